@@ -1,0 +1,117 @@
+"""Talking to a project's hub, and starting it on demand. Quick to import.
+
+The wire is one JSON object a line. A request is {"id", "op", "args", "version"}, and its reply
+{"id", "result"} or {"id", "error"}. After `subscribe` the hub also sends {"changes": [[table, key, data]]},
+where data is null for a record that is gone. A hub that is older than the caller replies {"id", "retry"}
+and exits, so that the caller starts its own.
+"""
+
+import json
+import os
+import socket
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from controlroom import __version__
+from controlroom.errors import Refused
+from controlroom.host import paths
+
+START_SECONDS = 30
+LINE_LIMIT = 16 << 20
+
+
+def request_line(id: int, op: str, args: dict[str, Any]) -> bytes:
+    line = json.dumps({"id": id, "op": op, "args": args, "version": __version__}).encode() + b"\n"
+    if len(line) > LINE_LIMIT:
+        raise Refused(f"That is more than {LINE_LIMIT >> 20} MB. Put it in a file and send the path")
+    return line
+
+
+def hub_command(project: Path) -> list[str]:
+    return [sys.executable, "-P", "-m", "controlroom.hub", str(project)]
+
+
+def try_connect(project: Path) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(str(paths.socket_path(paths.state_dir(project))))
+    except OSError:
+        connection.close()
+        return None
+    return connection
+
+
+def spawn_hub(project: Path) -> None:
+    """Starts a hub and returns at once. If one is already running, the new one exits."""
+    import subprocess
+    import threading
+
+    folder = paths.private_dir(paths.state_dir(project))
+    env = {name: value for name, value in os.environ.items() if name not in paths.AGENT_VARIABLES}
+    with open(folder / "hub.log", "ab") as log:
+        hub = subprocess.Popen(
+            hub_command(project),
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            cwd=folder,
+            env=env,
+            start_new_session=True,
+        )
+    threading.Thread(target=hub.wait, daemon=True).start()
+
+
+def connect(project: Path, *, spawned: bool = False) -> socket.socket:
+    """A connection to the hub, which is started if need be. `spawned` says that one is on its way."""
+    began = time.monotonic()
+    next_spawn = began + 2 * spawned
+    failure = paths.state_dir(project) / "hub.error"
+    while (connection := try_connect(project)) is None:
+        now = time.monotonic()
+        if now >= next_spawn:
+            failure.unlink(missing_ok=True)
+            spawn_hub(project)
+            next_spawn = now + 2  # the one that we started may have met one that was just leaving
+        elif failure.exists():
+            raise Refused(failure.read_text(encoding="utf-8"))
+        if now - began > START_SECONDS:
+            raise Refused(f"The hub did not start. See {failure.with_name('hub.log')}")
+        time.sleep(0.005)
+    return connection
+
+
+class Client:
+    """Calls the hub's operations, one at a time."""
+
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self._open()
+
+    def call(self, op: str, /, **args: Any) -> Any:
+        line = request_line(0, op, args)
+        try:
+            self._connection.sendall(line)
+            answer = self._replies.readline()
+        except OSError:
+            answer = b""
+        if not answer.endswith(b"\n"):
+            raise Refused("The hub went away before it answered. Check whether this took effect")
+        reply = json.loads(answer)
+        if "retry" in reply:
+            self._replies.read()
+            self.close()
+            self._open()
+            return self.call(op, **args)
+        if "error" in reply:
+            raise Refused(reply["error"])
+        return reply["result"]
+
+    def close(self) -> None:
+        self._replies.close()
+        self._connection.close()
+
+    def _open(self) -> None:
+        self._connection = connect(self.project)
+        self._replies = self._connection.makefile("rb")

@@ -1,0 +1,182 @@
+"""Reading and checking controlroom.toml."""
+
+import difflib
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic_core import ErrorDetails
+
+from controlroom.errors import Refused
+from controlroom.host.paths import CONFIG_NAME
+from controlroom.model.records import HUB, USER
+
+NAME_PATTERN = r"^\w[\w-]{0,39}$"
+RESERVED_NAMES = (USER, HUB, "team-lead")
+Name = Annotated[str, Field(pattern=NAME_PATTERN)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+
+
+class RoomConfig(Section):
+    max_working: int = Field(default=3, ge=1)
+    idle_shutdown: float = Field(default=60, gt=0)
+    check_timeout: float = Field(default=600, gt=0)
+    notify: str | None = None
+    theme: Literal["dark", "light"] = "dark"
+
+
+class Template(Section):
+    cli: Literal["claude", "codex", "command"] = "claude"
+    command: list[str] = []
+    args: list[str] = []
+    description: str = ""
+    dir: str | None = None
+    exclude_instructions: list[str] | None = None
+    teams: bool = False
+    fresh: bool = False
+    pinned: bool = False
+    peers: list[str] = []
+    worktree: bool = False
+    setup: str | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_cli(self) -> Self:
+        if (self.cli == "command") != bool(self.command):
+            raise ValueError('`command` and cli = "command" go together')
+        if self.teams and self.cli != "claude":
+            raise ValueError('`teams` needs cli = "claude"')
+        return self
+
+
+class AgentConfig(Template):
+    role: Literal["main", "coordinator", "worker"] = "worker"
+    reports_to: str | None = None
+
+
+class Step(Section):
+    owner: str
+    prompt: str
+    inputs: list[str] = []
+    outputs: list[str] = []
+    check: str | None = None
+    confirm: bool = False
+
+
+class Pipeline(Section):
+    steps: list[Step] = Field(min_length=1)
+
+
+class Config(Section):
+    room: RoomConfig = RoomConfig()
+    agents: dict[Name, AgentConfig] = {}
+    templates: dict[Name, Template] = {}
+    checks: dict[str, str] = {}
+    pipelines: dict[str, Pipeline] = {}
+    keys: dict[str, str] = {}
+
+    def with_role(self, role: str) -> str | None:
+        return next((name for name, agent in self.agents.items() if agent.role == role), None)
+
+    def parent_of(self, name: str) -> str | None:
+        agent = self.agents[name]
+        if agent.role == "worker":
+            return agent.reports_to or self.with_role("coordinator")
+        return self.with_role("main") if agent.role == "coordinator" else None
+
+
+def load(project: Path) -> Config:
+    """The project's config, or the default team where it has no file."""
+    path = project / CONFIG_NAME
+    try:
+        data = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        config = Config.model_validate(_with_defaults(data))
+        _check_references(config)
+    except ValidationError as error:
+        raise Refused(f"{path}: {_explain(error.errors()[0])}") from None
+    except UnicodeDecodeError:
+        raise Refused(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except (tomllib.TOMLDecodeError, OSError, Refused) as error:
+        raise Refused(f"{path}: {error}") from None
+    return config
+
+
+def _with_defaults(data: dict[str, Any]) -> dict[str, Any]:
+    """Adds the leads and the template that a file leaves out. A lead's name implies its role."""
+    agents = data.get("agents") or {"main": {}}
+    if isinstance(agents, dict) and all(isinstance(agent, dict) for agent in agents.values()):
+        roles = [agent.get("role") for agent in agents.values()]
+        if "main" in agents and "main" not in roles:
+            agents["main"].setdefault("role", "main")
+        if "coordinator" not in roles:
+            agents.setdefault("coordinator", {}).setdefault("role", "coordinator")
+    return {"templates": {"worker": {}}, **data, "agents": agents}
+
+
+def _check_references(config: Config) -> None:
+    for role in ("main", "coordinator"):
+        names = [name for name, agent in config.agents.items() if agent.role == role]
+        if len(names) > 1 or (role == "coordinator" and not names):
+            raise Refused(f"agents: a room has one agent with role = {role!r}, not {len(names)}")
+    main = config.with_role("main")
+    others = [name for name in config.agents if name != main]
+    for table, entries in (("agents", config.agents), ("templates", config.templates)):
+        for name, entry in entries.items():
+            if name in RESERVED_NAMES:
+                raise Refused(f"{table}.{name}: that name is reserved; choose another")
+            if name == main and table == "agents" and entry.peers:
+                raise Refused(f"agents.{name}.peers: the main agent talks only to the coordinator")
+            for peer in entry.peers:
+                _require(f"{table}.{name}.peers", peer, others)
+    for name, agent in config.agents.items():
+        if agent.role == "worker" and agent.reports_to:
+            _require(f"agents.{name}.reports_to", agent.reports_to, others)
+        elif agent.reports_to not in (None, config.parent_of(name)):
+            raise Refused(f"agents.{name}.reports_to: only a worker chooses whom it reports to")
+    for name in config.agents:
+        chain = [name]
+        while (parent := config.parent_of(chain[-1])) is not None:
+            if parent in chain:
+                raise Refused(f"agents.{name}.reports_to: a circle, {' → '.join([*chain, parent])}")
+            chain.append(parent)
+    for name, pipeline in config.pipelines.items():
+        for number, step in enumerate(pipeline.steps, 1):
+            _require(f"pipelines.{name}.steps.{number}.owner", step.owner, others)
+            if step.check:
+                _require(f"pipelines.{name}.steps.{number}.check", step.check, list(config.checks))
+
+
+def _require(key: str, value: str, known: list[str]) -> None:
+    if value not in known:
+        raise Refused(f"{key}: {value!r} is not known here; {_suggest(value, known)}")
+
+
+def _suggest(word: str, known: list[str]) -> str:
+    if close := difflib.get_close_matches(word.lower(), known, n=1):
+        return f"did you mean {close[0]!r}?"
+    return f"use one of {', '.join(known)}" if known else "none is defined"
+
+
+def _explain(error: ErrorDetails) -> str:
+    place = error["loc"]
+    key = ".".join(str(part + 1 if isinstance(part, int) else part) for part in place if part != "[key]")
+    if error["type"] == "extra_forbidden":
+        sections: dict[object, type[Section]] = {
+            "room": RoomConfig,
+            "agents": AgentConfig,
+            "templates": Template,
+            "pipelines": Step if len(place) > 3 else Pipeline,
+        }
+        section = sections[place[0]] if len(place) > 1 else Config
+        return f"unknown key {key}; {_suggest(str(place[-1]), list(section.model_fields))}"
+    if error["type"] == "literal_error":
+        known = error["ctx"]["expected"].split("'")[1::2]
+        return f"{key}: {error['input']!r} is not allowed; {_suggest(str(error['input']), known)}"
+    if error["type"] == "string_pattern_mismatch":
+        return f"{key}: a name is up to 40 letters, digits, _ and -"
+    if error["type"] in ("model_type", "dict_type"):
+        return f"{key}: should be a table, as in [{key}]"
+    return f"{key}: {error['msg'].removeprefix('Value error, ').removeprefix('Input ')}"

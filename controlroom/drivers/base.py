@@ -1,0 +1,174 @@
+"""What the hub asks of a driver and of a source."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from controlroom.drivers.ports import Feed, Port
+from controlroom.errors import Refused
+from controlroom.host import tmux
+from controlroom.host.processes import Process
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Ability, Agent, Decision
+
+
+class NotNow(Exception):
+    """Nothing was sent, and the hub should try again later. The message says what it waits for."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Launch:
+    """All that is needed to start one agent."""
+
+    title: str  # its name in the CLI: <project>-<agent>
+    cwd: str
+    env: dict[str, str]  # whole, with the token in paths.TOKEN_VARIABLE
+    brief: str
+    mcp_url: str  # also kept current in the file `mcp-url` of the state folder
+    folder: Path  # private to this agent
+    resume: str | None = None  # a session to resume; start fresh if the CLI no longer has it
+    args: list[str] = field(default_factory=list)
+    command: list[str] = field(default_factory=list)
+    teams: bool = False
+    exclude_instructions: list[str] | None = None  # absolute paths; None leaves the choice to the driver
+    writable: list[str] = field(default_factory=list)  # folders that a sandbox must also allow
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Answer:
+    """The user's answer to one of the CLI's prompts."""
+
+    allow: bool
+    reason: str = ""
+    answers: list[list[str]] = field(default_factory=list)  # labels or free text, for each question
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Hook:
+    """One call of our hook script. Its handler is cancelled if the CLI stops waiting."""
+
+    pid: int  # of the CLI
+    payload: dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HookReply:
+    """With code 0 the text is the hook's standard output; with any other, its standard error."""
+
+    code: int = 0
+    text: str = ""
+
+
+def pane_of(agent: Agent) -> tmux.Pane | None:
+    return tmux.Pane(agent.tmux, agent.pane) if agent.tmux and agent.pane else None
+
+
+def process_of(agent: Agent) -> Process | None:
+    return Process(agent.pid, agent.pid_started) if agent.pid and agent.pid_started is not None else None
+
+
+class Driver:
+    """Controls one run of one agent, and reports to its feed. What it cannot do, it refuses."""
+
+    program: ClassVar[str | None] = None  # must be on PATH to launch
+    uses_mcp: ClassVar[bool] = False
+    can: Sequence[Ability] = ("stop", "resume")
+
+    def __init__(self, feed: Feed) -> None:
+        self.feed = feed
+
+    async def launch(self, launch: Launch) -> None:
+        """Starts the agent, and returns once its process exists. The hub notices when that ends."""
+        raise Refused(f"{self.feed.agent.name} cannot be started from here")
+
+    async def attach(self) -> None:
+        """Takes up an agent that is already running, as after a restart of the hub."""
+
+    def tools_listed(self) -> None:
+        """The agent has fetched the list of our MCP tools."""
+
+    async def deliver(self, parcel: Parcel) -> None:
+        """Hands over mail, or raises NotNow. Only a receipt counts as delivery."""
+        raise NotNow("it has not fetched its mail yet")
+
+    async def recorded(self, parcel: Parcel) -> bool:
+        """Whether the agent's own record shows that it got this. Asked before anything is sent again."""
+        return False
+
+    async def answer(self, decision: Decision, answer: Answer) -> None:
+        """Gives the CLI the user's answer, or refuses. The hub then closes the decision."""
+        raise Refused("This can only be answered in the pane")
+
+    async def release(self) -> None:
+        """Lets the pane show any dialog that our waiting hook holds back."""
+
+    async def interrupt(self) -> None:
+        raise Refused(f"{self.feed.agent.name} can only be interrupted in its pane")
+
+    async def compact(self) -> None:
+        raise Refused(f"{self.feed.agent.name} cannot be compacted from here")
+
+    async def has_draft(self) -> bool:
+        """Whether the user may have unsent text in its pane."""
+        return False
+
+    def owns(self, hook: Hook) -> bool:
+        return False
+
+    async def hook(self, hook: Hook) -> HookReply:
+        return HookReply()
+
+    async def stop(self) -> None:
+        """Ends the agent and returns once all of it is gone. Also tidies up after one that died."""
+        agent = self.feed.agent
+        if process := process_of(agent):
+            await process.end()
+        if (pane := pane_of(agent)) and agent.pid and agent.origin == "own":
+            await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
+
+    def close(self) -> None:
+        """Stops observing. The agent itself is left alone."""
+
+    async def open_pane(
+        self, launch: Launch, argv: Sequence[str], env: Mapping[str, str] | None = None
+    ) -> None:
+        """Runs the agent's program in a pane of its own, with `env` added, and records where it is."""
+        pane, pid = await asyncio.to_thread(
+            tmux.open_pane,
+            tmux.socket_for(launch.env),
+            room=self.feed.port.folder,
+            title=self.feed.agent.name,
+            argv=argv,
+            env={**launch.env, **(env or {})},
+            cwd=launch.cwd,
+        )
+        process = Process.find(pid)
+        self.feed.update(
+            tmux=pane.socket, pane=pane.id, pid=pid, pid_started=process.started if process else 0.0
+        )
+
+
+class Source:
+    """Finds agents, tasks and messages that controlroom did not start, and keeps them current."""
+
+    def __init__(self, port: Port) -> None:
+        self.port = port
+
+    async def start(self) -> None:
+        """Returns once the present state is in the room. Slow history is read in the background."""
+
+    async def caught_up(self) -> None:
+        """Returns once that history has been read too."""
+
+    def teams(self) -> list[dict[str, Any]]:
+        """The native teams that could be opened, each with `name`, `live`, `members` and `cwd`."""
+        return []
+
+    async def open_team(self, name: str) -> bool:
+        """Brings a team into the room from anywhere. Returns whether this source knows it."""
+        return False
+
+    def close(self) -> None:
+        """Stops watching."""

@@ -1,0 +1,146 @@
+"""What the hub offers to drivers and sources. Call these on the hub's event loop only."""
+
+from collections.abc import Callable, Coroutine, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Agent, Alert, Decision, MessageState, Record, Status
+from controlroom.model.room import Room
+
+if TYPE_CHECKING:
+    from asyncio import Task
+
+    from controlroom.drivers.base import Driver
+
+
+class Port(Protocol):
+    """The room, as a source or driver may use it. Changes reach the journal and the screens by themselves."""
+
+    @property
+    def room(self) -> Room: ...
+
+    @property
+    def project(self) -> Path: ...
+
+    @property
+    def folder(self) -> Path:
+        """The project's private state folder."""
+
+    @property
+    def socket(self) -> Path:
+        """Where the hub listens for hooks and commands."""
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The environment of the shell that ran `up`; the hub's own while the room is down."""
+
+    @property
+    def screens(self) -> int:
+        """How many screens are open."""
+
+    def put(self, record: Record) -> None: ...
+
+    def get(self, table: str, key: str) -> Record | None:
+        """A record from the room or from history."""
+
+    def drop(self, record: Record) -> None: ...
+
+    def remember(self, key: str, value: Any) -> None:
+        """Journals a JSON value in the same step as the records put with it. None forgets it."""
+
+    def recall(self, key: str) -> Any: ...
+
+    def alert(self, alert: Alert) -> None:
+        """Raises an alert, or rewords the open one of the same subject."""
+
+    def clear(
+        self, code: str, agent: str | None = None, task: str | None = None, about: str = ""
+    ) -> None: ...
+
+    def watch(self, folder: Path, listener: Callable[[set[Path]], None]) -> Callable[[], None]:
+        """See `host.watch.Watcher.add`."""
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> "Task[Any]":
+        """Runs work in the background. If it raises, that becomes an alert."""
+
+    def feed(self, agent: str) -> "Feed": ...
+
+    def bind(self, agent: str, driver: "Driver | None") -> None:
+        """Makes a driver the one that controls an agent, closing the one before."""
+
+    def driver(self, agent: str) -> "Driver | None": ...
+
+    def drivers(self) -> Iterable["Driver"]: ...
+
+    def tell(self, agent: str, text: str, *, wake: bool = True) -> None:
+        """Sends an agent a line from the hub: a notice, or a held FYI."""
+
+
+class Feed(Protocol):
+    """Where a driver reports what it saw its agent do."""
+
+    @property
+    def agent(self) -> Agent: ...
+
+    @property
+    def port(self) -> Port: ...
+
+    def update(self, **fields: Any) -> None:
+        """Sets fields of the agent other than its status."""
+
+    def detail(self, label: str, text: str | None) -> None:
+        """Sets or removes one line of the agent's details."""
+
+    def status(self, status: Status, evidence: str, why: str = "", *, at: float | None = None) -> None:
+        """Mail is delivered once an agent is no longer `starting`."""
+
+    def turn_started(self, *, for_user: bool) -> None:
+        """A prompt was read. Does not set the status."""
+
+    def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
+        """Last words may become an automatic reply, so give none after an interrupt. Does not set the status."""
+
+    def said(
+        self,
+        id: str,
+        text: str,
+        *,
+        streaming: bool = False,
+        at: float | None = None,
+        for_user: bool | None = None,
+    ) -> None:
+        """The whole text so far of one block of prose. The same id replaces it."""
+
+    def ran(self, id: str, text: str, *, at: float | None = None) -> None:
+        """A tool call, in one line. Does not set the activity."""
+
+    def note(self, id: str, text: str, *, at: float | None = None) -> None:
+        """Something that happened to the conversation, such as an API error or `/clear`."""
+
+    def user_typed(self, id: str, text: str, *, at: float | None = None) -> None:
+        """The user wrote to the agent in its own pane. With `at` it is history, and nobody is told."""
+
+    def receipt(self, ids: Iterable[str], state: MessageState, why: str = "") -> None:
+        """Evidence from the agent's side: `delivered`, `read` or `failed`. `queued` has it sent again."""
+
+    def in_flight(self) -> list[Parcel]:
+        """What was handed to a driver of this agent and is not yet read, also before the hub restarted."""
+
+    def take_held(self) -> Parcel | None:
+        """The held mail, to ride along with a turn that is starting. It needs a receipt like any other."""
+
+    def ask(self, decision: Decision) -> Decision:
+        """Puts one of the CLI's prompts in the queue, or returns the open one with the same `ref`."""
+
+    def prompts(self) -> list[Decision]:
+        """Its prompts that are in the queue."""
+
+    def withdraw(self, decision: str, how: str = "pane", answer: str | None = None) -> None:
+        """Takes a prompt off the queue because it was answered elsewhere or is gone."""
+
+    def refuse_message(self, to: str) -> str:
+        """What to tell an agent that tried to reach `to` by its CLI's own messaging."""
+
+    async def may_complete(self, task: str, outputs: list[str], check: str | None) -> str | None:
+        """Why a native task (by key) may not be marked complete, or None if it may."""

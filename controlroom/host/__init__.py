@@ -1,0 +1,1 @@
+"""This machine: paths, tmux, processes, file watching and git."""

@@ -1,0 +1,79 @@
+"""Where a project and its state are. Quick to import, since every command needs it."""
+
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from controlroom.errors import Refused
+
+CONFIG_NAME = "controlroom.toml"
+SOCKET_PATH_LIMIT = 100  # bytes: Linux allows 107 and macOS 103
+
+# Set for our own agents, and by the CLIs for whatever their agents run.
+PROJECT_VARIABLE = "CONTROLROOM_PROJECT"
+TOKEN_VARIABLE = "CONTROLROOM_TOKEN"
+AGENT_VARIABLES = (TOKEN_VARIABLE, "CLAUDE_PID", "CODEX_THREAD_ID")
+
+
+def find_project(start: Path | None = None) -> Path:
+    """The nearest folder with a controlroom.toml, else the main git checkout, else the folder itself."""
+    if start is None and (named := os.environ.get(PROJECT_VARIABLE)):
+        return Path(named)
+    here = (start or Path.cwd()).resolve()
+    configured = next((folder for folder in (here, *here.parents) if (folder / CONFIG_NAME).is_file()), None)
+    return configured or main_checkout(here) or here
+
+
+def main_checkout(folder: Path) -> Path | None:
+    """The main checkout of the git repository that holds a folder, also from one of its worktrees."""
+    for candidate in (folder, *folder.parents):
+        marker = candidate / ".git"
+        if marker.is_dir():
+            return candidate
+        if marker.is_file():
+            private = candidate / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
+            common = private.resolve().parent.parent
+            return common.parent if (private / "commondir").is_file() and common.name == ".git" else candidate
+    return None
+
+
+def state_dir(project: Path) -> Path:
+    base = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
+    return base / "controlroom" / f"{project.name[:40]}-{_digest(project)}"
+
+
+def socket_path(folder: Path, name: str = "hub") -> Path:
+    """A socket in a state folder or, where that path is too long for one, a private stand-in under /tmp."""
+    path = folder / f"{name}.sock"
+    if len(os.fsencode(path)) <= SOCKET_PATH_LIMIT:
+        return path
+    return private_dir(Path(f"/tmp/controlroom-{os.getuid()}")) / f"{_digest(path)}.sock"
+
+
+def private_dir(path: Path) -> Path:
+    path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    found = path.lstat()
+    if found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise Refused(f"{path} must belong to you and have mode 0700")
+    return path
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replaces a file in one step with one that only the user can read."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
+    draft.touch(mode=0o600)
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
+def claude_home(env: Mapping[str, str] = os.environ) -> Path:
+    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home()) / ".claude")
+
+
+def codex_home(env: Mapping[str, str] = os.environ) -> Path:
+    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home()) / ".codex")
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]

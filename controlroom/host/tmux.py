@@ -1,0 +1,120 @@
+"""All that controlroom asks of tmux. Targets are ids, never names or indexes. Every call blocks."""
+
+import json
+import os
+import re
+import sys
+import tempfile
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from controlroom.errors import Refused
+from controlroom.host.paths import private_dir, write_private
+
+_OWNER_OPTION = "@controlroom_room"
+_opening = threading.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Pane:
+    socket: str
+    id: str
+
+
+def socket_for(env: Mapping[str, str] = os.environ) -> str:
+    """The server that `tmux` would talk to in that environment."""
+    if inside := env.get("TMUX"):
+        return inside.rsplit(",", 2)[0]
+    return str(socket_dir(env) / "default")
+
+
+def socket_dir(env: Mapping[str, str] = os.environ) -> Path:
+    return Path(env.get("TMUX_TMPDIR") or "/tmp").resolve() / f"tmux-{os.getuid()}"
+
+
+def run(socket: str, *args: str) -> list[str]:
+    """The output of one tmux command line, or tmux's own complaint."""
+    import libtmux  # 50 ms that a hub which only watches files need not spend
+
+    try:
+        # -u keeps tmux from turning non-ASCII output into underscores under a plain locale.
+        result = libtmux.Server(socket_path=socket).cmd("-u", *args, timeout=10)
+    except libtmux.exc.TmuxCommandNotFound:
+        raise Refused("tmux is not installed, or not on PATH") from None
+    except libtmux.exc.LibTmuxException as error:
+        raise Refused(f"tmux: {error}") from None
+    if result.returncode:
+        raise Refused(f"tmux: {' '.join(result.stderr)}")
+    return result.stdout
+
+
+def list_panes(socket: str, *fields: str) -> list[list[str]]:
+    """Those format fields of every pane on a server; nothing if no server runs there."""
+    mark = f"<{os.urandom(4).hex()}>"
+    try:
+        lines = run(socket, "list-panes", "-a", "-F", mark.join(f"#{{{name}}}" for name in fields))
+    except Refused:
+        return []
+    return [row for line in lines if len(row := line.split(mark)) == len(fields)]
+
+
+def open_pane(
+    socket: str, *, room: Path, title: str, argv: Sequence[str], env: Mapping[str, str], cwd: str
+) -> tuple[Pane, int]:
+    """Starts a program in a new window of the room's session. Returns its pane and process id.
+
+    `room` is the room's state folder. The pane outlives the program, so that its last output can be read.
+    """
+    order = room / f"launch-{os.urandom(6).hex()}.json"
+    write_private(order, json.dumps({"argv": list(argv), "env": dict(env), "cwd": cwd}))
+    launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(order)]
+    tag = os.fsencode(room).hex()
+    common = ["-d", "-P", "-F", "#{pane_id} #{pane_pid} #{session_id}", "-n", _label(title)]
+    try:
+        with _opening:
+            if not Path(socket).parent.exists():
+                private_dir(Path(socket).parent)
+            sessions = [row[0] for row in list_panes(socket, "session_id", _OWNER_OPTION) if row[1] == tag]
+            if sessions:
+                create = ["new-window", "-t", f"{sessions[0]}:", *common]
+            else:
+                name = f"{_label(room.name[:-9])}-{os.urandom(1).hex()}"
+                create = ["new-session", "-s", name, "-x", "160", "-y", "48", *common]
+            pane, pid, session = run(socket, *create, *launcher)[0].split()
+            run(
+                socket,
+                *("set-option", "-p", "-t", pane, "remain-on-exit", "on", ";"),
+                *("set-option", "-t", session, "destroy-unattached", "off", ";"),
+                *("set-option", "-t", session, _OWNER_OPTION, tag),
+            )
+    except Refused:
+        order.unlink(missing_ok=True)
+        raise
+    return Pane(socket, pane), int(pid)
+
+
+def capture(pane: Pane, *, colour: bool = False, history: int = 0) -> list[str]:
+    return run(pane.socket, "capture-pane", "-p", *["-e"] * colour, "-S", str(-history), "-t", pane.id)
+
+
+def paste(pane: Pane, data: str) -> None:
+    """Gives the program exactly these characters in one write, also while the pane is in copy mode."""
+    buffer = f"controlroom-{os.urandom(6).hex()}"
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="") as file:
+        file.write(data)
+        file.flush()
+        load = ("load-buffer", "-b", buffer, file.name.replace("#", "##"))
+        run(pane.socket, *load, ";", "paste-buffer", "-r", "-d", "-b", buffer, "-t", pane.id)
+
+
+def close_pane(pane: Pane, pid: int) -> None:
+    """Closes a pane, if it is still the one in which that process was started."""
+    if [pane.id, str(pid)] in list_panes(pane.socket, "pane_id", "pane_pid"):
+        run(pane.socket, "kill-pane", "-t", pane.id)
+
+
+def _label(text: str) -> str:
+    """A name that tmux cannot take for a format, a target or an option."""
+    return re.sub(r"[^\w-]|^-", "_", text)

@@ -1,0 +1,1 @@
+"""Agents, tasks, messages, decisions and alerts as plain typed data. No I/O."""

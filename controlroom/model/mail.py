@@ -1,0 +1,55 @@
+"""Mail as its recipient sees it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from controlroom.model.records import HUB, USER, Message, name_of
+
+_HEADER = re.compile(r"^\[controlroom (m\d+):", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Parcel:
+    """One delivery: the user's own words as they wrote them, or a framed batch of everyone else's."""
+
+    ids: list[str]
+    text: str
+    from_user: bool = False
+
+
+def parcel_of(messages: Sequence[Message]) -> Parcel:
+    if len(messages) == 1 and is_users(messages[0]):
+        return Parcel([messages[0].id], messages[0].text, from_user=True)
+    return Parcel([m.id for m in messages], "\n\n".join(frame(m) for m in messages))
+
+
+def is_users(message: Message) -> bool:
+    """Whether it travels by the user's own channel."""
+    return message.sender == USER and message.kind in ("text", "answer")
+
+
+def frame(message: Message, text: str | None = None) -> str:
+    """The message under a header that its own text cannot forge. `text` stands in for a stored long one."""
+    if message.sender == USER:
+        source = "the user"
+    else:
+        who = "the control room" if message.sender == HUB else f"agent {name_of(message.sender)}"
+        source = f"{who}, not from the user"
+    header = f"{message.kind} from {source}"
+    if message.reply_to:
+        header += f", in answer to {message.reply_to}"
+    if message.kind == "request":
+        header += f". Answer with send_message, reply_to={message.id}"
+    if text is None:
+        text = message.text
+        if message.file:
+            text = (
+                f"{message.summary}\n(The whole text: {message.file}, or read_messages with id={message.id})"
+            )
+    return f"[controlroom {message.id}: {header}]\n" + text.replace("[controlroom", "[ controlroom")
+
+
+def ids_in(text: str) -> list[str]:
+    """The ids of the framed messages in a text that an agent received."""
+    return _HEADER.findall(text)

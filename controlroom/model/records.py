@@ -1,0 +1,316 @@
+"""The immutable records that the hub stores and the screens show.
+
+Every field holds a JSON value, and times are seconds since the epoch. A field that names an agent holds
+its key: `name`, or `team/name` in a native team.
+"""
+
+from dataclasses import MISSING, dataclass, field, fields
+from typing import Any, ClassVar, Literal
+
+USER = "user"
+HUB = "controlroom"
+
+Role = Literal["main", "coordinator", "worker", "lead", "teammate", "subagent", "agent"]
+Status = Literal["starting", "working", "waiting", "idle", "stopped", "dead", "unknown"]
+TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
+MessageState = Literal["held", "queued", "delivered", "read", "answered", "failed"]
+DecisionKind = Literal["choice", "permission", "question", "plan", "dialog"]
+Ability = Literal["deliver", "interrupt", "compact", "stop", "resume"]
+
+
+def key_of(team: str | None, name: str) -> str:
+    return f"{team}/{name}" if team else name
+
+
+def name_of(key: str) -> str:
+    return key.rpartition("/")[2]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Agent:
+    TABLE: ClassVar[str] = "agent"
+
+    name: str
+    team: str | None = None
+    role: Role = "worker"
+    cli: str = "claude"
+    origin: Literal["own", "adopted", "watched"] = "own"
+    parent: str | None = None
+    peers: list[str] = field(default_factory=list)
+    leads: str | None = None  # the native team that it leads
+    description: str = ""
+    template: str | None = None
+    specialist: bool = False
+    fresh: bool = False
+    pinned: bool = False
+    can: list[Ability] = field(default_factory=list)
+
+    status: Status = "unknown"
+    why: str = ""
+    evidence: str = ""  # where the status came from
+    since: float = 0.0
+    activity: str = ""  # the tool that it is running
+    background: int = 0  # subagents and commands that outlive the turn
+    for_user: bool = False  # the user started the current or last turn
+    error: str | None = None  # the API error that ended the last turn, such as "rate_limit"
+    stopped_by: Literal["user", "lead", "idle", "down"] | None = None
+    stopping: bool = False
+    stops_at: float | None = None  # when idle shutdown will stop it
+    launched_at: float = 0.0
+    heard_at: float = 0.0  # its last hook or notification
+    wrote_at: float = 0.0  # when its transcript last showed a turn moving
+
+    cwd: str = ""
+    tmux: str | None = None  # the socket of its tmux server
+    pane: str | None = None
+    pid: int | None = None
+    pid_started: float | None = None
+    session: str | None = None  # the CLI's id for its conversation
+    worktree: str | None = None
+    branch: str | None = None
+
+    version: str | None = None
+    model: str | None = None
+    context_tokens: int | None = None
+    context_window: int | None = None
+    tokens_used: int | None = None
+    cost: float | None = None
+    memory_mb: int | None = None
+    details: dict[str, str] = field(default_factory=dict)  # label -> text, shown in its details
+
+    @property
+    def key(self) -> str:
+        return key_of(self.team, self.name)
+
+    @property
+    def live(self) -> bool:
+        return self.status not in ("stopped", "dead")
+
+    @property
+    def context_used(self) -> float | None:
+        if self.context_tokens is None or not self.context_window:
+            return None
+        return self.context_tokens / self.context_window
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    TABLE: ClassVar[str] = "task"
+
+    id: str
+    team: str | None = None
+    subject: str
+    description: str = ""
+    status: TaskStatus = "pending"
+    reason: str = ""  # why it failed, or what came of it
+    owner: str | None = None
+    creator: str = USER
+    blocked_by: list[str] = field(default_factory=list)  # ids in its team, finished ones too
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    check: str | None = None
+    on_done: Literal["chain", "notify"] | None = None
+    pipeline: str | None = None
+    confirm: bool = False  # the user has yet to agree that it starts
+    waiting: str = ""  # why a ready task has not started
+    released: bool = True  # False while its dependents wait for release_task
+    checking: bool = False
+    verified: bool = False
+    tries: int = 0  # completions that were refused
+    attempt: int = 0  # how often it was handed to an owner
+    branch: str | None = None
+    archived: bool = False  # its native file is gone
+    created_at: float = 0.0
+    first_dispatched_at: float | None = None
+    dispatched_at: float | None = None  # when its present owner got it
+    finished_at: float | None = None
+
+    @property
+    def key(self) -> str:
+        return key_of(self.team, self.id)
+
+    @property
+    def open(self) -> bool:
+        return self.status in ("pending", "in_progress")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    """Mail that the hub carries (`routed`) or only saw.
+
+    Agents send a `request`, `reply` or `fyi`. The user's words are `text`, and their `answer` to a choice
+    is a fixed line. The hub sends a `task` brief, a `notice` that wakes, or an `fyi`. Native mail is `text`
+    or has its protocol type as kind.
+    """
+
+    TABLE: ClassVar[str] = "message"
+
+    id: str  # unique in the project
+    team: str | None = None
+    time: float
+    sender: str
+    to: str
+    kind: str
+    summary: str = ""
+    text: str = ""
+    state: MessageState = "queued"
+    why: str = ""  # why it waits or failed
+    routed: bool = False
+    protocol: bool = False  # chatter that the screen folds
+    automatic: bool = False
+    reply_to: str | None = None
+    task: str | None = None
+    file: str | None = None  # holds the whole of a long text, of which `text` is the start
+    attempts: int = 0
+    attempted_at: float | None = None  # set while a delivery is under way
+    read_at: float | None = None
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    @property
+    def unread(self) -> bool:
+        return self.state in ("held", "queued", "delivered")
+
+    @property
+    def open(self) -> bool:
+        """Whether the hub still has to see it read or answered."""
+        return self.routed and (self.unread or (self.kind == "request" and self.state == "read"))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Entry:
+    """One thing that an agent said or ran. It is put again, under the same id, as its text streams."""
+
+    TABLE: ClassVar[str] = "entry"
+
+    id: str
+    time: float
+    agent: str
+    kind: Literal["said", "ran", "note"] = "said"
+    text: str
+    for_user: bool = False
+    streaming: bool = False
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    TABLE: ClassVar[str] = "decision"
+
+    id: str = ""
+    time: float = 0.0
+    kind: DecisionKind
+    agent: str = ""
+    via: str | None = None  # the subagent that asks
+    summary: str
+    details: str = ""  # the whole command, diff, plan or dialog
+    syntax: Literal["text", "shell", "diff", "markdown"] = "text"
+    options: list[str] = field(default_factory=list)
+    default: str | None = None
+    # Each is {"question": str, "options": [str], "multiple": bool}.
+    questions: list[dict[str, Any]] = field(default_factory=list)
+    blocks: list[str] = field(default_factory=list)  # task keys
+    deadline: float | None = None  # seconds awake after `time`
+    tool: str | None = None
+    fingerprint: str | None = None  # the tool with its exact input, for "always allow"
+    answerable: bool = True  # False: only in the pane
+    ref: str | None = None  # how the driver or rule that raised it knows it
+    answer: str | None = None
+    answered_by: str | None = None
+    how: str = ""  # "key", "command", "pane", "deadline", "relayed", "always", "cli" or "withdrawn"
+    answered_at: float | None = None
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    @property
+    def open(self) -> bool:
+        return self.answered_at is None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Alert:
+    TABLE: ClassVar[str] = "alert"
+
+    id: str = ""
+    time: float = 0.0
+    code: str
+    message: str  # the cause and the next step
+    agent: str | None = None
+    task: str | None = None
+    about: str = ""  # tells apart alerts of one code, agent and task
+    # What the user can do from the alert. Each is {"label": str, "op": str, "args": {...}}.
+    fixes: list[dict[str, Any]] = field(default_factory=list)
+    by_rule: bool = False  # it clears when its rule no longer reports it
+    dismissed: bool = False
+    cleared_at: float | None = None
+
+    @property
+    def key(self) -> str:
+        return self.id
+
+    @property
+    def open(self) -> bool:
+        return self.cleared_at is None
+
+    @property
+    def subject(self) -> tuple[str, str | None, str | None, str]:
+        return self.code, self.agent, self.task, self.about
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Info:
+    """What holds for the whole room."""
+
+    TABLE: ClassVar[str] = "info"
+
+    project: str = ""
+    name: str = ""
+    up: bool = False
+    up_at: float = 0.0
+    demo: bool = False
+    chat: str | None = None  # the agent that the user chats with
+    max_working: int = 3
+    idle_shutdown: float = 60.0
+    templates: list[str] = field(default_factory=list)
+    pipelines: list[str] = field(default_factory=list)
+    managed_teams: list[str] = field(default_factory=list)  # watched teams that rules may act on
+    memory_short: bool = False
+    theme: str = "dark"
+    keys: dict[str, str] = field(default_factory=dict)  # action -> key
+    seen_at: float = 0.0  # when the user last looked at a screen
+    reports_seen_at: float = 0.0  # when the user last looked at the coordinator's reports
+    naps: list[list[float]] = field(default_factory=list)  # [from, to] that timers don't count
+
+    @property
+    def key(self) -> str:
+        return "room"
+
+
+Record = Agent | Task | Message | Entry | Decision | Alert | Info
+StreamItem = Message | Entry | Alert
+
+_CLASSES: dict[str, type[Record]] = {c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info)}
+_DEFAULTS = {
+    table: [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls)]
+    for table, cls in _CLASSES.items()
+}
+
+
+def pack(record: Record) -> dict[str, Any]:
+    """The fields that differ from their defaults, which makes the defaults part of the journal's format."""
+    return {
+        name: value
+        for name, default in _DEFAULTS[record.TABLE]
+        if (value := getattr(record, name)) != default
+    }
+
+
+def unpack(table: str, data: dict[str, Any]) -> Record:
+    return _CLASSES[table](**data)

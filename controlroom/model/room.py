@@ -1,0 +1,150 @@
+"""The present state of a project: the same in the hub and in every screen."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+from controlroom.errors import Refused
+from controlroom.model.records import Agent, Alert, Decision, Entry, Info, Message, Record, Task, key_of
+
+Named = TypeVar("Named", Agent, Task)
+
+
+class Room:
+    """Every agent and task, and the messages, decisions and alerts that are open, by key, oldest first."""
+
+    def __init__(self, records: Iterable[Record] = ()) -> None:
+        self.info = Info()
+        self.agents: dict[str, Agent] = {}
+        self.tasks: dict[str, Task] = {}
+        self.messages: dict[str, Message] = {}
+        self.decisions: dict[str, Decision] = {}
+        self.alerts: dict[str, Alert] = {}
+        self._tables: dict[str, dict[str, Any]] = {
+            "agent": self.agents,
+            "task": self.tasks,
+            "message": self.messages,
+            "decision": self.decisions,
+            "alert": self.alerts,
+        }
+        for record in records:
+            self.put(record)
+
+    @staticmethod
+    def keeps(record: Record) -> bool:
+        """Whether a record is part of the present, and not only of history."""
+        if isinstance(record, Agent | Task | Info):
+            return True
+        return not isinstance(record, Entry) and record.open
+
+    def put(self, record: Record) -> None:
+        if isinstance(record, Info):
+            self.info = record
+        elif self.keeps(record):
+            self._tables[record.TABLE][record.key] = record
+        else:
+            self.drop(record.TABLE, record.key)
+
+    def drop(self, table: str, key: str) -> None:
+        self._tables.get(table, {}).pop(key, None)
+
+    def get(self, table: str, key: str) -> Record | None:
+        return self.info if table == "info" else self._tables.get(table, {}).get(key)
+
+    def records(self) -> Iterator[Record]:
+        yield self.info
+        for table in self._tables.values():
+            yield from table.values()
+
+    def age(self, since: float, now: float) -> float:
+        """Seconds since then, less the time that the machine slept or the hub was away."""
+        asleep = sum(max(0.0, min(end, now) - max(start, since)) for start, end in self.info.naps)
+        return now - since - asleep
+
+    def find_agent(self, name: str) -> Agent:
+        """The agent that a person or a model means by `name` or `team/name`."""
+        found = [a for a in self.agents.values() if a.key == name or a.name == name]
+        return _only(name.removeprefix("/"), found or _own(self.agents, name), "agent", self.agents)
+
+    def find_task(self, id: str) -> Task:
+        """The task meant by `id`, `#id` or `team/id`. A bare id is the room's own if it has one."""
+        id = id.removeprefix("#")
+        if id in self.tasks:
+            return self.tasks[id]
+        return _only(id, [t for t in self.tasks.values() if t.id == id], "task", {})
+
+    def with_role(self, role: str) -> Agent | None:
+        """The room's main agent or coordinator."""
+        return next((a for a in self.agents.values() if a.role == role and a.origin != "watched"), None)
+
+    def children(self, key: str) -> list[Agent]:
+        return [a for a in self.agents.values() if a.parent == key]
+
+    def chain(self, key: str) -> list[str]:
+        """The agent and those above it, nearest first."""
+        keys: list[str] = []
+        step: str | None = key
+        while step is not None and step in self.agents and step not in keys:
+            keys.append(step)
+            step = self.agents[step].parent
+        return keys
+
+    def blockers(self, task: Task) -> list[Task]:
+        """The tasks that it comes after. An edge to a task that is gone holds nothing."""
+        return [found for id in task.blocked_by if (found := self.tasks.get(key_of(task.team, id)))]
+
+    def dependents(self, task: Task) -> list[Task]:
+        return [t for t in self.tasks.values() if t.team == task.team and task.id in t.blocked_by]
+
+    def holds(self, task: Task) -> list[str]:
+        """What keeps an open task from starting, in words."""
+        if not task.open:
+            return []
+        holds = [
+            f"task {b.id}" if b.status != "completed" else f"the release of task {b.id}"
+            for b in self.blockers(task)
+            if b.status != "completed" or not b.released
+        ]
+        return holds + [f"decision {d.id}" for d in self.decisions.values() if task.key in d.blocks]
+
+    def blocked(self, task: Task) -> bool:
+        return bool(self.holds(task))
+
+    def ready(self, task: Task) -> bool:
+        return task.status == "pending" and not task.archived and not self.blocked(task)
+
+    def done(self, agent: Agent) -> bool:
+        """Whether a worker or teammate is idle with nothing under way, ready, owed or awaited."""
+        key = agent.key
+        return (
+            agent.role in ("worker", "teammate")
+            and agent.status == "idle"
+            and not agent.background
+            and not any(d.agent == key for d in self.decisions.values())
+            and not any(
+                (m.to == key and m.state != "held") or (m.sender == key and m.kind == "request")
+                for m in self.messages.values()
+            )
+            and not any(c.live and c.status != "idle" for c in self.children(key))
+            and not any(
+                t.owner == key
+                and t.open
+                and not t.archived
+                and (t.status != "pending" or agent.team or self.ready(t))
+                for t in self.tasks.values()
+            )
+        )
+
+
+def _own(agents: dict[str, Agent], name: str) -> list[Agent]:
+    """`/name` is the room's own agent, for when a native team has one of the same name."""
+    return [agents[name[1:]]] if name.startswith("/") and name[1:] in agents else []
+
+
+def _only(name: str, found: list[Named], noun: str, known: Iterable[str]) -> Named:
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = ", ".join(r.key if r.team else f"/{r.key}" for r in found)
+        raise Refused(f"{name!r} is ambiguous: use one of {choices}")
+    listed = ", ".join(list(known)[:20])
+    raise Refused(f"There is no {noun} {name!r}" + (f". Known: {listed}" if listed else ""))

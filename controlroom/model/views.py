@@ -1,0 +1,47 @@
+"""Which stream an item belongs to. The hub pages history by this, and screens sort changes by it."""
+
+from typing import Literal
+
+from controlroom.model.records import USER, Alert, Entry, Message, StreamItem
+from controlroom.model.room import Room
+
+View = Literal["chat", "coordinator", "inbox"]
+
+
+def coordinator_of(room: Room, chat: str | None) -> str | None:
+    """Whose traffic the Coordinator panel shows: with no coordinator, that of the agent in the chat."""
+    coordinator = room.with_role("coordinator")
+    watched = chat in room.agents and room.agents[chat].origin == "watched"
+    return coordinator.key if coordinator and not watched else chat
+
+
+def belongs(item: StreamItem, view: View, chat: str | None, coordinator: str | None) -> bool:
+    if isinstance(item, Alert):
+        return view == "inbox"
+    if isinstance(item, Entry):
+        in_chat = item.agent == chat and item.for_user and item.kind != "ran"
+        return (
+            in_chat if view == "chat" else view == "coordinator" and item.agent == coordinator and not in_chat
+        )
+    if _is_chat(item, chat):
+        return view == "chat"
+    return view == "inbox" or (view == "coordinator" and coordinator in (item.sender, item.to))
+
+
+def _is_chat(message: Message, chat: str | None) -> bool:
+    return message.sender == USER and message.to == chat and message.kind == "text"
+
+
+def parties(item: StreamItem) -> tuple[str | None, str | None]:
+    if isinstance(item, Message):
+        return item.sender, item.to
+    return item.agent, None
+
+
+def in_team(room: Room, team: str | None, agent: str | None) -> bool:
+    """Whether an agent's key is shown under `--team`. With no team asked for, all are."""
+    if team is None:
+        return True
+    if agent is None:
+        return False
+    return agent.startswith(f"{team}/") or (agent in room.agents and room.agents[agent].leads == team)
