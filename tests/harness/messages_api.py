@@ -106,7 +106,7 @@ class MessagesApi:
         self.requests = []
         self._rules, self._next_steps, self._names = [], {}, {}
         self._ids = itertools.count(1)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self._server.api = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -137,6 +137,9 @@ class MessagesApi:
         request = Request(self._name(headers.get("x-claude-code-session-id")), headers, body)
         if not request.tools:  # the CLI's own errands, such as naming the session
             return [("", "ok")]
+        return self.scripted(request)
+
+    def scripted(self, request):
         self.requests.append(request)
         step, *rest = self._steps(request) or ["ok"]
         step = step(request) if callable(step) else step
@@ -174,7 +177,7 @@ class MessagesApi:
         return self._names.get(session, "")
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):

@@ -114,6 +114,13 @@ class Sandbox:
         self.write(self.home / ".claude/settings.json", settings)
         return api
 
+    @cached_property
+    def codex(self):
+        """The scripted model for Codex. First use also configures it and trusts the project."""
+        from tests.harness.responses_api import for_sandbox
+
+        return for_sandbox(self)
+
     def run(self, *argv, check=True, cwd=None, env=None, input=None, timeout=60):
         """Runs a program in the project, with `env` added."""
         __tracebackhide__ = True
