@@ -1,0 +1,214 @@
+"""One agent's conversation: its turns, words, tool calls, tokens and receipts, from hooks and transcript."""
+
+import re
+import time
+from typing import Any
+
+from controlroom.drivers.claude import inbox
+from controlroom.drivers.claude.events import Event
+from controlroom.drivers.claude.receipts import Receipts, context_of, is_fetch_line
+from controlroom.drivers.claude.rows import Origin, Row, as_typed
+from controlroom.drivers.claude.speech import Speech
+from controlroom.drivers.claude.tools import OURS, Call
+from controlroom.drivers.claude.turns import Turn, Turns
+from controlroom.drivers.ports import Feed
+
+INTERRUPTED = "Interrupted"
+_UNLISTED = ("ToolSearch", f"{OURS}__send_message", "SendMessage")  # mail is shown as mail
+_LOCAL = ("<command-", "<local-command-", "<bash-")
+_FROM_OTHERS = re.compile(r"(Another Claude session sent a message:\s*)?<(teammate|cross-session)-message")
+_COMMAND = re.compile(
+    r"<command-name>(.*?)</command-name>(?:.*<command-args>(.*)</command-args>)?", re.DOTALL
+)
+
+
+class Conversation:
+    def __init__(self, feed: Feed, saved: dict[str, Any]) -> None:
+        self._feed = feed
+        self.speech = Speech(feed, saved.get("speech", []))
+        self.turns = Turns(feed, self.speech, saved.get("turns", []))
+        self.receipts = Receipts(feed, saved.get("unwritten", []))
+        self._reading = self.turns.find(saved.get("reading"))  # the turn that the transcript is in
+        self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
+        self._last_user_row: Row | None = None
+        self._typed_ahead = False
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "speech": self.speech.saved(),
+            "turns": self.turns.saved(),
+            "unwritten": self.receipts.unwritten,
+            "reading": self._reading.id if self._reading else None,
+            "counted": self._counted,
+        }
+
+    def hear(self, event: Event) -> None:
+        """Takes in a hook of the agent itself, not of a subagent."""
+        name, now = event.hook_event_name, time.time()
+        if name == "UserPromptSubmit":
+            self._hear_prompt(event, now)
+        if name not in ("MessageDisplay", "PreToolUse", "Stop", "StopFailure", "Interrupt"):
+            return
+        turn = self.turns.find(event.prompt_id)
+        if turn is None:  # a prompt that was queued, or a teammate's message, starts a turn with no hook
+            turn = self.turns.start(
+                event.prompt_id or "", for_user=self._typed_ahead, at=now, evidence="hook"
+            )
+            self._typed_ahead = False
+        if name == "MessageDisplay":
+            streaming = not event.final and turn.ended_at is None
+            self.speech.shown(
+                event.message_id, event.delta, turn=turn.id, for_user=turn.for_user, streaming=streaming
+            )
+        elif name == "PreToolUse":
+            self._called(event.tool_use_id, Call(event.tool_name, event.tool_input), turn, None)
+        elif name == "Stop":
+            self._feed.update(background=len(event.background_tasks or []) + len(event.session_crons))
+            self.turns.end(turn, event.last_assistant_message or "", at=now, evidence="hook")
+        else:
+            error = (event.error or "unknown") if name == "StopFailure" else None
+            self._feed.note(
+                f"end-{turn.id}", (event.last_assistant_message or error) if error else INTERRUPTED
+            )
+            self.turns.end(turn, at=now, evidence="hook", error=error)
+
+    def _hear_prompt(self, event: Event, now: float) -> None:
+        origin = _origin_of(event.prompt)
+        running = self.turns.find(event.prompt_id)
+        pasted = False
+        if origin != "human":
+            self.receipts.framed(event.prompt, "read")
+        elif running:  # only queued, or else the transcript was quicker than the hook
+            self._typed_ahead = running.ended_at is None
+            self.receipts.typed(event.prompt, "delivered")
+        else:
+            pasted = self.receipts.heard(event.prompt)
+        if not running:
+            turn = self.turns.start(
+                event.prompt_id or "", for_user=self._for_user(origin), at=now, evidence="hook"
+            )
+            turn.pasted = pasted
+
+    def read(self, row: Row, *, past: bool, show: bool = True) -> None:
+        """Takes in a row. A `past` one wakes nobody, and is not even shown unless `show`."""
+        if row.type == "assistant":
+            self._read_reply(row, past, show)
+        elif row.type == "user":
+            self._read_user_row(row, past, show)
+        elif row.attachment and row.attachment.type == "queued_command" and self._reading:
+            self._read_prompt(row, row.attachment.origin, self._reading, past, show)
+        elif row.subtype == "turn_duration" and self._reading:
+            if self._reading.ended_at is None:
+                self._feed.update(background=row.pending_background_agent_count)
+            self._end(row, self._reading.last_words, past)
+        elif row.subtype == "compact_boundary":
+            self._feed.update(context_tokens=row.compact_metadata and row.compact_metadata.post_tokens)
+            if show:
+                self._feed.note(row.uuid, "Conversation compacted", at=row.at)
+        elif past:
+            return
+        elif row.operation == "enqueue":
+            self.receipts.framed(row.text, "delivered")
+            self.receipts.typed(row.text, "delivered")
+        elif added := context_of(row):
+            self.receipts.framed(added, "read")
+
+    def _read_user_row(self, row: Row, past: bool, show: bool) -> None:
+        text = row.text
+        if row.blocks("tool_result"):
+            if self._reading and self._reading is self.turns.latest and not past:
+                self._feed.update(activity="")
+        elif text.startswith("[Request interrupted by user") and not row.origin:
+            if self._reading and show:
+                self._feed.note(f"end-{self._reading.id}", INTERRUPTED, at=row.at)
+            self._end(row, "", past)
+        elif text.startswith(_LOCAL):
+            self._last_user_row = row  # it may be a skill, which shows only once the model answers
+        elif row.origin or not (row.is_meta or row.is_compact_summary):
+            kind = row.origin.kind if row.origin else _origin_of(text)
+            turn = self._enter(row, self._for_user("hub" if is_fetch_line(as_typed(text)) else kind), past)
+            self._read_prompt(row, Origin(kind=kind), turn, past, show)
+
+    def _read_prompt(self, row: Row, origin: Origin | None, turn: Turn, past: bool, show: bool) -> None:
+        text = as_typed(row.text)
+        if (origin.kind if origin else _origin_of(text)) != "human" or is_fetch_line(text):
+            if not past:
+                self.receipts.framed(text, "read")
+            return
+        self._typed_ahead = False
+        if not turn.for_user:
+            turn.for_user = True
+            if turn is self.turns.latest and not past:
+                self._feed.update(for_user=True)
+        if show and (past or not self.receipts.written(text)):
+            self._feed.user_typed(row.uuid, text, at=row.at if past else None)
+
+    def _read_reply(self, row: Row, past: bool, show: bool) -> None:
+        assert row.message
+        if row.message.model == "<synthetic>" and not row.is_api_error_message:
+            return
+        turn = self._reading or self._enter_unprompted(row, past, show)
+        if row.is_api_error_message:
+            if show:
+                self._feed.note(f"end-{turn.id}", row.text, at=row.at)
+            self._end(row, "", past, error=row.error if isinstance(row.error, str) else "unknown")
+            return
+        self._feed.update(model=row.message.model)
+        if usage := row.message.usage:
+            self._feed.update(context_tokens=usage.context)
+            used = self._feed.agent.tokens_used
+            if used is not None and show and row.message.id != self._counted:
+                self._counted = row.message.id
+                self._feed.update(tokens_used=used + usage.context + usage.output_tokens)
+        turn.last_words = row.text or turn.last_words
+        if show:
+            self.speech.written(row.message.id, row.text, turn=turn.id, for_user=turn.for_user, at=row.at)
+            for block in row.blocks("tool_use"):
+                self._called(block.id, Call(block.name, block.input), turn, row.at)
+
+    def _enter(self, row: Row, for_user: bool, past: bool) -> Turn:
+        """The turn that a row opens, which a hook may have reported already."""
+        id = row.prompt_id or row.uuid
+        turn = self.turns.find(id)
+        if self._reading and self._reading is not turn:
+            self._end(row, "", past)
+        if turn is None or turn.written:
+            turn = self.turns.start(id, for_user=for_user, at=row.at, evidence="transcript", past=past)
+        elif turn is not self._reading:
+            turn.for_user = for_user
+        self._reading, self._last_user_row = turn, None
+        return turn
+
+    def _enter_unprompted(self, row: Row, past: bool, show: bool) -> Turn:
+        """The turn of a reply to a slash command, or to a prompt from before where we began to read."""
+        command = self._last_user_row
+        turn = self._enter(command or row, command is not None, past)
+        if command and show and (found := _COMMAND.search(command.text)):
+            typed = f"{found[1]} {found[2] or ''}".strip()
+            self._feed.user_typed(command.uuid, typed, at=command.at if past else None)
+        return turn
+
+    def _end(self, row: Row, words: str, past: bool, error: str | None = None) -> None:
+        if turn := self._reading:
+            self.turns.end(turn, words, at=row.at, evidence="transcript", error=error, past=past)
+            turn.written, turn.last_words, self._reading = True, "", None
+
+    def _called(self, id: str, call: Call, turn: Turn, at: float | None) -> None:
+        if call.name not in _UNLISTED:
+            self._feed.ran(id, call.line, at=at)
+        if turn.ended_at is None:
+            self._feed.update(activity=call.line)
+
+    def _for_user(self, origin: str) -> bool:
+        """The report of background work goes to whoever the agent last worked for."""
+        last = self.turns.latest
+        return origin == "human" or (origin == "task-notification" and last is not None and last.for_user)
+
+
+def _origin_of(prompt: str) -> str:
+    """Hooks do not say who a prompt is from, so go by how it starts."""
+    if prompt.startswith(inbox.ENVELOPE) or _FROM_OTHERS.match(prompt):
+        return "peer"
+    if prompt.startswith("<task-notification"):
+        return "task-notification"
+    return "hub" if is_fetch_line(as_typed(prompt)) else "human"

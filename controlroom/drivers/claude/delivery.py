@@ -1,0 +1,93 @@
+"""Getting mail to a Claude Code process: the user's words by paste, everyone else's by its socket."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from controlroom.drivers.base import NotNow, pane_of, process_of
+from controlroom.drivers.claude import inbox, pane
+from controlroom.drivers.claude.prompts import Prompts
+from controlroom.drivers.claude.receipts import fetch_line
+from controlroom.drivers.claude.registry import Session
+from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.ports import Feed
+from controlroom.errors import Refused
+from controlroom.host import tmux
+from controlroom.model.mail import Parcel
+
+SHUN_SECONDS = 60
+Result = TypeVar("Result")
+
+
+class Delivery:
+    def __init__(self, feed: Feed, prompts: Prompts, how_to_fetch: str) -> None:
+        self._feed, self._prompts = feed, prompts
+        self.how_to_fetch = how_to_fetch
+        self.bypass = False  # as last seen
+        self._typing = asyncio.Lock()
+        self._shun_socket_until = 0.0
+        self._by_socket: list[str] = []
+
+    async def look(self) -> pane.Screen:
+        """What its pane shows; `unknown` if it has none that we can read."""
+        try:
+            screen = await self.in_pane(pane.look)
+        except NotNow:
+            return pane.Screen("unknown")
+        if screen.bypass is not None:
+            self.bypass = screen.bypass
+        return screen
+
+    async def deliver(self, parcel: Parcel, session: Session | None) -> None:
+        if parcel.from_user:
+            await self.submit(pane.inert(parcel.text), session)
+        elif not await self._send(parcel, session):
+            await self.submit(fetch_line(parcel.ids, self.how_to_fetch), session)
+
+    async def submit(self, text: str, session: Session | None) -> None:
+        """Types text exactly as given into an empty prompt box, or raises NotNow."""
+        async with self._typing:
+            if (session and session.status == "waiting") or self._prompts.imminent:
+                raise NotNow(pane.WHY_NOT["dialog"])
+            await self.in_pane(lambda target: pane.submit(target, text))
+
+    async def press(self, key: str) -> None:
+        await self.in_pane(lambda target: tmux.paste(target, key))
+
+    async def in_pane(self, act: Callable[[tmux.Pane], Result]) -> Result:
+        agent = self._feed.agent
+        target, process = pane_of(agent), process_of(agent)
+        if target is None:
+            raise NotNow("it does not run in a tmux pane")
+        if process and not process.alive:  # its pane may hold a shell by now
+            raise NotNow("it has exited")
+        try:
+            return await asyncio.to_thread(act, target)
+        except Refused as error:
+            raise NotNow(str(error)) from None
+
+    def read(self, row: Row) -> None:
+        """Notices the CLI dropping or holding what came by its socket, of which a sender is not told."""
+        if row.subtype != "informational" or "peer message" not in row.text:
+            return
+        self._shun_socket_until = time.monotonic() + SHUN_SECONDS
+        messages = self._feed.port.room.messages
+        unseen = [id for id in self._by_socket if id in messages and messages[id].state == "queued"]
+        if row.text.startswith("Held"):
+            self._feed.receipt(unseen, "delivered", "held behind a dialog in its pane")
+        else:
+            self._feed.receipt(unseen, "queued", "Claude Code dropped it")
+
+    async def _send(self, parcel: Parcel, session: Session | None) -> bool:
+        if not (session and session.messaging_socket_path) or time.monotonic() < self._shun_socket_until:
+            return False
+        await self.look()  # shift+tab changes the mode with no hook
+        if self.bypass:  # the CLI would hold the message behind a dialog
+            return False
+        self._by_socket = parcel.ids
+        try:
+            await inbox.send(session.messaging_socket_path, parcel.text)
+        except OSError:
+            return False
+        return True

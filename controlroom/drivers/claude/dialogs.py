@@ -1,0 +1,81 @@
+"""Dialogs that no hook reports: those at start-up, pickers, and every prompt of a process without hooks."""
+
+import asyncio
+import hashlib
+from typing import TYPE_CHECKING
+
+from controlroom.model.records import Decision
+from controlroom.model.text import one_line
+
+if TYPE_CHECKING:
+    from controlroom.drivers.claude.observer import ClaudeObserver
+
+SETTLE_SECONDS = 0.25  # a hook, the registry and the pane do not change at the same instant
+_REF = "dialog:"
+
+
+class Dialogs:
+    """While something waits on the user, keeps the queue true to what the pane shows."""
+
+    def __init__(self, observer: "ClaudeObserver") -> None:
+        self._observer, self._feed = observer, observer.feed
+        self._task: asyncio.Task[None] | None = None
+
+    def check(self) -> None:
+        if (self._task is None or self._task.done()) and self._unsettled():
+            self._task = self._feed.port.spawn(self._follow())
+
+    def close(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def show(self, text: str | None) -> None:
+        """Makes this the one dialog in the queue; None takes it out."""
+        title = one_line((text or "").strip().partition("\n")[0])
+        ref = text and _REF + hashlib.sha256(title.encode()).hexdigest()[:12]
+        for decision in self._open():
+            if decision.ref != ref:
+                self._feed.withdraw(decision.id)
+        if text:
+            self._feed.ask(Decision(kind="dialog", summary=title, details=text, answerable=False, ref=ref))
+
+    def _open(self) -> list[Decision]:
+        return [each for each in self._feed.prompts() if (each.ref or "").startswith(_REF)]
+
+    def _unsettled(self) -> bool:
+        """Whether the registry and the queue disagree about a dialog being open."""
+        session = self._observer.session
+        if session is None or session.status is None:
+            return False
+        prompts = self._feed.prompts()
+        if session.status == "waiting":
+            return not self._explained() or (bool(self._open()) and len(prompts) > len(self._open()))
+        return bool(self._open()) or any(each.time < session.since for each in self._observer.prompts.shown())
+
+    def _explained(self) -> bool:
+        """Whether the queue has something that the pane may be showing, of this agent or one below it."""
+        room, key = self._feed.port.room, self._feed.agent.key
+        mine = {key, *(each.key for each in room.children(key) if each.role == "teammate")}
+        return any(each.agent in mine and each.kind != "choice" for each in room.decisions.values())
+
+    async def _follow(self) -> None:
+        observer = self._observer
+        while self._unsettled():
+            before = observer.session
+            if before and before.status != "waiting":
+                self.show(None)
+                observer.report()
+            await asyncio.sleep(SETTLE_SECONDS)
+            observer.refresh()
+            session = observer.session
+            if session is None or session != before:
+                continue
+            if session.status != "waiting":
+                observer.prompts.no_dialog_since(session.since)
+            elif len(self._feed.prompts()) > len(self._open()):
+                self.show(None)
+            elif not self._explained():
+                screen = await observer.delivery.look()
+                if observer.session == session and not self._explained():
+                    self.show(screen.dialog or f"Waiting in its pane: {session.waiting_for}")
+            observer.report()

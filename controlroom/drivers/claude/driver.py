@@ -1,0 +1,179 @@
+"""A Claude Code agent that the room starts itself."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+
+from controlroom.drivers import specialists
+from controlroom.drivers.base import Hook, HookReply, Launch, NotNow
+from controlroom.drivers.claude import identity, registry, transcript
+from controlroom.drivers.claude.events import Event
+from controlroom.drivers.claude.launch import TEAMS_ON, command_line
+from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.ports import Feed
+from controlroom.drivers.specialists import Context
+from controlroom.host.paths import claude_home
+from controlroom.host.processes import ancestors
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Ability
+
+LOOK_EVERY = 0.5  # seconds between looks at a pane that has not finished starting
+TOOLS_SECONDS = 15  # after which an agent that has not listed our tools is taken to be without them
+REPORT_SECONDS = 5  # for the hooks that name its instruction files
+
+
+class ClaudeDriver(ClaudeObserver):
+    program = "claude"
+    uses_mcp = True
+    can: Sequence[Ability] = ("deliver", "interrupt", "compact", "stop", "resume")
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__(feed)
+        self._started = False
+        self._starting: asyncio.Task[None] | None = None
+        self._wanted: Context | None = None
+        self._seen = Context()
+        self._loaded: list[str] = []
+        self._cost_key = f"claude-cost:{feed.agent.key}"  # the CLI's own last figure
+
+    async def launch(self, launch: Launch) -> None:
+        self.home = claude_home(launch.env)
+        self._wanted = identity.expect(self.feed, launch)
+        resume = (
+            launch.resume if launch.resume and self._has_conversation(launch.cwd, launch.resume) else None
+        )
+        argv = command_line(self.feed, launch, self._wanted, resume)
+        self.start_afresh()
+        self.feed.port.remember(self._cost_key, None if resume else 0)
+        self.feed.update(
+            session=resume, background=0, activity="", tokens_used=self.feed.agent.tokens_used or 0
+        )
+        if resume is None:
+            self.feed.update(context_tokens=None)
+        await self.open_pane(launch, argv, TEAMS_ON if launch.teams else None)
+        self.pid = self.feed.agent.pid
+        await self.attach()
+
+    async def attach(self) -> None:
+        self._find_cli()
+        if self._wanted is None:  # an earlier hub saw it list our tools, if it got that far
+            self._seen.tools = (
+                bool(self.pid and (self.home / "sessions" / f"{self.pid}.json").exists()) or None
+            )
+        await super().attach()
+        self._starting = self.feed.port.spawn(self._see_it_start())
+
+    def tools_listed(self) -> None:
+        self._seen.tools = True
+        self._check_context()
+        self.refresh()
+
+    def report(self) -> None:
+        # A message sent before it has our tools would be answered without them.
+        self._started |= bool(self.session and self.session.status) and self._seen.tools is not None
+        if self._started:
+            super().report()
+        elif self.feed.agent.live:
+            waits = bool(self.feed.prompts())
+            why = "a dialog is open in its pane" * waits
+            self.feed.status("waiting" if waits else "starting", "pane" if waits else "process", why)
+
+    def owns(self, hook: Hook) -> bool:
+        if self.session is None and hook.pid != self.pid and self.feed.agent.pid in ancestors(hook.pid):
+            self.pid = hook.pid
+        return super().owns(hook)
+
+    def on_event(self, event: Event) -> HookReply:
+        if event.hook_event_name == "StatusLine":
+            self._add_cost(event.cost.total_cost_usd if event.cost else None)
+        elif event.hook_event_name == "InstructionsLoaded" and not event.agent_id:
+            self._loaded.append(event.file_path)
+            self._check_context()
+        elif event.hook_event_name == "SessionStart" and not self._seen.hooks:
+            self._seen.hooks = True
+            self._check_context()
+        return super().on_event(event)
+
+    def on_row(self, row: Row) -> None:
+        if (found := row.attachment) is None or row.at < self.live_since:
+            return
+        if found.type == "instructions":
+            self._loaded += [file.path for file in found.files]
+        elif found.type == "skill_listing" and found.is_initial:
+            self._seen.skills = found.names
+        else:
+            return
+        self._check_context()
+
+    async def deliver(self, parcel: Parcel) -> None:
+        if not self._started:
+            raise NotNow("a dialog is open in its pane" if self.feed.prompts() else "it is starting")
+        await super().deliver(parcel)
+
+    async def stop(self) -> None:
+        await super().stop()
+        self.read_transcript()
+        self.save()
+
+    def close(self) -> None:
+        if self._starting:
+            self._starting.cancel()
+        super().close()
+
+    async def _see_it_start(self) -> None:
+        """Start-up dialogs come before the registry file and any hook, so only the pane shows them."""
+        ready_at = None
+        while not self._started:
+            await asyncio.sleep(LOOK_EVERY)
+            self._find_cli()
+            self.refresh()
+            if self._started:
+                break
+            screen = await self.delivery.look()
+            self.dialogs.show(None if self._started else screen.dialog or None)
+            ready_at = (ready_at or time.monotonic()) if screen.showing in ("empty", "draft") else None
+            if ready_at and time.monotonic() - ready_at > TOOLS_SECONDS:
+                self._seen.tools, self._started = bool(self._seen.tools), True
+            self.report()
+        await asyncio.sleep(0 if self._has_loaded_all() else REPORT_SECONDS)
+        self._seen.hooks = bool(self._seen.hooks)
+        self._seen.instructions = [] if self._seen.hooks else None
+        self._check_context()
+
+    def _has_loaded_all(self) -> bool:
+        return bool(
+            self._seen.hooks and self._wanted and set(self._wanted.instructions or []) <= set(self._loaded)
+        )
+
+    def _check_context(self) -> None:
+        if self._wanted is None or self._seen.hooks is None or self._seen.tools is None:
+            return
+        if (
+            self._seen.instructions is not None
+            or self._has_loaded_all()
+            or (self._loaded and not self._seen.hooks)
+        ):
+            self._seen.instructions = list(dict.fromkeys(self._loaded))
+        elif self._seen.hooks:
+            return
+        self._seen.cwd = self.session.cwd if self.session else None
+        specialists.check(self.feed, self._wanted, self._seen)
+
+    def _find_cli(self) -> None:
+        """`claude` may be a wrapper script, with the CLI itself below the pane's process."""
+        top = self.feed.agent.pid
+        if self.session is None and top not in (listed := registry.pids(self.home)):
+            self.pid = next((pid for pid in listed if top in ancestors(pid)), self.pid)
+
+    def _add_cost(self, total: float | None) -> None:
+        """The CLI's figure starts again after /clear, and where it was after a resume."""
+        if total is not None:
+            before = self.feed.port.recall(self._cost_key)
+            spent = 0 if before is None else total - before if total >= before else total
+            self.feed.port.remember(self._cost_key, total)
+            self.feed.update(cost=round((self.feed.agent.cost or 0) + spent, 6))
+
+    def _has_conversation(self, cwd: str, session: str) -> bool:
+        rows = transcript.Transcript(transcript.locate(self.home, cwd, session)).read()
+        return any(row.message for row in rows)

@@ -1,0 +1,127 @@
+"""The command line that starts one of our agents, and the files that it names. No user's file is changed."""
+
+import glob
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from controlroom.drivers.base import Launch
+from controlroom.drivers.claude import events, identity
+from controlroom.drivers.claude.tools import OURS, QUESTION
+from controlroom.drivers.ports import Feed
+from controlroom.drivers.specialists import Context, read_instructions
+from controlroom.errors import Refused
+from controlroom.host.paths import claude_home, write_private
+
+RELAY = Path(__file__).parent.with_name("relay.py")
+TEAMS_ON = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
+DISALLOWED = {
+    "main": (
+        *("Edit", "Write", "NotebookEdit", "Bash", "PowerShell", "Monitor", "EnterWorktree", "EnterPlanMode"),
+        *("Agent", "Workflow", "ListAgents", "TaskCreate", "TaskUpdate", "TaskStop"),
+        *(f"{OURS}__{verb}_task" for verb in ("create", "update", "claim", "release")),
+        *(f"{OURS}__{verb}_agent" for verb in ("start", "stop")),
+    ),
+    "coordinator": (QUESTION,),
+}
+
+
+def command_line(feed: Feed, launch: Launch, wanted: Context, resume: str | None) -> list[str]:
+    args = list(launch.args)
+
+    def file(name: str, content: Any) -> str:
+        path = launch.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_private(path, content if isinstance(content, str) else json.dumps(content, indent=2))
+        return str(path)
+
+    # A plugin, since an event that this version does not know would stop a settings file at a dialog.
+    wanted_events = events.EVENTS + events.TEAM_EVENTS * launch.teams
+    file("plugin/.claude-plugin/plugin.json", {"name": "controlroom"})
+    file(
+        "plugin/hooks/hooks.json",
+        {"hooks": events.hooks(events.command(feed.port.socket, "own"), wanted_events)},
+    )
+    relay = ["-I", "-S", str(RELAY), str(feed.port.folder / "mcp-url")]
+    servers = {"controlroom": {"command": sys.executable, "args": relay, "alwaysLoad": True}}
+    settings = _settings(feed, launch, wanted, _take(args, "--settings"))
+    brief = _brief(feed, launch, wanted, args)
+    argv = ["claude", *args, "--name", launch.title, "--plugin-dir", str(launch.folder / "plugin")]
+    argv += ["--mcp-config", file("mcp.json", {"mcpServers": servers}), "--allowedTools", OURS]
+    argv += ["--settings", file("settings.json", settings)]
+    argv += ["--append-system-prompt-file", file("brief.md", brief)]
+    if disallowed := DISALLOWED.get(feed.agent.role):
+        argv += ["--disallowedTools", *disallowed]
+    if resume is None:
+        file("first-brief.md", brief)
+        return argv
+    # The CLI goes on sending the brief that a conversation began with, which keeps its cache warm.
+    if read_instructions(launch.folder / "first-brief.md") != brief:
+        file("first-brief.md", "")
+        argv += ["--system-prompt-snapshot", "off"]
+    return [*argv, "--resume", resume]
+
+
+def _take(args: list[str], flag: str) -> str | None:
+    """Removes a flag of which the CLI honours only one, so that the user's value can be merged with ours."""
+    value = None
+    while found := next((arg for arg in args if arg.partition("=")[0] == flag), None):
+        index = args.index(found)
+        del args[index]
+        if "=" not in found and index == len(args):
+            raise Refused(f"`args` in controlroom.toml has no value after {flag}")
+        value = found.partition("=")[2] if "=" in found else args.pop(index)
+    return value
+
+
+def _brief(feed: Feed, launch: Launch, wanted: Context, args: list[str]) -> str:
+    parts = [launch.brief, _take(args, "--append-system-prompt")]
+    if name := _take(args, "--append-system-prompt-file"):
+        parts.append(_read(Path(launch.cwd, name)))
+    parts += [
+        f"Instructions from {path}:\n\n{read_instructions(path)}" for path in identity.carried(feed, wanted)
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    if given:
+        try:
+            settings = dict(
+                json.loads(given if given.lstrip()[:1] == "{" else _read(Path(launch.cwd, given)))
+            )
+        except (ValueError, TypeError) as error:
+            raise Refused(f"--settings {given} in `args` is not a JSON object: {error}") from None
+    # Only the status line is told the cost. Ours replaces the user's, so it runs theirs.
+    theirs = settings.get("statusLine") or _users_status_line(launch)
+    command = events.command(feed.port.socket, "status", *filter(None, [theirs.get("command")]))
+    settings["statusLine"] = theirs | {"type": "command", "command": command}
+    if wanted.excluded:
+        patterns = [glob.escape(path) if Path(path).exists() else path for path in wanted.excluded]
+        settings["claudeMdExcludes"] = [*settings.get("claudeMdExcludes", []), *wanted.excluded, *patterns]
+    if launch.teams:
+        settings["env"] = settings.get("env", {}) | TEAMS_ON
+    return settings
+
+
+def _users_status_line(launch: Launch) -> dict[str, Any]:
+    project = Path(launch.cwd, ".claude")
+    for path in (
+        project / "settings.local.json",
+        project / "settings.json",
+        claude_home(launch.env) / "settings.json",
+    ):
+        try:
+            return dict(json.loads(read_instructions(path))["statusLine"])
+        except (ValueError, TypeError, KeyError):
+            continue
+    return {}
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        raise Refused(f"Cannot read {path}, which `args` in controlroom.toml names: {error}") from None

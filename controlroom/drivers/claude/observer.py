@@ -1,0 +1,310 @@
+"""Following one Claude Code process, whoever started it, with our hooks or without."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from controlroom.drivers.base import Answer, Driver, Hook, HookReply, NotNow
+from controlroom.drivers.claude import TESTED_VERSION, events, guards, registry, transcript
+from controlroom.drivers.claude.conversation import Conversation
+from controlroom.drivers.claude.delivery import Delivery
+from controlroom.drivers.claude.dialogs import Dialogs
+from controlroom.drivers.claude.events import Event
+from controlroom.drivers.claude.formats import NotUnderstood
+from controlroom.drivers.claude.pane import WHY_NOT
+from controlroom.drivers.claude.prompts import Prompts
+from controlroom.drivers.claude.receipts import fetch_line, shows
+from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.claude.status import status_of
+from controlroom.drivers.claude.transcript import Transcript
+from controlroom.drivers.ports import Feed
+from controlroom.errors import Refused
+from controlroom.host.paths import claude_home
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Ability, Alert, Decision, Message
+
+CONTEXT_LIMIT = 9500  # characters that a hook can add to a prompt before the CLI cuts them to a preview
+HEARD_EVERY = 1.0  # seconds between updates of `heard_at` and `wrote_at`, each of which reaches every screen
+
+
+class ClaudeObserver(Driver):
+    """Needs the agent's `pid`, and its `tmux` and `pane` for typing. Call `attach` to begin."""
+
+    can: Sequence[Ability] = ("deliver", "interrupt", "compact", "stop")
+    how_to_fetch = "the read_messages tool"
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__(feed)
+        self.home = claude_home(feed.port.env)
+        self.pid = feed.agent.pid  # of the CLI itself
+        self.session: registry.Session | None = None
+        self.transcript: Transcript | None = None
+        self.prompts = Prompts(feed)
+        self.delivery = Delivery(feed, self.prompts, self.how_to_fetch)
+        self.dialogs = Dialogs(self)
+        self._saved: dict[str, Any] = feed.port.recall(self._memory) or {}
+        self.conversation = Conversation(feed, self._saved)
+        self.guards = guards.Guards(feed, self.home, self._saved.get("subagents", []))
+        self.live_since: float = self._saved.get("live_since", time.time())  # rows before this are history
+        self._unwatch: dict[str, Callable[[], None]] = {}
+        self._closed = False
+
+    @property
+    def _memory(self) -> str:
+        return f"claude:{self.feed.agent.key}"
+
+    async def attach(self) -> None:
+        self.prompts.orphan()
+        self._watch("registry", registry.folder(self.home), self._registry_changed)
+        if (path := self._saved.get("path")) and Path(path).stem == self.feed.agent.session:
+            self.follow(Path(path))
+        self.refresh()
+
+    def start_afresh(self) -> None:
+        """Forgets what was under way, for a new process."""
+        self._saved = {}
+        self.conversation = Conversation(self.feed, {})
+        self.live_since = time.time()
+
+    def follow(self, path: Path) -> None:
+        """Reads this transcript from now on. Call it for a process that has no registry file."""
+        if self.transcript and self.transcript.path == path:
+            return
+        self.read_transcript()
+        self.transcript = Transcript(path)
+        if self._saved.get("path") == str(path):
+            self.transcript.offset = self._saved["offset"]
+        else:
+            self.transcript.skip_to_recent()
+            if self.feed.agent.origin != "own":  # a sum over part of a transcript would be a guess
+                self.feed.update(
+                    tokens_used=None if self.transcript.offset else self.feed.agent.tokens_used or 0
+                )
+        self._watch("transcript", path.parent, self._transcripts_changed)
+        self.read_transcript()
+
+    def refresh(self) -> None:
+        """Reads what is new in the registry and the transcript, and reports the status."""
+        if self._closed:
+            return
+        self._read_registry()
+        self.read_transcript()
+        self.report()
+
+    def read_transcript(self) -> None:
+        if self.transcript is None:
+            return
+        for row in self.transcript.read():
+            past = row.at < self.live_since
+            self.conversation.read(row, past=past, show=not past or self.feed.agent.origin != "own")
+            if row.permission_mode:
+                self.delivery.bypass = row.permission_mode == "bypassPermissions"
+            if not past:
+                self.prompts.read(row)
+                self.delivery.read(row)
+            if row.type == "assistant" and row.at - self.feed.agent.wrote_at > HEARD_EVERY:
+                self.feed.update(wrote_at=row.at)
+            self.on_row(row)
+        if trouble := self.transcript.trouble:
+            self.transcript.trouble = None
+            self._not_understood("transcript", trouble)
+
+    def on_row(self, row: Row) -> None:
+        """For subclasses: each row that was read, history included."""
+
+    def report(self) -> None:
+        """Gives the room the status that the evidence now shows, and journals our place in it."""
+        if self._closed or not self.feed.agent.live:
+            return
+        session, turn = self.session, self.conversation.turns.latest
+        reading = status_of(session, turn, self.feed.prompts())
+        if reading.status == "idle":
+            self.prompts.forget_calls()
+            if (
+                session
+                and session.status in ("idle", "shell")
+                and session.since > ((turn and turn.ended_at) or 0)
+            ):
+                self.feed.update(background=max(1, self.feed.agent.background) * (session.status == "shell"))
+        self.feed.status(reading.status, reading.evidence, reading.why)
+        self.dialogs.check()
+        self.save()
+
+    def save(self) -> None:
+        saved = self.conversation.saved() | {
+            "live_since": self.live_since,
+            "subagents": self.guards.subagents,
+        }
+        if self.transcript:
+            saved |= {"path": str(self.transcript.path), "offset": self.transcript.offset}
+        if saved != self._saved:
+            self._saved = saved
+            self.feed.port.remember(self._memory, saved)
+
+    def owns(self, hook: Hook) -> bool:
+        """Its subagents' hooks too, unless another driver claims one, as that of a teammate does."""
+        if hook.pid != self.pid or self._closed:
+            return False
+        if not hook.payload.get("agent_id"):
+            return True
+        others = (each for each in self.feed.port.drivers() if not isinstance(each, ClaudeObserver))
+        return not any(each.owns(hook) for each in others)
+
+    async def hook(self, hook: Hook) -> HookReply:
+        try:
+            event = Event.model_validate(hook.payload)
+        except ValidationError as error:
+            self._not_understood("hook", str(NotUnderstood(error)))
+            return HookReply()
+        if event.hook_event_name != "PermissionRequest":
+            reply = self.on_event(event)
+            self.report()
+            return reply
+        self.refresh()
+        asyncio.get_running_loop().call_soon(self.report)
+        try:
+            return await self.prompts.ask(event)
+        finally:
+            self.report()
+
+    def on_event(self, event: Event) -> HookReply:
+        """Takes in any hook but a prompt."""
+        name, now = event.hook_event_name, time.time()
+        if now - self.feed.agent.heard_at > HEARD_EVERY:
+            self.feed.update(heard_at=now)
+        self.prompts.hear(event)
+        if event.agent_id is None:
+            if name == "SessionStart":
+                self._enter_session(event.session_id, Path(event.transcript_path))
+            elif event.prompt_id and not self.conversation.turns.find(event.prompt_id):
+                self.read_transcript()
+            if event.context_window:
+                self.feed.update(context_window=event.context_window.context_window_size)
+            if event.permission_mode:
+                self.delivery.bypass = event.permission_mode == "bypassPermissions"
+            self.conversation.hear(event)
+            if name == "UserPromptSubmit" and (held := self.feed.take_held()):
+                text = (
+                    held.text if len(held.text) < CONTEXT_LIMIT else fetch_line(held.ids, self.how_to_fetch)
+                )
+                return events.reply(name, additionalContext=text)
+        return self.guards.hear(event, self.pid)
+
+    async def deliver(self, parcel: Parcel) -> None:
+        self._read_registry()
+        await self.delivery.deliver(parcel, self.session)
+
+    async def recorded(self, parcel: Parcel) -> bool:
+        message = self.feed.port.get("message", parcel.ids[0])
+        if self.transcript is None or not isinstance(message, Message):
+            return False
+        # The same words may have been sent before, and what an earlier process had queued is gone.
+        since = (message.attempted_at or message.time) if parcel.from_user else message.time
+        recent, launched = Transcript(self.transcript.path), self.feed.agent.launched_at
+
+        def search() -> bool:
+            recent.skip_to_recent()
+            rows = (row for row in recent.read() if row.at >= (launched if row.operation else 0))
+            return any(row.at >= since - 0.002 and shows(row, parcel) for row in rows)
+
+        return await asyncio.to_thread(search)
+
+    async def answer(self, decision: Decision, answer: Answer) -> None:
+        self.prompts.answer(decision, answer)
+
+    async def release(self) -> None:
+        self.prompts.release()
+
+    async def interrupt(self) -> None:
+        name, turn = self.feed.agent.name, self.conversation.turns.latest
+        if self.feed.agent.status != "working":
+            raise Refused(f"{name} is not in the middle of a turn")
+        showing = (await self.delivery.look()).showing
+        try:
+            if showing not in ("empty", "draft"):
+                raise NotNow(WHY_NOT[showing])
+            await self.delivery.press("\x1b")
+            if turn and turn.pasted and showing == "empty":
+                await self._take_back_prompt()
+        except NotNow as why:
+            raise Refused(f"{name} cannot be interrupted now: {why}") from None
+
+    async def _take_back_prompt(self) -> None:
+        """Esc before the first word puts our paste back in the box, where it would block all later mail."""
+        for _ in range(10):
+            await asyncio.sleep(0.05)
+            if self.feed.agent.status == "idle" and (await self.delivery.look()).showing == "draft":
+                await self.delivery.press("\x03")
+                return
+
+    async def compact(self) -> None:
+        try:
+            await self.delivery.submit("/compact ", self.session)
+        except NotNow as why:
+            raise Refused(f"{self.feed.agent.name} cannot be compacted now: {why}") from None
+
+    async def has_draft(self) -> bool:
+        return self.feed.agent.pane is not None and (await self.delivery.look()).showing != "empty"
+
+    def close(self) -> None:
+        self._closed = True
+        self.dialogs.close()
+        self.prompts.close()
+        while self._unwatch:
+            self._unwatch.popitem()[1]()
+
+    def _watch(self, name: str, folder: Path, listener: Callable[[set[Path]], None]) -> None:
+        before, self._unwatch[name] = self._unwatch.get(name), self.feed.port.watch(folder, listener)
+        if before:
+            before()
+
+    def _registry_changed(self, paths: set[Path]) -> None:
+        if not paths or self.session is None or any(path.name == f"{self.pid}.json" for path in paths):
+            self.refresh()
+
+    def _transcripts_changed(self, paths: set[Path]) -> None:
+        if self.transcript and (not paths or self.transcript.path in paths):
+            self.refresh()
+
+    def _read_registry(self) -> None:
+        try:
+            session = registry.read(self.home, self.pid) if self.pid else None
+        except NotUnderstood as error:
+            self.session = None
+            self._not_understood("registry", str(error))
+            return
+        before = self.session
+        if session is None or session == before or (before is None and not session.process()):
+            return
+        self.session = session
+        if before is None:
+            self.feed.port.clear("format_changed", self.feed.agent.key, about="registry")
+            self.feed.update(version=session.version)
+            untested = f"{session.version}; controlroom was tested with {TESTED_VERSION}"
+            self.feed.detail("Claude Code", untested if session.version != TESTED_VERSION else None)
+        if before is None or before.session_id != session.session_id:
+            self._enter_session(session.session_id, None)
+
+    def _enter_session(self, id: str, path: Path | None) -> None:
+        known = self.feed.agent.session
+        if known == id and self.transcript and not path:
+            return
+        if known and known != id and self.transcript:
+            self.read_transcript()
+            self.feed.note(f"session-{id}", "New conversation")
+            self.feed.update(context_tokens=None)
+        self.feed.update(session=id)
+        cwd = self.session.cwd if self.session else self.feed.agent.cwd
+        self.follow(path or transcript.locate(self.home, cwd, id))
+
+    def _not_understood(self, what: str, cause: str) -> None:
+        agent = self.feed.agent
+        message = (
+            f"The {what} of {agent.name} is in a form that controlroom does not understand ({cause}). "
+            f"Upgrade controlroom, or use Claude Code {TESTED_VERSION}"
+        )
+        self.feed.port.alert(Alert(code="format_changed", message=message, agent=agent.key, about=what))

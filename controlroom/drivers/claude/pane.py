@@ -1,0 +1,101 @@
+"""Reading Claude Code's pane, and typing into it. Every call blocks."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from controlroom.drivers.base import NotNow
+from controlroom.host import tmux
+from controlroom.model.text import plain
+
+Showing = Literal["empty", "draft", "dialog", "transcript", "elsewhere", "unknown"]
+
+WHY_NOT: dict[Showing, str] = {
+    "draft": "there is unsent text in its pane",
+    "dialog": "a dialog is open in its pane",
+    "transcript": "its pane shows the transcript (ctrl+o there closes it)",
+    "elsewhere": "its pane is on a subagent or a list, not on its own prompt",
+    "unknown": "its pane shows no prompt box",
+}
+_RULE = re.compile(r"─{3,}( .* ─+)?$")
+_STYLE = re.compile(r"\x1b\[([\d;:]*)m")
+_DIALOG_HINT = re.compile(r"(enter|esc) to (confirm|cancel|select|decline|continue|exit|close)", re.I)
+_LIST_HINT = re.compile(r"to select|enter to", re.I)
+
+
+@dataclass(frozen=True, slots=True)
+class Screen:
+    showing: Showing
+    dialog: str = ""  # its whole text
+    bypass: bool | None = None  # whether permissions are bypassed, if the footer is in view
+
+
+def look(pane: tmux.Pane) -> Screen:
+    return parse(tmux.capture(pane, colour=True))
+
+
+def parse(styled: list[str]) -> Screen:
+    """What a capture with colours shows. Whatever is not recognised is `unknown`."""
+    lines = [plain(line).rstrip() for line in styled]
+    rules = [index for index, line in enumerate(lines) if _RULE.match(line)]
+    if len(rules) >= 2 and re.match(r"[❯!](\xa0| |$)", lines[rules[-2] + 1]):
+        top, bottom = rules[-2:]
+        footer = lines[bottom + 1 :]
+        if not any(_DIALOG_HINT.search(line) for line in footer):
+            bypass = any("bypass permissions on" in line for line in footer)
+            return Screen(
+                _box(styled[top + 1 : bottom], footer),
+                bypass=bypass or (None if any(map(_LIST_HINT.search, footer)) else False),
+            )
+    last = " ".join([line.strip() for line in lines if line][-4:])
+    if "Showing detailed transcript" in last:
+        return Screen("transcript")
+    if _DIALOG_HINT.search(last):
+        return Screen("dialog", _dialog(lines, rules))
+    return Screen("unknown")
+
+
+def _box(box: list[str], footer: list[str]) -> Showing:
+    shown = plain("\n".join(box))
+    if shown[0] != "❯" or len(box) > 1 or (shown[1:].strip() and not _is_placeholder(box[0])):
+        return "draft"
+    listing = any(line.startswith("❯") or _LIST_HINT.search(line) for line in footer)
+    return "elsewhere" if listing or shown[2:].startswith("Message @") else "empty"
+
+
+def _is_placeholder(line: str) -> bool:
+    """Whether the box holds only a hint, which is dim except for a first letter under the cursor."""
+    dim, cells = False, []
+    for index, part in enumerate(_STYLE.split(line)):
+        if index % 2 == 0:
+            cells += [(character, dim) for character in part]
+            continue
+        for code in re.sub(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)", "x", part).split(";"):
+            dim = code == "2" or (dim and code not in ("", "0", "22"))
+    rest = [dim for character, dim in cells[3:] if not character.isspace()]
+    return bool(rest) and all(rest)
+
+
+def _dialog(lines: list[str], rules: list[int]) -> str:
+    """From the rule above the last hint, or the one before that for a plan, which has a rule inside it."""
+    end = max(index for index, line in enumerate(lines) if line and not _RULE.match(line))
+    above = [index for index in rules if index < end]
+    start = above[-1] + 1 if above else 0
+    if len(above) > 1 and lines[start - 2].startswith("╌"):
+        start = above[-2] + 1
+    return "\n".join(line for line in lines[start : end + 1] if not line.startswith(("─", "╌"))).strip("\n")
+
+
+def inert(text: str) -> str:
+    """The text as it must be pasted to be taken as a message: never a command, and submitted by Enter."""
+    text = plain(text).strip()
+    # The last space also closes the menu that a final @name or /name opens, where Enter would pick an entry.
+    return f"{' ' * text.startswith(('!', '/', '#', '&', '?'))}{text} "
+
+
+def submit(pane: tmux.Pane, text: str) -> None:
+    """Pastes and sends text exactly as given, or raises NotNow unless an empty prompt box is in view."""
+    if (showing := look(pane).showing) != "empty":
+        raise NotNow(WHY_NOT[showing])
+    # One write: an Enter on its own could land on a dialog that opened in between, and approve it.
+    tmux.paste(pane, f"\x1b[200~{text}\x1b[201~\r")

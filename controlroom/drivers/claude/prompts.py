@@ -1,0 +1,174 @@
+"""The CLI's own prompts, as decisions. Each stays answerable in the pane, and the first answer wins."""
+
+import asyncio
+import os
+from dataclasses import dataclass, replace
+from typing import Any
+
+from controlroom.drivers.base import Answer, HookReply
+from controlroom.drivers.claude import events
+from controlroom.drivers.claude.events import Event
+from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.claude.tools import PLAN, QUESTION, Call
+from controlroom.drivers.ports import Feed
+from controlroom.errors import Refused
+from controlroom.model.records import Decision
+
+_CALL = "call:"
+_ONLY_LOOK = ("Read", "Glob", "Grep", "ToolSearch")
+_BY_ITSELF = {"classifier": "auto mode", "mode": "its permission mode"}
+
+
+@dataclass(slots=True)
+class _Waiting:
+    call: Call
+    reply: "asyncio.Future[HookReply]"
+
+
+class Prompts:
+    """A decision's `ref` holds the id of its tool call, by which the transcript shows it settled."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed = feed
+        self._calls: dict[str, Call] = {}  # made, and not known to have been let through or refused
+        self._started: dict[str, Call] = {}
+        self._waiting: dict[str, _Waiting] = {}
+
+    def open(self) -> list[Decision]:
+        return [each for each in self._feed.prompts() if (each.ref or "").startswith(_CALL)]
+
+    @property
+    def imminent(self) -> bool:
+        """Whether a dialog that would take pasted text as its answer is open or about to open."""
+        return any(call.name in (QUESTION, PLAN) for call in self._calls.values())
+
+    def orphan(self) -> None:
+        """Marks the prompts whose hooks waited on an earlier hub as answerable only in the pane."""
+        for decision in self.open():
+            self._feed.port.put(replace(decision, answerable=False))
+
+    def hear(self, event: Event) -> None:
+        name = event.hook_event_name
+        if name == "PreToolUse":
+            self._calls[event.tool_use_id] = Call(event.tool_name, event.tool_input, event.agent_id)
+        elif name in ("PostToolUse", "PostToolUseFailure"):
+            self._settle(event.tool_use_id, None if event.tool_name == QUESTION else "allow")
+        elif name == "PostToolBatch":
+            for call in event.tool_calls:
+                self._settle(call.tool_use_id, "deny")
+        elif name in ("Stop", "StopFailure", "Interrupt", "SubagentStop"):
+            for id in [id for id, call in self._calls.items() if call.agent_id == event.agent_id]:
+                self._settle(id, "deny" if name == "Interrupt" else None)
+
+    def read(self, row: Row) -> None:
+        for block in row.blocks("tool_use"):
+            if block.id not in self._started:
+                self._calls.setdefault(block.id, Call(block.name, block.input))
+        if row.type == "call-started":
+            self._settle(row.tool_use_id, "allow")
+        for block in row.blocks("tool_result"):
+            verdict = row.permission_decision
+            allowed = verdict is not None and verdict.decision == "accept"
+            self._settle(block.tool_use_id, "allow" if allowed else "deny" if block.is_error else None)
+            call = self._started.pop(block.tool_use_id, None)
+            if call and verdict and allowed and verdict.reason_type in _BY_ITSELF:
+                self._log(block.tool_use_id, call, _BY_ITSELF[verdict.reason_type], row.at)
+
+    async def ask(self, event: Event) -> HookReply:
+        """Holds a PermissionRequest hook until the user answers, here or in the pane."""
+        call = Call(event.tool_name, event.tool_input, event.agent_id)
+        id = self._id_of(call)
+        if id is None and event.retried:
+            return HookReply()  # answered in the pane while no hub ran
+        id = id or os.urandom(8).hex()
+        self._calls[id] = call
+        waiting = self._waiting[id] = _Waiting(call, asyncio.get_running_loop().create_future())
+        via = (event.agent_type or "subagent") if event.agent_id else None
+        decision = self._feed.ask(replace(call.decision(), ref=_CALL + id, via=via))
+        if not decision.answerable:
+            self._feed.port.put(replace(decision, answerable=True))
+        try:
+            return await waiting.reply
+        except asyncio.CancelledError:
+            if self._waiting.get(id) is waiting:  # the CLI ends the hook at once when the pane says no
+                self._settle(id, None)
+            raise
+
+    def answer(self, decision: Decision, answer: Answer) -> None:
+        id = (decision.ref or "").removeprefix(_CALL)
+        if id not in self._waiting:
+            raise Refused("This can only be answered in the pane")
+        waiting = self._waiting.pop(id)
+        self._calls.pop(id, None)
+        self._started[id] = waiting.call
+        waiting.reply.set_result(events.reply("PermissionRequest", decision=_verdict(waiting.call, answer)))
+
+    def release(self) -> None:
+        """Lets go of subagents' hooks, each of which keeps its dialog from opening."""
+        for decision in self.open():
+            id = (decision.ref or "").removeprefix(_CALL)
+            if id in self._waiting and self._waiting[id].call.agent_id:
+                self._waiting.pop(id).reply.set_result(HookReply())
+                self._feed.port.put(replace(decision, answerable=False))
+
+    def shown(self) -> list[Decision]:
+        """The open prompts that the pane shows too, since no hook of ours holds them back."""
+        held_back = {_CALL + id for id, waiting in self._waiting.items() if waiting.call.agent_id}
+        return [each for each in self.open() if each.ref not in held_back]
+
+    def no_dialog_since(self, since: float) -> None:
+        """The pane has shown no dialog since then, so those that it showed before were answered there."""
+        for decision in self.shown():
+            if decision.time < since:
+                self._settle((decision.ref or "").removeprefix(_CALL), None)
+
+    def forget_calls(self) -> None:
+        """The agent's own turn is over, whatever became of its calls."""
+        self._calls = {id: call for id, call in self._calls.items() if call.agent_id or id in self._waiting}
+
+    def close(self) -> None:
+        for waiting in self._waiting.values():
+            if not waiting.reply.done():
+                waiting.reply.set_result(HookReply())
+        self._waiting.clear()
+
+    def _id_of(self, call: Call) -> str | None:
+        """The payload has no id, so find the call that PreToolUse, the transcript or an earlier hub saw."""
+        free = {id: made for id, made in self._calls.items() if id not in self._waiting}
+        alike = [id for id, made in free.items() if (made.name, made.agent_id) == (call.name, call.agent_id)]
+        asked = call.decision()
+        for decision in self.open():
+            id = (decision.ref or "").removeprefix(_CALL)
+            if id not in self._waiting and (decision.summary, decision.details) == (
+                asked.summary,
+                asked.details,
+            ):
+                return id
+        # The CLI fills in a plan's text, and another hook may rewrite any input.
+        return next((id for id in alike if free[id] == call), alike[0] if len(alike) == 1 else None)
+
+    def _settle(self, id: str, answer: str | None) -> None:
+        if (call := self._calls.pop(id, None)) and not call.agent_id:
+            self._started[id] = call
+        if (waiting := self._waiting.pop(id, None)) and not waiting.reply.done():
+            waiting.reply.set_result(HookReply())
+        for decision in self.open():
+            if decision.ref == _CALL + id:
+                self._feed.withdraw(decision.id, "pane", None if decision.kind == "question" else answer)
+
+    def _log(self, id: str, call: Call, by: str, at: float) -> None:
+        """Records an approval that no person gave."""
+        if not call.ours and call.name not in _ONLY_LOOK:
+            asked = replace(call.decision(), id=id, time=at, agent=self._feed.agent.key, answerable=False)
+            self._feed.port.put(replace(asked, answer="allow", answered_by=by, how="cli", answered_at=at))
+
+
+def _verdict(call: Call, answer: Answer) -> dict[str, Any]:
+    if not answer.allow:
+        return {"behavior": "deny", "message": answer.reason or "The user said no."}
+    if call.name == QUESTION:
+        asked = [each["question"] for each in call.input["questions"]]
+        answers = {question: ", ".join(given) for question, given in zip(asked, answer.answers, strict=False)}
+        return {"behavior": "allow", "updatedInput": call.input | {"answers": answers}}
+    # The CLI ignores a bare allow for a plan.
+    return {"behavior": "allow", "updatedInput": call.input} if call.name == PLAN else {"behavior": "allow"}

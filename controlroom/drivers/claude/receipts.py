@@ -1,0 +1,79 @@
+"""Telling, from the prompts that an agent received, which of our messages they were."""
+
+import hashlib
+import re
+
+from controlroom.drivers.claude.rows import Row, as_typed
+from controlroom.drivers.claude.speech import squash
+from controlroom.drivers.ports import Feed
+from controlroom.model.mail import Parcel, ids_in
+from controlroom.model.records import MessageState
+from controlroom.model.text import plain
+
+_FETCH = re.compile(r"^\[controlroom\] Mail is waiting \(([m\d ]+)\)", re.MULTILINE)
+
+
+def fetch_line(ids: list[str], how: str) -> str:
+    """The fixed line that stands in for mail which cannot be handed over itself."""
+    return f"[controlroom] Mail is waiting ({' '.join(ids)}). Read it now with {how}."
+
+
+def is_fetch_line(prompt: str) -> bool:
+    return bool(_FETCH.match(prompt))
+
+
+def digest(prompt: str) -> str:
+    """Equal for a text that we pasted and the prompt that the CLI made of it."""
+    return hashlib.sha256(squash(plain(as_typed(prompt))).encode()).hexdigest()[:16]
+
+
+def context_of(row: Row) -> str:
+    """What a hook added to a prompt."""
+    if row.attachment is None or row.attachment.type != "hook_additional_context":
+        return ""
+    content = row.attachment.content
+    return content if isinstance(content, str) else "\n".join(content)
+
+
+def shows(row: Row, parcel: Parcel) -> bool:
+    """Whether a row is the agent receiving this."""
+    if row.type not in ("user", "attachment", "queue-operation"):
+        return False
+    if parcel.from_user:
+        return digest(row.text) == digest(parcel.text)
+    return set(parcel.ids) <= set(ids_in(f"{row.text}\n{context_of(row)}"))
+
+
+class Receipts:
+    def __init__(self, feed: Feed, saved: list[str]) -> None:
+        self._feed = feed
+        self.unwritten = saved  # digests of our pastes that a hook reported read, and the transcript not yet
+
+    def framed(self, text: str, state: MessageState) -> None:
+        """Gives receipts for the framed mail, or the fetch line, in a text."""
+        if ids := ids_in(text):
+            self._feed.receipt(ids, state)
+        elif found := _FETCH.search(text):
+            self._feed.receipt(found[1].split(), "delivered", "it has been told to fetch its mail")
+
+    def typed(self, prompt: str, state: MessageState) -> bool:
+        """Gives a receipt if what was typed is a message that we pasted, and says whether it is."""
+        wanted = digest(prompt)
+        for parcel in self._feed.in_flight():
+            if parcel.from_user and digest(parcel.text) == wanted:
+                self._feed.receipt(parcel.ids, state)
+                return True
+        return False
+
+    def heard(self, prompt: str) -> bool:
+        """A hook reported a typed prompt that starts a turn. Returns whether we pasted it."""
+        if ours := self.typed(prompt, "read"):
+            self.unwritten = [*self.unwritten[-9:], digest(prompt)]
+        return ours
+
+    def written(self, prompt: str) -> bool:
+        """The transcript shows that a typed prompt was read. Returns whether we pasted it."""
+        if digest(prompt) in self.unwritten:
+            self.unwritten.remove(digest(prompt))
+            return True
+        return self.typed(prompt, "read")

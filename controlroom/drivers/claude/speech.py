@@ -1,0 +1,75 @@
+"""An agent's prose, which arrives twice: line by line through hooks, then whole in the transcript.
+
+The two share no id, so they are paired by their text, and each message becomes one entry.
+"""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from controlroom.drivers.ports import Feed
+
+KEPT = 12
+_PROBE = 40
+
+
+def squash(text: str) -> str:
+    return "".join(text.split())
+
+
+@dataclass(slots=True)
+class _Message:
+    entry: str
+    turn: str
+    text: str = ""
+    shown_as: str | None = None  # its id in hooks
+    written_as: str | None = None  # its id in the transcript
+    probe: str = ""  # the start of what the hooks showed
+    streaming: bool = False
+
+
+class Speech:
+    def __init__(self, feed: Feed, saved: list[dict[str, Any]]) -> None:
+        self._feed = feed
+        self._messages = [_Message(**each) for each in saved]
+
+    def saved(self) -> list[dict[str, Any]]:
+        """What the next hub needs to pair the messages that are under way."""
+        return [asdict(each) for each in self._messages if not each.written_as]
+
+    def shown(self, id: str, delta: str, *, turn: str, for_user: bool, streaming: bool) -> None:
+        message = next((each for each in self._messages if each.shown_as == id), None)
+        if message is None:
+            if not (probe := squash(delta)[:_PROBE]):
+                return
+            early = (
+                m for m in self._messages if m.turn == turn and not m.shown_as and probe in squash(m.text)
+            )
+            message = next(early, None) or self._add(id, turn)
+            message.shown_as, message.probe = id, probe
+        if not message.written_as:
+            message.text += delta
+            message.streaming = streaming
+            self._feed.said(message.entry, message.text.rstrip(), streaming=streaming, for_user=for_user)
+
+    def written(self, id: str, block: str, *, turn: str, for_user: bool, at: float | None) -> None:
+        if not (text := squash(block)):
+            return
+        message = next((each for each in self._messages if each.written_as == id), None)
+        if message is None:
+            waiting = (m for m in self._messages if m.turn == turn and not m.written_as)
+            paired = (m for m in waiting if m.probe in text or m.probe.startswith(text))
+            message = next(paired, None) or self._add(id, turn)
+            message.written_as, message.text, message.streaming = id, "", False
+        message.text = f"{message.text}\n\n{block.strip()}".lstrip()
+        self._feed.said(message.entry, message.text, for_user=for_user, at=at)
+
+    def fall_silent(self, *, for_user: bool) -> None:
+        """Nothing more is coming, as after an interrupt."""
+        for message in self._messages:
+            if message.streaming:
+                message.streaming = False
+                self._feed.said(message.entry, message.text.rstrip(), for_user=for_user)
+
+    def _add(self, id: str, turn: str) -> _Message:
+        self._messages = [*self._messages[-KEPT:], _Message(id, turn)]
+        return self._messages[-1]

@@ -1,0 +1,37 @@
+"""What an agent is doing, from its registry file and its last turn."""
+
+from dataclasses import dataclass
+
+from controlroom.drivers.claude.registry import Session
+from controlroom.drivers.claude.turns import Turn
+from controlroom.model.records import Decision, Status
+
+_WAITS = {"permission": "permission", "question": "an answer", "plan": "approval of its plan"}
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    status: Status
+    evidence: str
+    why: str = ""
+
+
+def status_of(session: Session | None, turn: Turn | None, prompts: list[Decision]) -> Reading:
+    """Where the two disagree, the later one wins."""
+    if prompts:
+        why = _WAITS.get(prompts[0].kind)
+        evidence = "hook" if why else "pane"
+        return Reading("waiting", evidence, f"needs {why}" if why else "a dialog is open in its pane")
+    listed = session.status if session else None
+    if session and listed == "waiting":
+        return Reading("waiting", "registry", session.waiting_for)
+    if turn and turn.ended_at is None:
+        if session and listed in ("idle", "shell") and session.since > turn.started_at:
+            return Reading("idle", "registry")
+        return Reading("working", turn.evidence)
+    # The file says busy for as long as a background subagent or a teammate's pane exists.
+    if session and listed == "busy" and (turn is None or session.since > (turn.ended_at or 0)):
+        return Reading("working", "registry")
+    if turn:
+        return Reading("idle", turn.evidence, f"API error: {turn.error}" if turn.error else "")
+    return Reading("idle", "registry") if listed else Reading("unknown", "no registry file or transcript")

@@ -1,0 +1,110 @@
+"""Claude Code's tool calls, as the user should see them."""
+
+import difflib
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from controlroom.model.records import Decision
+from controlroom.model.text import one_line, visible
+
+OURS = "mcp__controlroom"
+QUESTION, PLAN = "AskUserQuestion", "ExitPlanMode"
+_TELLING = (
+    "command",
+    "file_path",
+    "notebook_path",
+    "url",
+    "query",
+    "pattern",
+    "skill",
+    "description",
+    "subject",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    name: str
+    input: dict[str, Any]
+    agent_id: str | None = None  # of the subagent that makes it
+
+    @property
+    def ours(self) -> bool:
+        return self.name.startswith(f"{OURS}__")
+
+    @property
+    def line(self) -> str:
+        subject = next((value for key in _TELLING if isinstance(value := self.input.get(key), str)), "")
+        return one_line(f"{self.name.removeprefix(f'{OURS}__')} {visible(subject[:500])}")
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(json.dumps([self.name, self.input], sort_keys=True).encode()).hexdigest()
+
+    def decision(self) -> Decision:
+        """What the user is asked when this call needs them."""
+        if self.name == QUESTION and (asked := self.input.get("questions")):
+            return _question(asked)
+        if self.name == PLAN:
+            plan = str(self.input.get("plan", ""))
+            summary = one_line(plan.strip().partition("\n")[0].lstrip("# ")) or "Leave plan mode"
+            return Decision(kind="plan", summary=summary, details=plan, syntax="markdown", options=_YES_NO)
+        details, syntax = self._whole()
+        return Decision(
+            kind="permission",
+            summary=self.line,
+            details=details,
+            syntax=syntax,
+            options=_YES_NO,
+            tool=self.name,
+            fingerprint=self.fingerprint,
+        )
+
+    def _whole(self) -> tuple[str, Any]:
+        """All that the call would do, with nothing of its input left out but its description and timeout."""
+        rest = dict(self.input)
+        if self.name == "Bash" and isinstance(rest.get("command"), str):
+            text, syntax = rest.pop("command"), "shell"
+            rest = {key: value for key, value in rest.items() if key not in ("description", "timeout")}
+        elif self.name in ("Edit", "Write") and "file_path" in rest:
+            path, old = str(rest.pop("file_path")), str(rest.pop("old_string", ""))
+            new = str(rest.pop("new_string" if self.name == "Edit" else "content", ""))
+            lines = difflib.unified_diff(
+                old.split("\n") if old else [], new.split("\n"), path, path, lineterm=""
+            )
+            text, syntax = "\n".join(lines) or path, "diff"
+        else:
+            return json.dumps(rest, indent=2, ensure_ascii=False), "text"
+        return "\n".join(
+            [text, *(f"# {key}: {json.dumps(value)}" for key, value in rest.items() if value)]
+        ), syntax
+
+
+_YES_NO = ["allow", "deny"]
+
+
+def _question(asked: list[dict[str, Any]]) -> Decision:
+    questions = [
+        {
+            "question": each["question"],
+            "options": [option["label"] for option in each.get("options", [])],
+            "multiple": bool(each.get("multiSelect")),
+        }
+        for each in asked
+    ]
+    explained = [
+        f"{option['label']}: {option['description']}"
+        for each in asked
+        for option in each.get("options", [])
+        if option.get("description")
+    ]
+    return Decision(
+        kind="question",
+        summary=one_line(" · ".join(each["question"] for each in questions)),
+        details="\n".join(explained),
+        options=questions[0]["options"] if len(questions) == 1 else [],
+        questions=questions,
+        tool=QUESTION,
+    )

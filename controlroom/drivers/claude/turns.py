@@ -1,0 +1,66 @@
+"""An agent's turns. Hooks report them first and the transcript reports them again; each counts once."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from controlroom.drivers.claude.speech import Speech
+from controlroom.drivers.ports import Feed
+
+KEPT = 8
+
+
+@dataclass(slots=True)
+class Turn:
+    id: str
+    for_user: bool
+    started_at: float
+    evidence: str
+    ended_at: float | None = None
+    error: str | None = None
+    pasted: bool = False  # we pasted its prompt
+    last_words: str = ""  # so far, by the transcript
+    written: bool = False  # the transcript has its end
+
+
+class Turns:
+    def __init__(self, feed: Feed, speech: Speech, saved: list[dict[str, Any]]) -> None:
+        self._feed, self._speech = feed, speech
+        self._turns = [Turn(**each) for each in saved]
+
+    def saved(self) -> list[dict[str, Any]]:
+        return [asdict(each) for each in self._turns]
+
+    @property
+    def latest(self) -> Turn | None:
+        return self._turns[-1] if self._turns else None
+
+    def find(self, id: str | None) -> Turn | None:
+        return next((each for each in reversed(self._turns) if each.id == id), None)
+
+    def start(self, id: str, *, for_user: bool, at: float, evidence: str, past: bool = False) -> Turn:
+        """`past` marks history, of which the room is not told."""
+        turn = Turn(id, for_user, at, evidence)
+        # A hub that comes back can hear a hook of a later turn before it has read about this one.
+        self._turns = sorted([*self._turns[-KEPT:], turn], key=lambda each: each.started_at)
+        if not past:
+            self._feed.turn_started(for_user=for_user)
+        return turn
+
+    def end(
+        self,
+        turn: Turn,
+        words: str = "",
+        *,
+        at: float,
+        evidence: str,
+        error: str | None = None,
+        past: bool = False,
+    ) -> None:
+        if turn.ended_at is not None:
+            return
+        turn.ended_at, turn.evidence, turn.error = at, evidence, error
+        if turn is self.latest:
+            self._speech.fall_silent(for_user=turn.for_user)
+        if not past:
+            self._feed.update(activity="")
+            self._feed.turn_ended(words, error=error)
