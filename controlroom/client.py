@@ -3,7 +3,7 @@
 The wire is one JSON object a line. A request is {"id", "op", "args", "version"}, and its reply
 {"id", "result"} or {"id", "error"}. After `subscribe` the hub also sends {"changes": [[table, key, data]]},
 where data is null for a record that is gone. A hub that is older than the caller replies {"id", "retry"}
-and exits, so that the caller starts its own.
+and exits, so that the caller starts its own. A request sent again with the same "once" acts only once.
 """
 
 import json
@@ -19,11 +19,14 @@ from controlroom.errors import Refused
 from controlroom.host import paths
 
 START_SECONDS = 30
+TRIES = 10
 LINE_LIMIT = 16 << 20
 
 
-def request_line(id: int, op: str, args: dict[str, Any]) -> bytes:
-    line = json.dumps({"id": id, "op": op, "args": args, "version": __version__}).encode() + b"\n"
+def request_line(id: int, op: str, args: dict[str, Any], once: str | None = None) -> bytes:
+    line = (
+        json.dumps({"id": id, "op": op, "args": args, "version": __version__, "once": once}).encode() + b"\n"
+    )
     if len(line) > LINE_LIMIT:
         raise Refused(f"That is more than {LINE_LIMIT >> 20} MB. Put it in a file and send the path")
     return line
@@ -90,23 +93,24 @@ class Client:
         self._open()
 
     def call(self, op: str, /, **args: Any) -> Any:
-        line = request_line(0, op, args)
-        try:
-            self._connection.sendall(line)
-            answer = self._replies.readline()
-        except OSError:
-            answer = b""
-        if not answer.endswith(b"\n"):
-            raise Refused("The hub went away before it answered. Check whether this took effect")
-        reply = json.loads(answer)
-        if "retry" in reply:
-            self._replies.read()
+        """The result. If the hub dies meanwhile, the next one is asked, and still acts only once."""
+        line = request_line(0, op, args, once=os.urandom(12).hex())
+        for _ in range(TRIES):
+            try:
+                self._connection.sendall(line)
+                answer = self._replies.readline()
+                reply = json.loads(answer) if answer.endswith(b"\n") else {}
+                if "retry" in reply:
+                    self._replies.read()
+            except OSError:
+                reply = {}
+            if "error" in reply:
+                raise Refused(reply["error"])
+            if "result" in reply:
+                return reply["result"]
             self.close()
             self._open()
-            return self.call(op, **args)
-        if "error" in reply:
-            raise Refused(reply["error"])
-        return reply["result"]
+        raise Refused("The hub keeps going away before it answers. Check whether this took effect")
 
     def close(self) -> None:
         self._replies.close()

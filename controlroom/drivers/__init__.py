@@ -1,4 +1,4 @@
-"""All that is known of the vendors' CLIs. A driver controls one agent; a source finds those already running."""
+"""All that is known of the vendors' CLIs. A driver controls one agent; a source finds running ones."""
 
 from pkgutil import resolve_name
 from typing import cast
@@ -10,7 +10,7 @@ _DRIVERS = {
     "codex": "controlroom.drivers.codex.driver:CodexDriver",
     "command": "controlroom.drivers.command:CommandDriver",
 }
-_SOURCES: tuple[str, ...] = ()
+_SOURCES = ("controlroom.drivers.codex.source:CodexSource",)
 
 
 def driver_for(cli: str) -> type[Driver]:

@@ -75,6 +75,7 @@ class Driver:
     program: ClassVar[str | None] = None  # must be on PATH to launch
     uses_mcp: ClassVar[bool] = False
     can: Sequence[Ability] = ("stop", "resume")
+    last_error = ""  # why the agent ended by itself, where the driver knows better than its pane
 
     def __init__(self, feed: Feed) -> None:
         self.feed = feed
@@ -94,7 +95,10 @@ class Driver:
         raise NotNow("it has not fetched its mail yet")
 
     async def recorded(self, parcel: Parcel) -> bool:
-        """Whether the agent's own record shows that it got this. Asked before anything is sent again."""
+        """Whether the agent's own record shows that it got this. Asked before anything is sent again.
+
+        Raises NotNow if that cannot be known yet.
+        """
         return False
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
@@ -169,6 +173,9 @@ class Source:
     async def open_team(self, name: str) -> bool:
         """Brings a team into the room from anywhere. Returns whether this source knows it."""
         return False
+
+    def release(self, agent: str) -> None:
+        """Goes back to only watching an adopted agent, if it is one of this source's."""
 
     def close(self) -> None:
         """Stops watching."""

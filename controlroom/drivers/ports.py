@@ -99,7 +99,7 @@ class Feed(Protocol):
         """A prompt was read. Does not set the status."""
 
     def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
-        """Last words may become an automatic reply, so give none after an interrupt. Does not set the status."""
+        """Last words may become an automatic reply, so give none after an interrupt. Sets no status."""
 
     def said(
         self,

@@ -22,7 +22,22 @@ def find_project(start: Path | None = None) -> Path:
         return Path(named)
     here = (start or Path.cwd()).resolve()
     configured = next((folder for folder in (here, *here.parents) if (folder / CONFIG_NAME).is_file()), None)
+    if configured and configured.is_relative_to(_state_home().resolve()):  # a copy in one of our worktrees
+        return _in_main_checkout(configured) or configured
     return configured or main_checkout(here) or here
+
+
+def belongs_to(project: Path, folder: Path) -> bool:
+    """Whether a folder is the project, below it, or in one of its worktrees."""
+    folder = folder.resolve()
+    return folder.is_relative_to(project) or (_in_main_checkout(folder) or folder).is_relative_to(project)
+
+
+def _in_main_checkout(folder: Path) -> Path | None:
+    """The place in the main checkout that matches a folder of a worktree."""
+    top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    main = top and main_checkout(top)
+    return main / folder.relative_to(top) if top and main else None
 
 
 def main_checkout(folder: Path) -> Path | None:
@@ -39,8 +54,11 @@ def main_checkout(folder: Path) -> Path | None:
 
 
 def state_dir(project: Path) -> Path:
-    base = Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state")
-    return base / "controlroom" / f"{project.name[:40]}-{_digest(project)}"
+    return _state_home() / f"{project.name[:40]}-{_digest(project)}"
+
+
+def _state_home() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "controlroom"
 
 
 def socket_path(folder: Path, name: str = "hub") -> Path:

@@ -60,6 +60,13 @@ def list_panes(socket: str, *fields: str) -> list[list[str]]:
     return [row for line in lines if len(row := line.split(mark)) == len(fields)]
 
 
+def launch_command(room: Path, argv: Sequence[str], env: Mapping[str, str], cwd: str) -> list[str]:
+    """A command line for tmux that runs a program once, and shows none of its arguments or environment."""
+    order = room / f"launch-{os.urandom(6).hex()}.json"
+    write_private(order, json.dumps({"argv": list(argv), "env": dict(env), "cwd": cwd}))
+    return [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(order)]
+
+
 def open_pane(
     socket: str, *, room: Path, title: str, argv: Sequence[str], env: Mapping[str, str], cwd: str
 ) -> tuple[Pane, int]:
@@ -67,9 +74,7 @@ def open_pane(
 
     `room` is the room's state folder. The pane outlives the program, so that its last output can be read.
     """
-    order = room / f"launch-{os.urandom(6).hex()}.json"
-    write_private(order, json.dumps({"argv": list(argv), "env": dict(env), "cwd": cwd}))
-    launcher = [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(order)]
+    launcher = launch_command(room, argv, env, cwd)
     tag = os.fsencode(room).hex()
     common = ["-d", "-P", "-F", "#{pane_id} #{pane_pid} #{session_id}", "-n", _label(title)]
     try:
@@ -90,7 +95,7 @@ def open_pane(
                 *("set-option", "-t", session, _OWNER_OPTION, tag),
             )
     except Refused:
-        order.unlink(missing_ok=True)
+        Path(launcher[-1]).unlink(missing_ok=True)
         raise
     return Pane(socket, pane), int(pid)
 

@@ -29,8 +29,8 @@ def is_users(message: Message) -> bool:
     return message.sender == USER and message.kind in ("text", "answer")
 
 
-def frame(message: Message, text: str | None = None) -> str:
-    """The message under a header that its own text cannot forge. `text` stands in for a stored long one."""
+def frame(message: Message, *, whole: bool = False) -> str:
+    """The message under a header that its own text cannot forge. A long one is only pointed to."""
     if message.sender == USER:
         source = "the user"
     else:
@@ -41,12 +41,9 @@ def frame(message: Message, text: str | None = None) -> str:
         header += f", in answer to {message.reply_to}"
     if message.kind == "request":
         header += f". Answer with send_message, reply_to={message.id}"
-    if text is None:
-        text = message.text
-        if message.file:
-            text = (
-                f"{message.summary}\n(The whole text: {message.file}, or read_messages with id={message.id})"
-            )
+    text = message.text
+    if message.file and not whole:
+        text = f"{message.summary}\n(The whole text: {message.file}, or read_messages with id={message.id})"
     return f"[controlroom {message.id}: {header}]\n" + text.replace("[controlroom", "[ controlroom")
 
 

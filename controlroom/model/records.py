@@ -160,7 +160,7 @@ class Message:
     automatic: bool = False
     reply_to: str | None = None
     task: str | None = None
-    file: str | None = None  # holds the whole of a long text, of which `text` is the start
+    file: str | None = None  # a copy of a long text, which is all that the recipient is pointed to
     attempts: int = 0
     attempted_at: float | None = None  # set while a delivery is under way
     read_at: float | None = None

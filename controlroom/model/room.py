@@ -61,9 +61,10 @@ class Room:
         return now - since - asleep
 
     def find_agent(self, name: str) -> Agent:
-        """The agent that a person or a model means by `name` or `team/name`."""
-        found = [a for a in self.agents.values() if a.key == name or a.name == name]
-        return _only(name.removeprefix("/"), found or _own(self.agents, name), "agent", self.agents)
+        """The agent that a person or a model means by `name` or `team/name`. The room's own wins a clash."""
+        if name in self.agents:
+            return self.agents[name]
+        return _only(name, [a for a in self.agents.values() if a.name == name], "agent", self.agents)
 
     def find_task(self, id: str) -> Task:
         """The task meant by `id`, `#id` or `team/id`. A bare id is the room's own if it has one."""
@@ -135,16 +136,11 @@ class Room:
         )
 
 
-def _own(agents: dict[str, Agent], name: str) -> list[Agent]:
-    """`/name` is the room's own agent, for when a native team has one of the same name."""
-    return [agents[name[1:]]] if name.startswith("/") and name[1:] in agents else []
-
-
 def _only(name: str, found: list[Named], noun: str, known: Iterable[str]) -> Named:
     if len(found) == 1:
         return found[0]
     if found:
-        choices = ", ".join(r.key if r.team else f"/{r.key}" for r in found)
+        choices = ", ".join(record.key for record in found)
         raise Refused(f"{name!r} is ambiguous: use one of {choices}")
     listed = ", ".join(list(known)[:20])
     raise Refused(f"There is no {noun} {name!r}" + (f". Known: {listed}" if listed else ""))

@@ -8,6 +8,17 @@ from controlroom.model.room import Room
 View = Literal["chat", "coordinator", "inbox"]
 
 
+def chat_target(room: Room, team: str | None = None) -> str | None:
+    """Whom the user chats with: a team's lead, or the one chosen, or the only live lead or agent."""
+    if team is not None:
+        return next((a.key for a in room.agents.values() if a.leads == team), None)
+    if room.info.chat in room.agents:
+        return room.info.chat
+    heads = [a for a in room.agents.values() if a.live and a.parent is None]
+    leads = [a for a in heads if room.children(a.key)]
+    return (leads or heads)[0].key if len(leads or heads) == 1 else None
+
+
 def coordinator_of(room: Room, chat: str | None) -> str | None:
     """Whose traffic the Coordinator panel shows: with no coordinator, that of the agent in the chat."""
     coordinator = room.with_role("coordinator")

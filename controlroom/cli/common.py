@@ -1,0 +1,43 @@
+"""What the commands share."""
+
+import json
+import sys
+from typing import Any
+
+import click
+
+from controlroom.client import LINE_LIMIT, Client
+from controlroom.errors import Refused
+from controlroom.host.paths import find_project
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+def call(op: str, /, **args: Any) -> Any:
+    """Runs one operation in this project's hub. Arguments that are None are left out."""
+    client = Client(find_project())
+    try:
+        return client.call(op, **{name: value for name, value in args.items() if value is not None})
+    finally:
+        client.close()
+
+
+def text_of(words: tuple[str, ...]) -> str:
+    """The words of the command line, or standard input for `-`."""
+    if words != ("-",):
+        return " ".join(words)
+    try:
+        return sys.stdin.buffer.read(LINE_LIMIT + 1).decode("utf-8-sig").removesuffix("\n")
+    except UnicodeDecodeError:
+        raise Refused("Standard input is not UTF-8 text") from None
+
+
+def show(text: str) -> None:
+    """Prints text that may hold an agent's words."""
+    from controlroom.model.text import plain
+
+    click.echo(plain(text))
+
+
+def show_json(value: Any) -> None:
+    sys.stdout.write(json.dumps(value) + "\n")

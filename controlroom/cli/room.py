@@ -1,0 +1,56 @@
+"""Starting and stopping the room."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from controlroom.cli.common import call, show
+from controlroom.errors import Refused
+from controlroom.host.paths import find_project
+
+
+@click.command()
+@click.option("--detach", "-d", is_flag=True, help="Do not open the screen.")
+def up(detach: bool) -> None:
+    """Start or resume the room, and open the screen."""
+    result = call("up", env=dict(os.environ))
+    for note in result["notes"]:
+        show(f"Note: {note}")
+    if detach or not sys.stdout.isatty():
+        show(f"The room is up: {', '.join(result['agents'])}. Open it with `controlroom`.")
+    else:
+        _open(find_project())
+
+
+@click.command()
+def down() -> None:
+    """Stop the room: workers first, then leads."""
+    result = call("down")
+    for name in result["stopped"]:
+        show(f"{name} is gone")
+    for name in result["released"]:
+        show(f"{name} was adopted, and keeps running")
+    for line in result["kept"]:
+        show(line)
+    if result["failed"]:
+        raise Refused(f"Still running: {'; '.join(result['failed'])}")
+    show("The room is down.")
+
+
+@click.command()
+def demo() -> None:
+    """Try a whole room with scripted agents. Needs no account."""
+    from controlroom.demo import running_demo
+
+    if not sys.stdout.isatty():
+        raise Refused("The demo needs a terminal")
+    with running_demo() as project:
+        _open(project)
+
+
+def _open(project: Path) -> None:
+    from controlroom.cli.screen import open_screen
+
+    open_screen(project, team=None, sidebar=False, read_only=False)

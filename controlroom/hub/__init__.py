@@ -1,0 +1,1 @@
+"""The one background process of a project, and the only writer of its state."""

@@ -1,0 +1,144 @@
+"""Handing mail to drivers, and following it until there is a receipt."""
+
+import asyncio
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from controlroom.drivers.base import Driver, NotNow
+from controlroom.errors import Refused
+from controlroom.model.mail import Parcel, is_users, parcel_of
+from controlroom.model.records import Message, MessageState
+from controlroom.rules import routing
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+RETRY_SECONDS = 0.4
+RECEIPT_SECONDS = 10
+ATTEMPTS = 3
+
+
+class Courier:
+    def __init__(self, hub: "Hub") -> None:
+        self._hub = hub
+        self._born = time.time()
+        self._busy: set[str] = set()  # agents whose driver is being asked
+        self._paused: dict[tuple[str, bool], asyncio.TimerHandle] = {}  # by agent, and whether the user's
+
+    def deliver(self, agent: str, batches: Iterable[list[Message]]) -> None:
+        """Tries the first of these batches whose channel is not known to be shut."""
+        driver = self._hub.driver(agent)
+        batch = next((b for b in batches if (agent, is_users(b[0])) not in self._paused), None)
+        if driver and batch and agent not in self._busy:
+            with self._hub.store.atomic():
+                self._attempt(batch)
+            self._busy.add(agent)
+            self._hub.spawn(self._hand_over(agent, driver, batch))
+
+    def retry_now(self, agent: str) -> None:
+        for users in (True, False):
+            if timer := self._paused.pop((agent, users), None):
+                timer.cancel()
+                self._hub.wake()
+
+    async def _hand_over(self, agent: str, driver: Driver, batch: list[Message]) -> None:
+        parcel = parcel_of(batch)
+        try:
+            await driver.deliver(parcel)
+        except NotNow as reason:
+            for message in self._unread(agent, parcel.ids):
+                self._put_back(message, str(reason), attempts=message.attempts - 1)
+            timer = asyncio.get_running_loop().call_later(RETRY_SECONDS, self.retry_now, agent)
+            self._paused[agent, parcel.from_user] = timer
+        except Refused as error:
+            self.receipt(agent, parcel.ids, "failed", str(error))
+        finally:
+            self._busy.discard(agent)
+            self._hub.wake()
+
+    def take_held(self, agent: str) -> Parcel | None:
+        held = routing.one_batch(m for m in self._mail(agent) if m.state == "held")
+        self._attempt(held)
+        return parcel_of(held) if held else None
+
+    def in_flight(self, agent: str) -> list[Parcel]:
+        batches: dict[float, list[Message]] = {}
+        for message in self._mail(agent):
+            if message.attempted_at is not None:
+                batches.setdefault(message.attempted_at, []).append(message)
+        return [parcel_of(batch) for batch in batches.values()]
+
+    def receipt(self, agent: str, ids: Iterable[str], state: MessageState, why: str = "") -> None:
+        for message in self._unread(agent, ids):
+            if state == "queued":
+                self._put_back(message, why)
+            elif state == "read":
+                self._hub.store.update(message, state=state, why="", attempted_at=None, read_at=time.time())
+                if message.kind == "text":
+                    self._hub.remember(f"user_wrote:{agent}", message.time)
+            else:
+                self._hub.store.update(message, state=state, why=why)
+
+    def requeue(self, agent: str) -> None:
+        """Mail that an agent had not read when it stopped goes out again."""
+        for message in self._mail(agent):
+            if message.attempted_at is not None or message.state == "delivered":
+                self._put_back(message, "", attempts=0)
+
+    def chase(self, now: float) -> None:
+        """Looks into deliveries that have had no receipt."""
+        room = self._hub.room
+        overdue = {
+            m.to
+            for m in room.messages.values()
+            if m.state == "queued" and m.attempted_at is not None and self._overdue(m.attempted_at, now)
+        }
+        for agent in overdue - self._busy:
+            if driver := self._hub.driver(agent):
+                self._busy.add(agent)
+                self._hub.spawn(self._look_for(agent, driver, now))
+
+    def _overdue(self, attempted_at: float, now: float) -> bool:
+        wait = 2 if attempted_at < self._born else RECEIPT_SECONDS
+        return self._hub.room.age(max(attempted_at, self._born), now) > wait
+
+    async def _look_for(self, agent: str, driver: Driver, now: float) -> None:
+        try:
+            for parcel in self.in_flight(agent):
+                attempted_at = next((m.attempted_at for m in self._unread(agent, parcel.ids)), None)
+                if attempted_at is None or not self._overdue(attempted_at, now):
+                    continue
+                found = await driver.recorded(parcel)
+                for message in self._unread(agent, parcel.ids):
+                    if message.state != "queued":
+                        continue
+                    if found:
+                        self.receipt(agent, [message.id], "delivered")
+                    elif attempted_at < self._born:
+                        self._put_back(message, "", attempts=0)
+                    elif parcel.from_user or message.attempts >= ATTEMPTS:  # typing is never repeated
+                        self.receipt(agent, [message.id], "failed", "it never reached the agent")
+                    else:
+                        self._put_back(message, "there was no receipt, so it is being sent again")
+        except NotNow:
+            pass
+        finally:
+            self._busy.discard(agent)
+
+    def _attempt(self, batch: list[Message]) -> None:
+        now = time.time()
+        for message in batch:
+            self._hub.store.update(message, state="queued", attempted_at=now, attempts=message.attempts + 1)
+
+    def _put_back(self, message: Message, why: str, **fields: int) -> None:
+        state = routing.resting_state(self._hub.room.agents[message.to], message.sender, message.kind)
+        why = why if state == "queued" else ""
+        self._hub.store.update(message, state=state, why=why, attempted_at=None, **fields)
+
+    def _mail(self, agent: str) -> list[Message]:
+        return [m for m in self._hub.room.messages.values() if m.to == agent and m.unread]
+
+    def _unread(self, agent: str, ids: Iterable[str]) -> list[Message]:
+        found = (self._hub.room.messages.get(id) for id in ids)
+        return [m for m in found if m and m.to == agent and m.unread]

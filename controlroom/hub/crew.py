@@ -1,0 +1,301 @@
+"""Starting and stopping the room's own agents, and noticing when one ends."""
+
+import asyncio
+import os
+import secrets
+import shutil
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Literal
+
+from controlroom.drivers import driver_for
+from controlroom.drivers.base import Driver, Launch, pane_of, process_of
+from controlroom.errors import Refused
+from controlroom.host import paths, processes, tmux
+from controlroom.hub import briefs
+from controlroom.model.records import Agent, Alert, Role
+from controlroom.model.text import one_line, plain
+
+if TYPE_CHECKING:
+    from controlroom.config import Template
+    from controlroom.hub.core import Hub
+
+Stopper = Literal["user", "lead", "idle", "down"]
+SHORT_MEMORY_MB = 500
+
+
+class Crew:
+    def __init__(self, hub: "Hub") -> None:
+        self._hub = hub
+        self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # one start or stop at a time
+
+    def running(self) -> list[Agent]:
+        return [a for a in self._hub.room.agents.values() if a.origin != "watched" and a.live]
+
+    def by_token(self, token: str) -> Agent | None:
+        for agent in self.running():
+            known = self._hub.recall(f"token:{agent.key}")
+            if known and secrets.compare_digest(known.encode(), token.encode(errors="replace")):
+                return agent
+        return None
+
+    def enlist(
+        self, name: str, spec: "Template", *, role: Role, parent: str | None, template: str | None = None
+    ) -> Agent:
+        """Adds an agent that has yet to be started, or updates one from the config."""
+        agent = self._hub.room.agents.get(name)
+        if agent is not None and agent.origin != "own" and agent.live:
+            raise Refused(
+                f"A running agent is already named {name}. End or rename it, or choose another name"
+            )
+        if agent is None or agent.origin != "own" or (agent.cli != spec.cli and not agent.live):
+            agent = Agent(name=name, cli=spec.cli, status="stopped", why="not started", pinned=spec.pinned)
+        agent = replace(
+            agent,
+            role=role,
+            parent=parent,
+            template=template,
+            peers=spec.peers,
+            description=spec.description,
+            specialist=spec.dir is not None,
+            fresh=spec.fresh,
+            pinned=spec.pinned or agent.pinned,
+            can=agent.can or ["stop", "resume"],
+        )
+        self._hub.put(agent)
+        return agent
+
+    def check(self, spec: "Template") -> None:
+        """Refuses at once an agent that could not start."""
+        self._hub.session.require_up()
+        self._hub.session.folder_of(spec)
+        program = driver_for(spec.cli).program
+        if program and not shutil.which(program):
+            raise Refused(f"`{program}` is not installed, or not on the PATH of the shell that ran `up`")
+
+    def start_soon(self, key: str, *, fresh: bool = False) -> None:
+        """Starts an agent in the background. A failure shows on its row, and its lead is told."""
+
+        async def start() -> None:
+            try:
+                await self.start(key, fresh=fresh)
+            except Refused as error:
+                if self._hub.room.info.up and (lead := self._hub.room.agents[key].parent):
+                    self._hub.tell(lead, f"{key} could not be started: {error}")
+
+        if not self._hub.room.agents[key].live:
+            self._mark_starting(key)
+        self._hub.spawn(start())
+
+    async def start(self, key: str, *, fresh: bool = False) -> None:
+        """Starts or resumes an agent, unless it is running. `fresh` drops its conversation."""
+        hub = self._hub
+        async with self._turns[key]:
+            if hub.driver(key) and hub.room.agents[key].live:
+                return
+            self._mark_starting(key)
+            try:
+                await self._launch(key, fresh)
+            except Exception as error:
+                if driver := hub.driver(key):
+                    with suppress(Refused):
+                        await driver.stop()
+                hub.bind(key, None)
+                if not hub.room.info.up:
+                    self._mark_stopped(key, "down")
+                else:
+                    why = str(error) if isinstance(error, Refused | OSError) else hub.fault(error)
+                    self._mark_dead(key, why, f"{key} could not be started: {why}")
+                raise Refused(str(error)) from error
+
+    def _mark_starting(self, key: str) -> None:
+        feed = self._hub.feed(key)
+        feed.status("starting", "launch")
+        feed.update(
+            stopped_by=None, error=None, pid=None, pid_started=None, pane=None, launched_at=time.time()
+        )
+        feed.detail("Last output", None)
+        self._hub.clear("agent_died", key)
+
+    async def _launch(self, key: str, fresh: bool) -> None:
+        hub, feed = self._hub, self._hub.feed(key)
+        spec = hub.session.spec(feed.agent)
+        self.check(spec)
+        cwd, writable = str(hub.session.folder_of(spec)), []
+        if spec.worktree:
+            from controlroom.hub import worktrees
+
+            placement = await worktrees.place(hub, feed.agent, spec)
+            cwd, writable = placement.cwd, placement.writable
+        kind = driver_for(spec.cli)
+        url = await hub.session.tools_url() if kind.uses_mcp else ""
+        hub.session.require_up()
+        token = secrets.token_urlsafe(24)
+        hub.remember(f"token:{key}", token)
+        same = feed.agent.cli == spec.cli and not fresh
+        feed.update(cwd=cwd, cli=spec.cli, session=feed.agent.session if same else None)
+        excluded = spec.exclude_instructions
+        launch = Launch(
+            title=f"{hub.room.info.name}-{key}",
+            cwd=cwd,
+            env=hub.env
+            | {
+                paths.TOKEN_VARIABLE: token,
+                paths.PROJECT_VARIABLE: str(hub.project),
+                "PATH": f"{hub.folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+            },
+            brief=briefs.for_agent(hub.room, feed.agent),
+            mcp_url=url,
+            folder=paths.private_dir(hub.folder / "agents" / key),
+            resume=feed.agent.session,
+            args=spec.args,
+            command=spec.command,
+            teams=spec.teams,
+            exclude_instructions=excluded and [os.path.normpath(hub.project / path) for path in excluded],
+            writable=writable,
+        )
+        driver = kind(feed)
+        hub.bind(key, driver)
+        hub.store.commit()  # a hub that dies from here on must be able to find the process by its token
+        await driver.launch(launch)
+        hub.spawn(self._await_end(key, driver))
+
+    async def stop(self, key: str, by: Stopper) -> None:
+        """Returns once the agent is seen to be gone."""
+        hub = self._hub
+        async with self._turns[key]:
+            feed, driver = hub.feed(key), hub.driver(key)
+            if not feed.agent.live:
+                return
+            if driver is None and feed.agent.origin != "own":
+                raise Refused(f"{key} can only be stopped in its own terminal")
+            feed.update(stopping=True, stopped_by=by)
+            try:
+                if driver is not None:
+                    await driver.stop()
+            except BaseException:
+                if key in hub.room.agents:
+                    feed.update(stopping=False, stopped_by=None)
+                raise
+            if key in hub.room.agents:
+                hub.bind(key, None)
+                self._mark_stopped(key, by)
+
+    async def find_again(self) -> None:
+        """Attaches to the agents that an earlier hub left running."""
+        for agent in [a for a in self.running() if a.origin == "own"]:
+            if agent.pid is None and not await asyncio.to_thread(self._find_by_token, agent):
+                self._mark_stopped(agent.key, None)
+                if agent.role != "worker" and self._hub.room.info.up:
+                    self.start_soon(agent.key)
+                continue
+            driver = driver_for(agent.cli)(self._hub.feed(agent.key))
+            self._hub.bind(agent.key, driver)
+            process = process_of(driver.feed.agent)
+            if process is None or not process.alive:
+                await self._await_end(agent.key, driver)
+                continue
+            try:
+                await driver.attach()
+            except Exception as error:
+                driver.feed.status("unknown", "attach", self._hub.fault(error))
+            self._hub.spawn(self._await_end(agent.key, driver))
+            if agent.stopping and agent.stopped_by:
+                self._hub.spawn(self.stop(agent.key, agent.stopped_by))
+
+    def _find_by_token(self, agent: Agent) -> bool:
+        """Looks for an agent whose pane was opened just as the last hub died."""
+        socket, token = tmux.socket_for(), self._hub.recall(f"token:{agent.key}")
+        for pane, pid in tmux.list_panes(socket, "pane_id", "pane_pid"):
+            process = processes.Process.find(int(pid))
+            if (
+                token
+                and process
+                and (processes.environment(process.pid) or {}).get(paths.TOKEN_VARIABLE) == token
+            ):
+                found = replace(agent, tmux=socket, pane=pane, pid=process.pid, pid_started=process.started)
+                self._hub.room.put(found)
+                return True
+        return False
+
+    async def _await_end(self, key: str, driver: Driver) -> None:
+        hub = self._hub
+        if process := process_of(driver.feed.agent):
+            await process.gone()
+        async with self._turns[key]:
+            if hub.driver(key) is not driver:
+                return
+            agent = driver.feed.agent
+            hub.bind(key, None)
+            code, output = await asyncio.to_thread(_last_output, agent)
+            if agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error):
+                self._mark_stopped(key, agent.stopped_by or "user")
+            else:
+                why = driver.last_error or (f"exited with status {code}" if code else "its process is gone")
+                last = (
+                    f" Its last output: {one_line(output[-1])}"
+                    if output and agent.status == "starting"
+                    else ""
+                )
+                driver.feed.detail("Last output", "\n".join(output[-15:]) or None)
+                self._mark_dead(key, why, f"{key} is dead: {why}. Resume it when you are ready.{last}")
+            await driver.stop()
+
+    def _mark_stopped(self, key: str, by: Stopper | None) -> None:
+        feed = self._hub.feed(key)
+        why = {
+            "user": "by you",
+            "lead": "by its lead",
+            "idle": "when idle",
+            "down": "with the room",
+            None: "",
+        }
+        feed.status("stopped", "process", why[by])
+        feed.update(stopped_by=by, pid=None, pid_started=None, pane=None)
+        self._hub.remember(f"token:{key}", None)
+        self.refresh_worktree(feed.agent)
+
+    def _mark_dead(self, key: str, why: str, message: str) -> None:
+        self._hub.feed(key).status("dead", "process", why)
+        self._hub.remember(f"token:{key}", None)
+        resume = {"label": f"Resume {key}", "op": "resume", "args": {"agent": key}}
+        self._hub.alert(Alert(code="agent_died", agent=key, message=message, fixes=[resume]))
+
+    def refresh_worktree(self, agent: Agent) -> None:
+        if agent.worktree:
+            from controlroom.hub import worktrees
+
+            self._hub.spawn(worktrees.refresh(self._hub, agent))
+
+    async def weigh(self) -> None:
+        """Samples each agent's memory, and what the machine has left."""
+        hub = self._hub
+        pids = {a.key: a.pid for a in hub.room.agents.values() if a.live and a.pid}
+        sizes = await asyncio.to_thread(processes.memory_mb, pids.values()) if pids else {}
+        for key, pid in pids.items():
+            agent, size = hub.room.agents.get(key), sizes.get(pid)
+            if agent and agent.live and size and abs(size - (agent.memory_mb or 0)) >= 5:
+                hub.store.update(agent, memory_mb=size)
+        hub.store.update(hub.room.info, memory_short=processes.available_mb() < SHORT_MEMORY_MB)
+
+
+def _last_output(agent: Agent) -> tuple[str, list[str]]:
+    """The exit status and last lines of the program in a dead pane."""
+    pane = pane_of(agent)
+    for _ in range(20):  # tmux learns of the exit a moment after we do
+        fields = ("pane_id", "pane_pid", "pane_dead_status", "pane_dead_signal")
+        rows = (
+            [r for r in tmux.list_panes(pane.socket, *fields) if r[:2] == [pane.id, str(agent.pid)]]
+            if pane
+            else []
+        )
+        if pane is None or not rows:
+            return "", []
+        if any(rows[0][2:]):
+            with suppress(Refused):
+                lines = [plain(line) for line in tmux.capture(pane, history=50) if line.strip()]
+                return rows[0][2], [line for line in lines if not line.startswith("Pane is dead")]
+        time.sleep(0.01)
+    return "", []

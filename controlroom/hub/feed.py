@@ -1,0 +1,140 @@
+"""Turning what a driver saw into changes of the room."""
+
+import time
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal
+
+from controlroom.drivers.ports import Port
+from controlroom.hub import verify
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Agent, Decision, Entry, MessageState, Status
+from controlroom.rules import routing
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+
+class AgentFeed:
+    """The hub's side of `drivers.ports.Feed`, which says what each method means."""
+
+    def __init__(self, hub: "Hub", key: str) -> None:
+        self._hub = hub
+        self._key = key
+
+    @property
+    def agent(self) -> Agent:
+        return self._hub.room.agents[self._key]
+
+    @property
+    def port(self) -> Port:
+        return self._hub
+
+    def update(self, **fields: Any) -> None:
+        had_background = self.agent.background
+        agent = self._hub.store.update(self.agent, **fields)
+        if had_background and not agent.background and agent.live:
+            self._hub.post.background_ended(agent.key)
+
+    def detail(self, label: str, text: str | None) -> None:
+        details = {**self.agent.details, label: text}
+        self.update(details={label: text for label, text in details.items() if text is not None})
+
+    def status(self, status: Status, evidence: str, why: str = "", *, at: float | None = None) -> None:
+        agent = self.agent
+        if status == agent.status:
+            self.update(why=why, evidence=evidence)
+            return
+        activity = agent.activity if status in ("working", "waiting") else ""
+        self.update(status=status, why=why, evidence=evidence, since=at or time.time(), activity=activity)
+        self._hub.courier.retry_now(self._key)
+        if not self.agent.live:
+            self.update(background=0, stopping=False, stops_at=None, memory_mb=None)
+            self._hub.courier.requeue(self._key)
+            for prompt in self.prompts():
+                self.withdraw(prompt.id, "withdrawn")
+
+    def turn_started(self, *, for_user: bool) -> None:
+        self._hub.post.turn_started(self._key)
+        self.update(for_user=for_user or self.agent.role == "main", error=None)
+
+    def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
+        self.update(error=error, activity="")
+        self._hub.post.turn_ended(self._key, "" if error else last_words)
+        self._hub.courier.retry_now(self._key)
+        self._hub.crew.refresh_worktree(self.agent)
+
+    def said(
+        self,
+        id: str,
+        text: str,
+        *,
+        streaming: bool = False,
+        at: float | None = None,
+        for_user: bool | None = None,
+    ) -> None:
+        self._entry(id, "said", text, at, for_user, streaming)
+
+    def ran(self, id: str, text: str, *, at: float | None = None) -> None:
+        self._entry(id, "ran", text, at, None, False)
+
+    def note(self, id: str, text: str, *, at: float | None = None) -> None:
+        self._entry(id, "note", text, at, None, False)
+
+    def _entry(
+        self,
+        id: str,
+        kind: Literal["said", "ran", "note"],
+        text: str,
+        at: float | None,
+        for_user: bool | None,
+        streaming: bool,
+    ) -> None:
+        id = f"{self._key}:{id}"
+        if isinstance(before := self._hub.get("entry", id), Entry):
+            if (before.text, before.streaming) != (text, streaming):
+                self._hub.store.update(before, text=text, streaming=streaming)
+            return
+        if for_user is None:
+            for_user = self.agent.for_user or self.agent.role == "main"
+        when = at or time.time()
+        self._hub.put(
+            Entry(
+                id=id,
+                time=when,
+                agent=self._key,
+                kind=kind,
+                text=text,
+                for_user=for_user,
+                streaming=streaming,
+            )
+        )
+
+    def user_typed(self, id: str, text: str, *, at: float | None = None) -> None:
+        self._hub.post.note_typed(self.agent, f"{self._key}:{id}", text, at)
+
+    def receipt(self, ids: Iterable[str], state: MessageState, why: str = "") -> None:
+        self._hub.courier.receipt(self._key, ids, state, why)
+
+    def in_flight(self) -> list[Parcel]:
+        return self._hub.courier.in_flight(self._key)
+
+    def take_held(self) -> Parcel | None:
+        return self._hub.courier.take_held(self._key)
+
+    def ask(self, decision: Decision) -> Decision:
+        return self._hub.decisions.ask_prompt(self._key, decision)
+
+    def prompts(self) -> list[Decision]:
+        return [d for d in self._hub.room.decisions.values() if d.agent == self._key and d.kind != "choice"]
+
+    def withdraw(self, decision: str, how: str = "pane", answer: str | None = None) -> None:
+        self._hub.decisions.withdraw(decision, how, answer)
+
+    def refuse_message(self, to: str) -> str:
+        room = self._hub.room
+        name = to.removeprefix(f"{room.info.name}-")
+        advice = routing.refusal(room, self.agent, name) or f"Use to={name!r}"
+        return f"In this team, messages go through the controlroom tool send_message. {advice}"
+
+    async def may_complete(self, task: str, outputs: list[str], check: str | None) -> str | None:
+        return await verify.gate_native(self._hub, task, outputs, check)

@@ -1,0 +1,98 @@
+"""The life of the hub process: start, tick, and leave when nobody needs it."""
+
+import asyncio
+import fcntl
+import gc
+import logging
+import os
+import signal
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from controlroom import drivers
+from controlroom.errors import Refused
+from controlroom.host import paths
+from controlroom.hub.core import Hub
+from controlroom.hub.server import Server
+
+LINGER_TICKS = 4  # of a second each, with no client and no live agent
+WEIGH_TICKS = 10
+RELEASE_TICKS = 60  # with no screen open, after which held-back dialogs go to their panes
+TIDY_TICKS = 600
+
+
+def run(project: Path) -> None:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    folder = paths.private_dir(paths.state_dir(project))
+    with open(folder / "hub.lock", "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return
+        try:
+            asyncio.run(_live(project))
+        except Exception as error:
+            logging.exception("The hub failed")
+            words = str(error) if isinstance(error, Refused) else f"The hub failed. See {folder / 'hub.log'}"
+            paths.write_private(folder / "hub.error", words)
+
+
+async def _live(project: Path) -> None:
+    hub = Hub(project)
+    loop = asyncio.get_running_loop()
+    loop.set_exception_handler(
+        lambda _, context: context.get("exception") and hub.fault(context["exception"])
+    )
+    server = Server(hub)
+    listener = await server.listen()
+    loop.add_signal_handler(signal.SIGTERM, server.replaced.set)
+    await hub.session.restore()
+    for kind in drivers.sources():
+        try:
+            hub.sources.append(source := kind(hub))
+            await source.start()
+        except Exception as error:
+            hub.fault(error)
+    hub.restored = True
+    server.ready.set()
+    hub.wake()
+    gc.freeze()
+    await _tick(hub, server)
+    listener.close()
+    hub.socket.unlink(missing_ok=True)
+    hub.session.dismiss_keeper()
+    hub.close()
+    os._exit(0)  # worker threads may be waiting on tmux or git, and nothing depends on them now
+
+
+async def _tick(hub: Hub, server: Server) -> None:
+    """Gives the rules their clock. Returns when the hub should leave."""
+    ticks = unneeded = unwatched = 0
+    while not server.replaced.is_set():
+        needed = server.clients or any(agent.live for agent in hub.room.agents.values())
+        unneeded = 0 if needed else unneeded + 1
+        if unneeded > LINGER_TICKS:
+            hub.session.end()
+            return
+        unwatched = 0 if hub.screens else unwatched + 1
+        if unwatched >= RELEASE_TICKS:
+            for agent in {
+                d.agent for d in hub.room.decisions.values() if d.answerable and d.kind != "choice"
+            }:
+                if driver := hub.driver(agent):
+                    hub.spawn(driver.release())
+        unweighed = any(a.live and a.pid and a.memory_mb is None for a in hub.room.agents.values())
+        if ticks % WEIGH_TICKS == 1 or (unweighed and ticks % 2):
+            hub.spawn(hub.crew.weigh())
+        if ticks % TIDY_TICKS == TIDY_TICKS - 1:
+            with suppress(sqlite3.Error):
+                hub.store.journal.forget("call:", time.time() - TIDY_TICKS)
+        hub.wake()
+        await asyncio.sleep(0)
+        hub.courier.chase(time.time())
+        ticks += 1
+        with suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                await server.replaced.wait()

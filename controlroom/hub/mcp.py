@@ -1,0 +1,112 @@
+"""The agents' tools over MCP: on loopback, for callers with a token."""
+
+import asyncio
+import json
+import socket
+from collections.abc import Awaitable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import uvicorn
+from mcp import types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import Receive, Scope, Send
+
+from controlroom import __version__
+from controlroom.client import LINE_LIMIT
+from controlroom.errors import Refused
+from controlroom.host.paths import write_private
+from controlroom.hub import ops
+from controlroom.hub.callers import Caller
+from controlroom.hub.core import Hub
+from controlroom.model.records import Agent
+
+
+class _Embedded(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are the hub's business."""
+        yield
+
+
+async def serve(hub: Hub) -> str:
+    """Starts serving, on the port that running agents know if it is still free. Returns the URL."""
+    try:
+        listener = socket.create_server(("127.0.0.1", hub.recall("port") or 0))
+    except OSError:
+        listener = socket.create_server(("127.0.0.1", 0))
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    port = listener.getsockname()[1]
+    app = _tool_server(hub).streamable_http_app(
+        json_response=True, stateless_http=True, max_request_body_size=LINE_LIMIT
+    )
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http":
+            headers = Headers(scope=scope)
+            scope["agent"] = hub.crew.by_token(headers.get("authorization", "").removeprefix("Bearer "))
+            if "origin" in headers or scope["agent"] is None:
+                refusal = PlainTextResponse("Only this room's agents may call, each with its token", 403)
+                return await refusal(scope, receive, send)
+            if scope["method"] != "POST":  # a client that holds a stream open would notice every restart
+                return await PlainTextResponse("POST only", 405)(scope, receive, send)
+        return await app(scope, receive, send)
+
+    server = _Embedded(
+        uvicorn.Config(guarded, log_config=None, access_log=False, ws="none", date_header=False)
+    )
+    serving = hub.spawn(server.serve([listener]))
+    while not server.started:
+        if serving.done():
+            raise Refused("The agents' tool server did not start")
+        await asyncio.sleep(0.002)
+    url = f"http://127.0.0.1:{port}/mcp"
+    hub.remember("port", port)
+    write_private(hub.folder / "mcp-url", url)
+    return url
+
+
+def _tool_server(hub: Hub) -> Server[Any]:
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        agent = _agent(context)
+        if driver := hub.driver(agent.key):
+            driver.tools_listed()
+        tools = [
+            types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema())
+            for tool in ops.tools_for(agent)
+        ]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        agent = _agent(context)
+        try:
+            if params.name not in [tool.name for tool in ops.tools_for(agent)]:
+                raise Refused(f"{agent.name} has no tool {params.name!r}")
+            result = ops.call(hub, lambda: Caller(agent.key), params.name, params.arguments or {})
+            result = await result if isinstance(result, Awaitable) else result
+        except Exception as error:
+            words = str(error) if isinstance(error, Refused) else hub.fault(error)
+            return types.CallToolResult(content=[types.TextContent(text=words)], is_error=True)
+        text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+        return types.CallToolResult(content=[types.TextContent(text=text)])
+
+    # Codex shows the model these instructions, but not the tools' own descriptions.
+    listing = "\n".join(f"- {tool.signature()}: {tool.description}" for tool in ops.tools_for(None))
+    return Server(
+        "controlroom",
+        version=__version__,
+        instructions=f"Your team's messages, tasks and decisions. Your role may lack some tools.\n{listing}",
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+def _agent(context: ServerRequestContext[Any]) -> Agent:
+    assert context.request is not None
+    agent: Agent = context.request.scope["agent"]
+    return agent

@@ -1,0 +1,87 @@
+"""Operations on the room as a whole."""
+
+import time
+from dataclasses import asdict
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+from controlroom.errors import Refused
+from controlroom.hub.callers import Caller
+from controlroom.hub.ops import op
+from controlroom.model import public, summary
+from controlroom.model.records import Message
+from controlroom.model.views import in_team
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+LOG_PAGE = 2_000
+
+
+@op("user")
+async def up(hub: "Hub", caller: Caller, *, env: dict[str, Any], demo: bool = False) -> dict[str, Any]:
+    notes = await hub.session.up(env, demo=demo)
+    return {"notes": notes, "agents": [agent.name for agent in hub.crew.running()]}
+
+
+@op("user")
+async def down(hub: "Hub", caller: Caller) -> dict[str, Any]:
+    return await hub.session.down()
+
+
+@op("anyone")
+async def status(hub: "Hub", caller: Caller, *, team: str | None = None) -> dict[str, Any]:
+    await open_team(hub, caller, name=team)
+    return public.status(hub.room, team)
+
+
+@op("anyone")
+def status_line(hub: "Hub", caller: Caller) -> str:
+    return summary.status_line(hub.room)
+
+
+@op("anyone")
+async def log(
+    hub: "Hub", caller: Caller, *, team: str | None = None, after: tuple[float, str] | None = None
+) -> dict[str, Any]:
+    """One page of messages, oldest first, and where the next one starts."""
+    if after is None:
+        await open_team(hub, caller, name=team)
+        for source in hub.sources:
+            await source.caught_up()
+        hub.store.commit()
+    page = list(islice(hub.store.journal.scan("message", newest_first=False, beyond=after), LOG_PAGE))
+    shown = [
+        public.message(m)
+        for m in page
+        if isinstance(m, Message) and (m.team == team or in_team(hub.room, team, m.to))
+    ]
+    return {"messages": shown, "next": [page[-1].time, page[-1].key] if len(page) == LOG_PAGE else None}
+
+
+@op("anyone")
+async def open_team(hub: "Hub", caller: Caller, *, name: str | None) -> None:
+    """Brings a native team into the room, unless only its history is left and already here."""
+    if name is None:
+        return
+    for source in hub.sources:
+        if await source.open_team(name):
+            return
+    if not any(a.team == name for a in hub.room.agents.values()) and not any(
+        t.team == name for t in hub.room.tasks.values()
+    ):
+        known = ", ".join(team["name"] for source in hub.sources for team in source.teams())
+        raise Refused(f"There is no team {name!r}" + (f". Known: {known}" if known else ""))
+
+
+@op("anyone")
+def inspect(hub: "Hub", caller: Caller, *, table: str, key: str) -> dict[str, Any]:
+    """Every field of one record."""
+    return asdict(hub.record(table, key))
+
+
+@op("user")
+def dismiss(hub: "Hub", caller: Caller, *, id: str) -> None:
+    """Hides an alert. One that a rule raises stays hidden for as long as its cause lasts."""
+    if alert := hub.room.alerts.get(id):
+        hub.store.update(alert, dismissed=True, cleared_at=None if alert.by_rule else time.time())

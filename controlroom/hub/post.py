@@ -1,0 +1,132 @@
+"""Accepting mail: limits, long texts, and which requests it answers."""
+
+import asyncio
+import time
+from collections import deque
+from typing import TYPE_CHECKING
+
+from controlroom.errors import Refused
+from controlroom.host.paths import private_dir, write_private
+from controlroom.model.records import HUB, USER, Agent, Message
+from controlroom.model.text import one_line, plain
+from controlroom.rules import routing
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+LONG_TEXT = 4_000  # characters; a longer one is stored as a file
+OPEN_LIMIT = 10_000
+SENDS_A_MINUTE = 5_000
+WAKE_SECONDS = 2
+
+
+class Post:
+    def __init__(self, hub: "Hub") -> None:
+        self._hub = hub
+        self._sent_at: dict[str, deque[float]] = {}
+        self._last_words: dict[str, str] = {}
+
+    def send(
+        self,
+        sender: str,
+        to: str,
+        kind: str,
+        text: str,
+        *,
+        summary: str = "",
+        reply_to: str | None = None,
+        task: str | None = None,
+        automatic: bool = False,
+    ) -> Message:
+        """Puts a message in the mail. Whether the sender may write to that agent is the caller's to check."""
+        hub = self._hub
+        if not plain(text).strip():
+            raise Refused("The message is empty")
+        if sender != HUB and not automatic:
+            self._check_limits(sender)
+        id, file = hub.store.next_id("message", "m"), None
+        summary = one_line(summary or text, 200)
+        if len(text) > LONG_TEXT and sender != USER and kind != "task":
+            try:
+                file = private_dir(hub.folder / "messages") / f"{id}.md"
+                write_private(file, text)
+            except OSError as error:
+                raise Refused(f"Nothing was sent, because the text cannot be stored: {error}") from None
+        recipient = hub.room.agents[to]
+        message = Message(
+            id=id,
+            team=recipient.team,
+            time=time.time(),
+            sender=sender,
+            to=to,
+            kind=kind,
+            summary=summary,
+            text=text,
+            state=routing.resting_state(recipient, sender, kind),
+            routed=True,
+            reply_to=reply_to,
+            task=task,
+            automatic=automatic,
+            file=str(file) if file else None,
+        )
+        for request in routing.answered_by(hub.room, message):
+            hub.store.update(request, state="answered")
+        hub.put(message)
+        if sender == USER and kind == "text":
+            self._tell_lead(recipient, text)
+        return message
+
+    def note_typed(self, agent: Agent, id: str, text: str, at: float | None) -> None:
+        """Records what the user typed straight into an agent's pane."""
+        if self._hub.get("message", id):
+            return
+        when = at or time.time()
+        self._hub.put(
+            Message(
+                id=id,
+                team=agent.team,
+                time=when,
+                sender=USER,
+                to=agent.key,
+                kind="text",
+                summary=one_line(text, 200),
+                text=text,
+                state="read",
+                read_at=when,
+            )
+        )
+        if at is None:
+            self._hub.remember(f"user_wrote:{agent.key}", when)
+            self._tell_lead(agent, text)
+
+    def turn_started(self, agent: str) -> None:
+        self._last_words.pop(agent, None)
+
+    def turn_ended(self, agent: str, last_words: str) -> None:
+        self._last_words[agent] = last_words
+        self._reply_automatically(agent)
+
+    def background_ended(self, agent: str) -> None:
+        """Some CLIs then take another turn. For the others, the last turn's words stand."""
+        asyncio.get_running_loop().call_later(WAKE_SECONDS, self._reply_automatically, agent)
+
+    def _reply_automatically(self, agent: str) -> None:
+        room, words = self._hub.room, self._last_words.get(agent, "")
+        if agent in room.agents and plain(words).strip():
+            for asker, request in routing.owed_now(room, room.agents[agent]).items():
+                self.send(agent, asker, "reply", words, reply_to=request.id, automatic=True)
+
+    def _tell_lead(self, agent: Agent, text: str) -> None:
+        lead = self._hub.room.agents.get(agent.parent or "")
+        if lead and lead.origin != "watched" and agent.key != self._hub.room.info.chat:
+            self._hub.tell(
+                lead.key, f"The user told {agent.name} directly, and that wins:\n{text}", wake=False
+            )
+
+    def _check_limits(self, sender: str) -> None:
+        if sender != USER and len(self._hub.room.messages) >= OPEN_LIMIT:
+            raise Refused(f"{OPEN_LIMIT:,} messages are unread or unanswered. Send no more until some are")
+        now, recent = time.monotonic(), self._sent_at.setdefault(sender, deque(maxlen=SENDS_A_MINUTE))
+        if len(recent) == SENDS_A_MINUTE and now - recent[0] < 60:
+            raise Refused(f"That is more than {SENDS_A_MINUTE:,} messages in a minute. Slow down")
+        recent.append(now)

@@ -1,0 +1,135 @@
+"""The hub's unix socket: operations for screens and commands, and the agents' hooks."""
+
+import asyncio
+import json
+from collections.abc import Awaitable
+from contextlib import suppress
+from functools import cache, partial
+from typing import Any
+
+from controlroom import __version__
+from controlroom.client import LINE_LIMIT
+from controlroom.drivers.base import Hook, HookReply
+from controlroom.errors import Refused
+from controlroom.host.processes import peer_pid
+from controlroom.hub import ops
+from controlroom.hub.callers import identify
+from controlroom.hub.core import Hub
+
+BACKLOG_LIMIT = 16 << 20  # bytes of changes that a screen may leave unread before it must start over
+
+
+class Server:
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self.clients = 0
+        self.ready = asyncio.Event()  # callers wait until the room has been restored
+        self.replaced = asyncio.Event()
+
+    async def listen(self) -> asyncio.Server:
+        self._hub.socket.unlink(missing_ok=True)
+        return await asyncio.start_unix_server(self._serve, self._hub.socket, limit=LINE_LIMIT, backlog=1024)
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self.clients += 1
+        try:
+            with suppress(ConnectionError, asyncio.CancelledError):
+                first = await reader.readline()
+                await self.ready.wait()
+                if first.startswith(b"hook "):
+                    await self._hook(int(first[5:]), reader, writer)
+                else:
+                    await self._converse(first, reader, writer)
+        except ValueError as error:
+            _send(writer, {"id": None, "error": f"Not a request, or over {LINE_LIMIT >> 20} MB: {error}"})
+        finally:
+            self.clients -= 1
+            writer.close()
+
+    async def _hook(self, pid: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        hook = Hook(pid=pid, payload=json.loads(await reader.readline()))
+        driver = next((d for d in self._hub.drivers() if d.owns(hook)), None)
+        reply = HookReply()
+        if driver is not None:
+            # The handler is first in line, so it sees the event even if the script has already gone.
+            handling = self._hub.spawn(driver.hook(hook))
+            hangup = asyncio.create_task(_until_closed(reader))
+            await asyncio.wait([handling, hangup], return_when=asyncio.FIRST_COMPLETED)
+            hangup.cancel()
+            if not handling.done():
+                handling.cancel()
+            elif not handling.cancelled() and not handling.exception():
+                reply = handling.result()
+        with suppress(Refused):
+            self._hub.store.commit()
+        writer.write(f"{reply.code}{reply.text}".encode())
+
+    async def _converse(
+        self, line: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        hub = self._hub
+        caller = cache(partial(identify, hub, peer_pid(writer.get_extra_info("socket"))))
+        waits: set[asyncio.Task[None]] = set()
+
+        def push(data: bytes) -> None:
+            if writer.transport.get_write_buffer_size() > BACKLOG_LIMIT:
+                writer.transport.abort()
+            elif not writer.is_closing():
+                writer.write(data)
+
+        try:
+            while line.endswith(b"\n") and not self.replaced.is_set():
+                request = json.loads(line)
+                if not isinstance(request, dict) or not isinstance(request.get("args", {}), dict):
+                    raise ValueError("an object with `op` and `args` is expected")
+                id, name = request.get("id"), str(request.get("op"))
+                try:
+                    if self._is_newer(str(request.get("version", __version__))):
+                        _send(writer, {"id": id, "retry": True})
+                        self.replaced.set()
+                        await asyncio.Future()  # the caller waits for this hub to be gone
+                    result = ops.call(hub, caller, name, request.get("args", {}), once=request.get("once"))
+                except Exception as error:
+                    _send(writer, {"id": id, "error": self._words(error)})
+                else:
+                    if name == "subscribe":
+                        hub.subscribers.add(push)
+                    if isinstance(result, Awaitable):
+                        task = hub.spawn(self._finish(id, result, writer))
+                        if ops.find(name).waits:
+                            waits.add(task)
+                            task.add_done_callback(waits.discard)
+                    else:
+                        _send(writer, {"id": id, "result": result})
+                await asyncio.sleep(0)  # one caller's backlog must not starve the others
+                line = await reader.readline()
+        finally:
+            hub.subscribers.discard(push)
+            for task in list(waits):
+                task.cancel()
+
+    async def _finish(self, id: Any, result: Awaitable[Any], writer: asyncio.StreamWriter) -> None:
+        try:
+            _send(writer, {"id": id, "result": await result})
+        except Exception as error:
+            _send(writer, {"id": id, "error": self._words(error)})
+
+    def _words(self, error: Exception) -> str:
+        return str(error) if isinstance(error, Refused) else self._hub.fault(error)
+
+    @staticmethod
+    def _is_newer(version: str) -> bool:
+        theirs, ours = ([int(part) for part in v.split(".")] for v in (version, __version__))
+        if theirs < ours:
+            raise Refused(f"This is controlroom {version}, but the hub is {__version__}. Use the newer one")
+        return theirs > ours
+
+
+def _send(writer: asyncio.StreamWriter, reply: dict[str, Any]) -> None:
+    if not writer.is_closing():
+        writer.write(json.dumps(reply).encode() + b"\n")
+
+
+async def _until_closed(reader: asyncio.StreamReader) -> None:
+    with suppress(ConnectionError):
+        await reader.read()

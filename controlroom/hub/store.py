@@ -1,0 +1,169 @@
+"""The room in memory, kept in step with the journal and the screens."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from controlroom.errors import Refused
+from controlroom.hub.journal import Journal, is_damage
+from controlroom.model.records import Agent, Alert, Decision, Entry, Info, Message, Record, Task, pack
+from controlroom.model.room import Room
+
+R = TypeVar("R", Agent, Task, Message, Entry, Decision, Alert, Info)
+Row = tuple[str, str, dict[str, Any] | None]
+Changes = dict[tuple[str, str], Record | None]
+_ABSENT: Any = object()
+
+
+def row_of(record: Record) -> Row:
+    return record.TABLE, record.key, pack(record)
+
+
+class Store:
+    """Changes show in `room` at once, and reach the journal together at the next `commit`."""
+
+    def __init__(self, path: Path, on_change: Callable[[], None] = lambda: None) -> None:
+        self.journal = Journal(path)
+        self.damaged: Path | None = None  # where a damaged journal was kept
+        self._on_change = on_change
+        self._unsaved: Changes = {}
+        self._unshown: Changes = {}
+        self._unsaved_notes: dict[str, Any] = {}
+        self._unsaved_log: dict[str, Any] = {}
+        self._undo: list[Callable[[], object]] | None = None
+        try:
+            self.journal.prepare()
+            self.room, self._notes = Room(self.journal.present()), self.journal.notes()
+        except (sqlite3.Error, ValueError, TypeError) as error:
+            if not is_damage(error):
+                raise Refused(f"Cannot open {path}: {error}") from None
+            self.damaged = self.journal.set_aside()
+            self.room, self._notes = Room(self.journal.present()), self.journal.notes()
+
+    def get(self, table: str, key: str) -> Record | None:
+        if (table, key) in self._unsaved:
+            return self._unsaved[table, key]
+        return self.room.get(table, key) or self.journal.get(table, key)
+
+    def put(self, record: Record) -> None:
+        if self.room.get(record.TABLE, record.key) != record:
+            self._change(record.TABLE, record.key, record)
+
+    def update(self, record: R, **fields: Any) -> R:
+        """Changes fields of the latest version of a record, however old the one in hand is."""
+        latest = self.get(record.TABLE, record.key)
+        changed = replace(latest if isinstance(latest, type(record)) else record, **fields)
+        self.put(changed)
+        return changed
+
+    def drop(self, record: Record) -> None:
+        self._change(record.TABLE, record.key, None)
+
+    def recall(self, key: str) -> Any:
+        return self._notes.get(key)
+
+    def remember(self, key: str, value: Any) -> None:
+        self._set(self._notes, key, _ABSENT if value is None else value)
+        self._set(self._unsaved_notes, key, value)
+        self._on_change()
+
+    def next_id(self, table: str, prefix: str = "") -> str:
+        number = (self.recall(f"last:{table}") or 0) + 1
+        while self.damaged and self.get(table, f"{prefix}{number}"):  # the counter may have been lost
+            number += 1
+        self.remember(f"last:{table}", number)
+        return f"{prefix}{number}"
+
+    def logged(self, key: str) -> list[Any] | None:
+        return [self._unsaved_log[key]] if key in self._unsaved_log else self.journal.logged(key)
+
+    def once(self, key: str, value: Any = None) -> bool:
+        """True the first time only. The key is saved in the same step as the changes made with it."""
+        if self.logged(key):
+            return False
+        self._set(self._unsaved_log, key, value)
+        self._on_change()
+        return True
+
+    @property
+    def touched(self) -> bool:
+        """Whether the atomic step under way has changed anything."""
+        return bool(self._undo)
+
+    @contextmanager
+    def atomic(self) -> Iterator[None]:
+        """The changes made inside are journalled by the end of it, or none of them happened."""
+        if self._undo is not None:
+            yield
+            return
+        undo = self._undo = []
+        try:
+            yield
+            if undo:
+                self.commit()
+        except BaseException:
+            for step in reversed(undo):
+                step()
+            raise
+        finally:
+            self._undo = None
+
+    def commit(self) -> None:
+        if not (self._unsaved or self._unsaved_notes or self._unsaved_log):
+            return
+        try:
+            try:
+                self.journal.write(self._unsaved, self._unsaved_notes, self._unsaved_log)
+            except sqlite3.Error as error:
+                if not is_damage(error):
+                    raise
+                self.rescue()
+        except (sqlite3.Error, OSError) as error:
+            raise Refused(
+                f"Nothing was saved, because {self.journal.path} cannot be written: {error}"
+            ) from None
+        for saved in (self._unsaved, self._unsaved_notes, self._unsaved_log):
+            saved.clear()
+
+    def rescue(self) -> None:
+        """Leaves a damaged journal for a new one that holds all that is still known."""
+        self.damaged = self.journal.set_aside()
+        present: Changes = {(record.TABLE, record.key): record for record in self.room.records()}
+        self.journal.write(present | self._unsaved, self._notes, self._unsaved_log)
+        self._on_change()
+
+    def take_changes(self) -> Changes:
+        """What the screens have not been told."""
+        changes, self._unshown = self._unshown, {}
+        return changes
+
+    def _change(self, table: str, key: str, record: Record | None) -> None:
+        if self._undo is not None:
+            before = self.room.get(table, key)
+            self._undo.append(lambda: self._apply(table, key, before))
+        self._apply(table, key, record)
+        self._set(self._unsaved, (table, key), record)
+        self._set(self._unshown, (table, key), record)
+        self._on_change()
+
+    def _apply(self, table: str, key: str, record: Record | None) -> None:
+        if record is None:
+            self.room.drop(table, key)
+        else:
+            self.room.put(record)
+
+    def _set(self, where: dict[Any, Any], key: Any, value: Any) -> None:
+        if self._undo is not None:
+            before = where.get(key, _ABSENT)
+            self._undo.append(lambda: _assign(where, key, before))
+        _assign(where, key, value)
+
+
+def _assign(where: dict[Any, Any], key: Any, value: Any) -> None:
+    if value is _ABSENT:
+        where.pop(key, None)
+    else:
+        where[key] = value

@@ -1,0 +1,105 @@
+"""The JSON that scripts rely on. Keys may be added, and are never renamed."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from controlroom.model.records import Agent, Alert, Decision, Message, Task, name_of
+from controlroom.model.room import Room
+from controlroom.model.views import in_team
+
+
+def status(room: Room, team: str | None = None) -> dict[str, Any]:
+    return {
+        "project": room.info.project,
+        "up": room.info.up,
+        "chat": room.info.chat,
+        "agents": [agent(a) for a in room.agents.values() if in_team(room, team, a.key)],
+        "tasks": [task(room, t) for t in room.tasks.values() if team in (None, t.team)],
+        "decisions": [decision(d) for d in room.decisions.values() if in_team(room, team, d.agent)],
+        "alerts": [
+            alert(a)
+            for a in room.alerts.values()
+            if not a.dismissed and (in_team(room, team, a.agent or a.task) or not (a.agent or a.task))
+        ],
+    }
+
+
+def agent(it: Agent) -> dict[str, Any]:
+    return {
+        "name": it.name,
+        "team": it.team,
+        "role": it.role,
+        "cli": it.cli,
+        "status": it.status,
+        "why": it.why,
+        "evidence": it.evidence,
+        "activity": it.activity,
+        "reports_to": it.parent and name_of(it.parent),
+        "description": it.description,
+        "origin": it.origin,
+        "cwd": it.cwd,
+        "pane": it.pane,
+        "pid": it.pid,
+        "branch": it.branch,
+        "context_tokens": it.context_tokens,
+        "context_window": it.context_window,
+        "memory_mb": it.memory_mb,
+    }
+
+
+def task(room: Room, it: Task) -> dict[str, Any]:
+    return {
+        "id": it.id,
+        "team": it.team,
+        "subject": it.subject,
+        "status": it.status,
+        "owner": it.owner and name_of(it.owner),
+        "blocked_by": it.blocked_by,
+        "blocked": room.blocked(it),
+        "verified": it.verified,
+        "reason": it.reason,
+        "waiting": it.waiting,
+    }
+
+
+def decision(it: Decision) -> dict[str, Any]:
+    return {
+        "id": it.id,
+        "kind": it.kind,
+        "agent": name_of(it.agent),
+        "summary": it.summary,
+        "details": it.details,
+        "options": it.options,
+        "default": it.default,
+        "questions": it.questions,
+        "blocks": [name_of(key) for key in it.blocks],
+        "answerable": it.answerable,
+    }
+
+
+def alert(it: Alert) -> dict[str, Any]:
+    return {
+        "id": it.id,
+        "code": it.code,
+        "agent": it.agent and name_of(it.agent),
+        "task": it.task and name_of(it.task),
+        "message": it.message,
+    }
+
+
+def message(it: Message) -> dict[str, Any]:
+    return {
+        "id": it.id,
+        "team": it.team,
+        "time": datetime.fromtimestamp(it.time, UTC).isoformat(timespec="milliseconds"),
+        "from": name_of(it.sender),
+        "to": name_of(it.to),
+        "kind": it.kind,
+        "summary": it.summary,
+        "text": it.text,
+        "state": it.state,
+        "why": it.why,
+        "reply_to": it.reply_to,
+        "automatic": it.automatic,
+        "file": it.file,
+    }

@@ -1,0 +1,110 @@
+"""Who may write to whom, what wakes whom, and what answers a request."""
+
+from collections.abc import Iterable
+
+from controlroom.model.mail import frame
+from controlroom.model.records import USER, Agent, Message, MessageState
+from controlroom.model.room import Room
+
+BATCH_CHARACTERS = 9_000  # Claude Code cuts what a hook adds to a turn at 10,000
+
+
+def contacts(room: Room, agent: Agent) -> list[Agent]:
+    """Its lead, its workers and its peers."""
+    return [
+        other
+        for other in room.agents.values()
+        if other.origin != "watched"
+        and other.key != agent.key
+        and (
+            other.key == agent.parent
+            or other.parent == agent.key
+            or other.key in agent.peers
+            or agent.key in other.peers
+        )
+    ]
+
+
+def refusal(room: Room, sender: Agent, to: str) -> str | None:
+    """Why an agent may not write to a name, with whom to ask instead."""
+    reachable = [other.key for other in contacts(room, sender)]
+    if to in reachable:
+        return None
+    listed = f"You can write to: {', '.join(reachable) or 'nobody'}"
+    if to == USER:
+        way = "Just say it" if sender.key == room.info.chat else "For a choice, use request_decision"
+        return f"The user has no mailbox. {way}. {listed}"
+    if to not in room.agents or to == sender.key or room.agents[to].origin == "watched":
+        if to in room.info.templates:
+            return f"{to} is a template: start a worker from it with start_agent. {listed}"
+        return f"There is no other agent {to!r} in this team. {listed}"
+    chain = room.chain(to)
+    step = chain[chain.index(sender.key) - 1] if sender.key in chain else sender.parent
+    return f"You cannot write to {to} directly. " + (f"Ask {step} instead" if step else listed)
+
+
+def resting_state(recipient: Agent, sender: str, kind: str) -> MessageState:
+    """`queued` for mail that wakes its recipient, `held` for mail that waits for their next turn."""
+    wakes = sender == USER or kind == "request" if recipient.role == "main" else kind != "fyi"
+    return "queued" if wakes else "held"
+
+
+def why_down(room: Room, agent: Agent) -> str | None:
+    """Why mail does not start an agent that is not running. None if it runs, or will be started."""
+    if agent.live:
+        return None
+    if agent.origin != "own":
+        return f"{agent.name} is gone"
+    if not room.info.up:
+        return "the room is down"
+    if agent.status == "dead":
+        return f"{agent.name} is dead, until the user resumes it"
+    return f"the user stopped {agent.name}" if agent.stopped_by == "user" else None
+
+
+def answered_by(room: Room, message: Message) -> list[Message]:
+    """The requests that a message answers: the one that it names, and all that its sender has read."""
+    return [
+        m
+        for m in room.messages.values()
+        if m.kind == "request"
+        and m.to == message.sender
+        and m.sender == message.to
+        and (m.state == "read" or m.id == message.reply_to)
+    ]
+
+
+def waits_on_something(room: Room, agent: Agent) -> bool:
+    """Whether it has a request, task, decision or background work of its own outstanding."""
+    key = agent.key
+    return (
+        bool(agent.background)
+        or any(m.sender == key and m.kind == "request" for m in room.messages.values())
+        or any(
+            m.to == key and m.state in ("queued", "delivered") and m.kind != "fyi"
+            for m in room.messages.values()
+        )
+        or any(d.agent == key for d in room.decisions.values())
+        or any(t.open and t.creator == key and t.owner != key for t in room.tasks.values())
+        or any(c.live and c.status in ("working", "waiting") and c.team for c in room.children(key))
+    )
+
+
+def owed_now(room: Room, agent: Agent) -> dict[str, Message]:
+    """By asker, the latest request that an agent's last words should answer as its turn ends."""
+    owed = {m.sender: m for m in room.messages.values() if m.to == agent.key and m.state == "read"}
+    if not owed or waits_on_something(room, agent):
+        return {}
+    return {asker: request for asker, request in owed.items() if asker in room.agents}
+
+
+def one_batch(messages: Iterable[Message]) -> list[Message]:
+    """As many of the first messages as fit in one delivery."""
+    batch: list[Message] = []
+    size = 0
+    for message in messages:
+        size += len(frame(message)) + 2
+        if batch and size > BATCH_CHARACTERS:
+            break
+        batch.append(message)
+    return batch
