@@ -1,0 +1,229 @@
+"""Controls one Codex agent, as a second client of its private app-server."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from controlroom.drivers.base import Answer, Driver, Launch, NotNow, pane_of, process_of
+from controlroom.drivers.codex import TESTED_VERSION, command, context, mail, prompts, screen, threads, wire
+from controlroom.drivers.codex.conversation import OPEN_QUESTION
+from controlroom.drivers.codex.notes import Notes
+from controlroom.drivers.codex.rpc import Gone, Rejected, Server, Unsupported
+from controlroom.drivers.codex.session import Session
+from controlroom.drivers.codex.threads import EVIDENCE, Track
+from controlroom.drivers.ports import Feed
+from controlroom.errors import Refused
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Alert, Decision
+from controlroom.model.text import one_line
+
+TOOLS_WAIT = 10  # seconds
+DIALOG_POLL = 0.5
+RECONNECT = 2.0
+_DIALOG = "start-up"
+
+
+class CodexDriver(Driver):
+    program = "codex"
+    uses_mcp = True
+    can = ("deliver", "interrupt", "compact", "stop", "resume")
+
+    def __init__(self, feed: Feed) -> None:
+        super().__init__(feed)
+        self._notes = Notes(feed)
+        self._session: Session | None = None
+        self._tools = asyncio.Event()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._broken = ""
+        self._stopping = False
+
+    async def launch(self, launch: Launch) -> None:
+        self._notes.save(folder=str(launch.folder), title=launch.title, brief=launch.brief)
+        self._socket.unlink(missing_ok=True)
+        self.feed.port.clear("format_changed", self.feed.agent.key)
+        await self.open_pane(launch, command.pane_command(self.feed.agent, launch))
+        self._spawn(self._run(patience=60))
+
+    async def attach(self) -> None:
+        self._tools.set()
+        self._spawn(self._run(patience=60 if self.feed.agent.status == "starting" else RECONNECT))
+
+    def tools_listed(self) -> None:
+        self._tools.set()
+
+    async def deliver(self, parcel: Parcel) -> None:
+        session, own = self._connected(NotNow)
+        try:
+            await session.courier.send(own, parcel)
+        except Unsupported as error:
+            self._break(str(error))
+            raise NotNow(str(error)) from None
+
+    async def recorded(self, parcel: Parcel) -> bool:
+        _, own = self._connected(NotNow)
+        return all(mail.was_read(own, id) for id in parcel.ids)
+
+    async def answer(self, decision: Decision, answer: Answer) -> None:
+        ref = decision.ref or ""
+        if self._session and (prompt := self._session.prompts.pop(ref, None)):
+            if answer.reason:  # Codex's own refusal carries none
+                with suppress(Rejected):
+                    reason = f"I declined: {answer.reason}"
+                    await mail.inject(self._session.server, prompt.request.thread_id, "user", reason)
+            await self._session.server.respond(prompt.id, prompt.reply(answer))
+            return
+        session, own = self._connected(Refused)
+        if not ref.startswith(OPEN_QUESTION):
+            raise Refused(f"{self.feed.agent.name} is no longer waiting for that")
+        words = Parcel([], prompts.answer_in_words(decision, answer))
+        await session.server.call("turn/start", threadId=own.thread.id, **mail.submission(words))
+
+    async def interrupt(self) -> None:
+        session, _ = self._connected(Refused)
+        if not any(track.busy for track in session.tracks.values()):
+            raise Refused(f"{self.feed.agent.name} is not in a turn")
+        await session.interrupt()
+
+    async def compact(self) -> None:
+        session, own = self._connected(Refused)
+        if own.in_turn:
+            raise Refused(f"{self.feed.agent.name} is in a turn; compact it once that ends")
+        await session.server.call("thread/compact/start", threadId=own.thread.id)
+
+    async def has_draft(self) -> bool:
+        pane = pane_of(self.feed.agent)
+        return pane is not None and await asyncio.to_thread(screen.has_draft, pane)
+
+    async def stop(self) -> None:
+        self._stopping = True
+        server = self._session.server.process if self._session else None
+        if self._session:  # a server that is told to end first finishes its turns
+            with suppress(Refused, TimeoutError):
+                await asyncio.wait_for(self._session.interrupt(), 2)
+        self.close()
+        await asyncio.gather(super().stop(), *([server.end()] if server else []))
+        threads.show_subagents(self.feed, [])
+        if self._notes.folder:
+            self._socket.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        for task in self._tasks - {asyncio.current_task()}:
+            task.cancel()
+        if self._session:
+            self._session.server.close()
+
+    @property
+    def _socket(self) -> Path:
+        return command.socket_for(Path(self._notes.folder))
+
+    def _connected(self, otherwise: type[Exception]) -> tuple[Session, Track]:
+        session = self._session
+        if self._broken or not (session and session.own and session.ready):
+            raise otherwise(self._broken or "Codex has not finished starting")
+        return session, session.own
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = self.feed.port.spawn(self._guarded(work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def _guarded(self, work: Coroutine[Any, Any, None]) -> None:
+        try:
+            await work
+        except Gone:
+            pass  # `_run` deals with that
+        except Refused as error:
+            self._break(str(error))
+        except (ValidationError, KeyError) as error:
+            self._break(f"Codex's app-server said something that is not understood ({wire.misfit(error)})")
+
+    async def _run(self, patience: float) -> None:
+        """Follows the server for as long as there is one. A server may drop a client that falls behind."""
+        while server := await self._connect(patience):
+            self._session = session = Session(self.feed, server, self._notes, self._thread_opened)
+            untested = f"{server.version}; tested with {TESTED_VERSION}"
+            self.feed.update(version=server.version or None)
+            self.feed.detail("Codex version", None if server.version == TESTED_VERSION else untested)
+            await self._guarded(session.open())
+            if not session.own and not self._broken:
+                self._spawn(self._watch_dialogs(session))
+            async for event in server.events():
+                if not self._broken:
+                    await self._guarded(session.handle(event))
+            patience = RECONNECT if server.process and server.process.alive else 0
+        # The TUI would wait for its server for ever.
+        if not self._stopping and (process := process_of(self.feed.agent)) and process.alive:
+            self.last_error = "Codex's app-server ended"
+            self.feed.port.spawn(process.end())
+
+    async def _connect(self, patience: float) -> Server | None:
+        clock, process = asyncio.get_running_loop().time, process_of(self.feed.agent)
+        deadline = clock() + patience
+        while process and process.alive and clock() < deadline:
+            with suppress(Gone):
+                if self._socket.exists():
+                    return await Server.connect(self._socket)
+            await asyncio.sleep(0.02)
+        return None
+
+    def _thread_opened(self, thread: wire.Subscription) -> None:
+        self.feed.update(model=thread.model)
+        self._spawn(self._become_ready(thread))
+
+    async def _become_ready(self, thread: wire.Subscription) -> None:
+        assert self._session
+        session = self._session
+        self._withdraw_dialog()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._tools.wait(), TOOLS_WAIT)
+        if session.own:
+            await session.courier.settle(session.own)
+        session.ready = True
+        session.publish()
+        await context.check(self.feed, session.server, thread)
+
+    async def _watch_dialogs(self, session: Session) -> None:
+        """Until there is a thread, Codex may be waiting at a dialog of which its server says nothing."""
+        shown, pause = None, DIALOG_POLL
+        while (pane := pane_of(self.feed.agent)) and session is self._session:
+            await asyncio.sleep(pause)
+            try:
+                text = None if session.own else await asyncio.to_thread(screen.dialog, pane)
+            except Refused:
+                return
+            if text and text != shown:
+                account = await session.server.call("account/read")
+                logged_out = account.get("requiresOpenaiAuth") and not account.get("account")
+                summary = "Codex is not logged in: sign in in its pane" if logged_out else screen.gist(text)
+            if session.own:
+                return
+            if text != shown:
+                self._withdraw_dialog()
+                if text:
+                    ask = Decision(
+                        kind="dialog", summary=summary, details=text, answerable=False, ref=_DIALOG
+                    )
+                    self.feed.ask(ask)
+                self.feed.status("waiting" if text else "starting", "its pane", summary if text else "")
+            shown, pause = text, min(pause * 1.2, 2.0)
+
+    def _withdraw_dialog(self) -> None:
+        for decision in self.feed.prompts():
+            if decision.ref == _DIALOG:
+                self.feed.withdraw(decision.id)
+
+    def _break(self, cause: str) -> None:
+        """From here on its status could be wrong, so it has none."""
+        agent = self.feed.agent
+        self._broken = one_line(cause, 300)
+        if self._session:
+            self._session.ready = False
+        self.feed.status("unknown", EVIDENCE, self._broken)
+        advice = f"Install Codex {TESTED_VERSION}, then stop and resume it"
+        self.feed.port.alert(
+            Alert(code="format_changed", agent=agent.key, message=f"{agent.name}: {self._broken}. {advice}")
+        )

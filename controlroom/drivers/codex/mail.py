@@ -1,0 +1,102 @@
+"""Putting mail and the brief into a thread, and finding out whether it got there."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from controlroom.drivers.base import NotNow
+from controlroom.drivers.codex import rollout
+from controlroom.drivers.codex.rpc import Gone, Rejected, Server
+from controlroom.drivers.codex.threads import Track
+from controlroom.drivers.ports import Feed
+from controlroom.model.mail import Parcel
+
+OURS = "controlroom:"
+BUSY = "it is in the middle of a turn"
+_ID = re.compile(rf"{OURS}(m\d+);")
+
+
+def submission(parcel: Parcel) -> dict[str, Any]:
+    """Codex hands the client id back once it reads the message, which is the receipt."""
+    label = "".join(f"{OURS}{id};" for id in parcel.ids) or OURS
+    return {"input": [{"type": "text", "text": parcel.text}], "clientUserMessageId": label}
+
+
+def ids_of(client_id: str | None) -> list[str]:
+    return _ID.findall(client_id or "")
+
+
+async def inject(server: Server, thread: str, role: Literal["user", "developer"], text: str) -> None:
+    """Adds to what the model reads next, without starting a turn."""
+    item = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+    await server.call("thread/inject_items", threadId=thread, items=[item])
+
+
+class Courier:
+    """Sees each parcel read by one thread, or hands it back."""
+
+    def __init__(self, feed: Feed, server: Server) -> None:
+        self._feed, self._server = feed, server
+        self._turns: dict[str, str] = {}  # message -> the turn that is to read it; empty if not known yet
+
+    async def send(self, own: Track, parcel: Parcel) -> None:
+        if own.in_turn and not parcel.from_user:
+            raise NotNow(BUSY)
+        self._turns = {id: turn for id, turn in self._turns.items() if id in self._unread()}
+        self._turns |= dict.fromkeys(parcel.ids, "")
+        try:
+            if parcel.from_user:
+                if not own.in_turn:
+                    await self.add_held(own)
+                reply = await self._server.call("turn/start", threadId=own.thread.id, **submission(parcel))
+                self._turns |= dict.fromkeys(parcel.ids, reply["turn"]["id"])
+            else:
+                # Unlike turn/start, this cannot cut into a turn that the user has just begun.
+                await self._server.call("thread/queue/add", threadId=own.thread.id, **submission(parcel))
+            self._feed.receipt(set(parcel.ids) & self._unread(), "delivered")
+            await self._start_queue(own)
+        except Rejected:
+            if own.in_turn:  # a compaction or a review takes no input
+                raise NotNow(BUSY) from None
+            raise
+        except Gone:
+            pass  # it may have arrived, which `settle` finds out
+
+    async def add_held(self, own: Track) -> None:
+        """Lets the held mail ride along with a turn of the user's."""
+        if held := self._feed.take_held():
+            self._turns |= dict.fromkeys(held.ids, "")
+            await inject(self._server, own.thread.id, "user", held.text)
+            self._feed.receipt(held.ids, "read")
+
+    async def settle(self, own: Track, ended: str | None = None) -> None:
+        """Between turns, finds out what became of mail that an interrupt or a lost connection left open."""
+        waiting = await self._start_queue(own)
+        for id in self._unread() - waiting:
+            if was_read(own, id):
+                self._feed.receipt([id], "read")
+            elif not own.in_turn and self._turns.get(id, ended) == ended:
+                self._feed.receipt([id], "queued")
+
+    async def _start_queue(self, own: Track) -> set[str]:
+        """Returns our messages in Codex's queue, which an interrupt pauses and which outlives its server."""
+        waiting: set[str] = set()
+        for entry in (await self._server.call("thread/queue/list", threadId=own.thread.id))["data"]:
+            ids, target = ids_of(entry["clientUserMessageId"]), {"queuedSubmissionId": entry["id"]}
+            with suppress(Rejected):  # it has started by itself
+                if self._unread() & set(ids):
+                    waiting.update(ids)
+                    if not own.in_turn:
+                        await self._server.call("thread/queue/start", threadId=own.thread.id, **target)
+                elif ids:  # the hub has taken them back
+                    await self._server.call("thread/queue/delete", threadId=own.thread.id, **target)
+        return waiting
+
+    def _unread(self) -> set[str]:
+        return {id for parcel in self._feed.in_flight() for id in parcel.ids}
+
+
+def was_read(own: Track, id: str) -> bool:
+    marks = (f"{OURS}{id};", f"[controlroom {id}:")
+    return any(rollout.holds(Path(own.thread.path), mark) for mark in marks if own.thread.path)

@@ -1,0 +1,225 @@
+"""One connection to an agent's app-server: it follows the threads, and reports what they do."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from controlroom.drivers.codex import mail, prompts, rollout, threads
+from controlroom.drivers.codex.conversation import Conversation
+from controlroom.drivers.codex.notes import Notes
+from controlroom.drivers.codex.prompts import Prompt
+from controlroom.drivers.codex.rpc import Event, Rejected, Server
+from controlroom.drivers.codex.threads import Track
+from controlroom.drivers.codex.wire import Item, Request, Subscription, Thread, ThreadStatus, Turn, Usage
+from controlroom.drivers.ports import Feed
+
+MISSED_TURNS = 20
+_OPENED = "controlroom/opened"  # comes after the requests that were sent again
+REQUEST = "request:"  # how the ref of a prompt begins
+
+
+class Session:
+    """Events are handled one at a time, in the order that they came."""
+
+    def __init__(
+        self, feed: Feed, server: Server, notes: Notes, on_thread: Callable[[Subscription], None]
+    ) -> None:
+        self.server = server
+        self.courier = mail.Courier(feed, server)
+        self.own: Track | None = None  # the thread that the pane is on
+        self.tracks: dict[str, Track] = {}
+        self.prompts: dict[str, Prompt] = {}
+        self.ready = False  # until then the agent stays `starting`
+        self._feed, self._notes, self._on_thread = feed, notes, on_thread
+        self._conversation = Conversation(feed)
+        self._ignored: set[str] = set()
+        self._caught_up: set[str] = set()  # items and turns that may also be among the events to come
+
+    async def open(self) -> None:
+        """Takes up the threads that are loaded already. Their open requests are then sent again."""
+        loaded = (await self.server.call("thread/loaded/list"))["data"]
+        # Ids grow with time: the newest thread is the pane's, unless one was known and none is newer.
+        known = self._feed.agent.session
+        for id in sorted(loaded, key=lambda id: (id != known, id)):
+            await self._discover(id, follow=id > self._notes.newest or id == known)
+        self.server.add_event(Event(_OPENED, {}))
+
+    def publish(self) -> None:
+        if self.own and self.ready:
+            threads.publish(self._feed, self.own, [t for t in self.tracks.values() if t is not self.own])
+
+    async def handle(self, event: Event) -> None:
+        params = event.params
+        id = params["thread"]["id"] if event.method == "thread/started" else params.get("threadId")
+        if event.method == _OPENED:
+            self._withdraw(lambda ref: ref.startswith(REQUEST) and ref not in self.prompts)
+        elif id and id not in self.tracks and event.method in ("thread/started", "thread/status/changed"):
+            await self._discover(id)
+        elif track := self.tracks.get(id or ""):
+            await self._update(track, event)
+        self.publish()
+
+    async def _update(self, track: Track, event: Event) -> None:
+        params, own = event.params, track is self.own
+        match event.method:
+            case "item/agentMessage/delta" if own and params["itemId"] not in self._caught_up:
+                self._conversation.delta(params["itemId"], params["delta"])
+            case "item/started":
+                item = Item.model_validate(params["item"])
+                track.steps[item.id] = item
+                if own and item.id not in self._caught_up:
+                    self._conversation.begun(item)
+                    if item.type == "userMessage" and not mail.ids_of(item.client_id):
+                        await self.courier.add_held(track)
+            case "item/completed":
+                await self._finished(track, Item.model_validate(params["item"]))
+            case "thread/status/changed":
+                track.status = ThreadStatus.model_validate(params["status"])
+                if track.status.type == "notLoaded" and not own:
+                    del self.tracks[track.thread.id]
+            case "turn/started":
+                if not own and not track.thread.parent_thread_id:  # the user went back to it in the pane
+                    await self._discover(track.thread.id)
+                track.turn, track.ran, track.expected = params["turn"]["id"], True, False
+            case "turn/completed":
+                await self._ended(track, Turn.model_validate(params["turn"]))
+            case "thread/tokenUsage/updated":
+                track.usage = Usage.model_validate(params["tokenUsage"]).fields()
+            case "thread/settings/updated" if own:
+                self._feed.update(model=params["threadSettings"]["model"])
+            case "serverRequest/resolved":
+                ref = f"{REQUEST}{params['requestId']}"
+                if self.prompts.pop(ref, None):
+                    self._withdraw(lambda other: other == ref)
+            case "item/autoApprovalReview/completed" if params["review"]["status"] == "approved":
+                decision = self._feed.ask(prompts.reviewed(params["action"], params["reviewId"]))
+                self._feed.withdraw(decision.id, "cli", "allow")
+            case method if method in prompts.METHODS and event.id is not None:
+                self._ask(track, Prompt(event.id, method, Request.model_validate(params)))
+
+    async def _discover(self, id: str, *, follow: bool = True) -> None:
+        if id in self._ignored:
+            return
+        try:
+            thread = Thread.model_validate((await self.server.call("thread/read", threadId=id))["thread"])
+        except Rejected:  # it was closed again
+            return
+        if thread.ephemeral:  # Codex's own errands, such as writing a title
+            self._ignored.add(id)
+        if thread.ephemeral or thread.status.type == "notLoaded":
+            return
+        follow = follow and not thread.parent_thread_id
+        if follow and not thread.name:  # a new thread cannot be subscribed to until it has a name
+            await self.server.call("thread/name/set", threadId=id, name=self._notes.title)
+        track = self.tracks.setdefault(id, Track(thread, thread.status))
+        try:
+            reply = await self.server.call("thread/resume", threadId=id, excludeTurns=True)
+            turns = await self.server.call(
+                "thread/turns/list", threadId=id, limit=MISSED_TURNS, sortDirection="desc", itemsView="full"
+            )
+        except Rejected:
+            if follow:
+                raise
+            return  # a new sub-agent has no record yet, and reports to every client anyway
+        recent = [Turn.model_validate(turn) for turn in reversed(turns["data"])]
+        track.ran = bool(recent)
+        if recent and recent[-1].status == "inProgress" and thread.status.active:
+            track.turn = recent[-1].id
+            track.steps = {item.id: item for item in recent[-1].items if not item.completed_at_ms}
+        if thread.path:
+            track.usage = rollout.tail(Path(thread.path)).usage
+        await self._count_commands(track)
+        if follow:
+            await self._follow(track, recent)
+            self._on_thread(Subscription.model_validate(reply))
+
+    async def _follow(self, track: Track, recent: list[Turn]) -> None:
+        feed, notes, id = self._feed, self._notes, track.thread.id
+        if self.own is not None:
+            self._conversation.cut_off()
+            feed.note(f"{id}:{len(recent)}", "Another conversation was opened in its pane")
+        self.own = track
+        if feed.agent.session != id:
+            feed.update(session=id, context_tokens=None, tokens_used=None)
+            # What was said in an older conversation before it came to the room is not news.
+            ended = [turn.id for turn in recent if turn.id != track.turn and id < notes.newest]
+            notes.save(turn=max(ended, default=""), item="", briefed="", newest=max(id, notes.newest))
+        for turn in recent:
+            if turn.id > notes.turn:
+                await self._catch_up(track, turn)
+        await self._brief()
+
+    async def _catch_up(self, track: Track, turn: Turn) -> None:
+        ids = [item.id for item in turn.items]
+        for item in turn.items[ids.index(self._notes.item) + 1 if self._notes.item in ids else 0 :]:
+            self._conversation.begun(item, missed=True)
+            if item.id not in track.steps:
+                await self._finished(track, item, missed=True)
+                self._caught_up.add(item.id)
+        if turn.id != track.turn:
+            await self._ended(track, turn)
+            self._caught_up.add(turn.id)
+
+    async def _finished(self, track: Track, item: Item, *, missed: bool = False) -> None:
+        track.steps.pop(item.id, None)
+        track.commands.discard(item.id)
+        if item.kind == "started" and not missed:
+            if item.agent_thread_id not in self.tracks:
+                await self._discover(item.agent_thread_id)
+            if child := self.tracks.get(item.agent_thread_id):
+                child.expected = not child.ran
+        if track is not self.own or item.id in self._caught_up:
+            return
+        self._conversation.finished(item, missed=missed)
+        self._notes.save(item=item.id)
+        if item.type == "contextCompaction":  # which drops the brief
+            self._notes.save(briefed="")
+            await self._brief()
+
+    async def _ended(self, track: Track, turn: Turn) -> None:
+        await self._count_commands(track)
+        if track.turn in (turn.id, None):
+            track.turn, track.expected = None, False
+            track.steps.clear()
+        if track is self.own and turn.id not in self._caught_up:
+            self.publish()
+            self._conversation.ended(turn)
+            self._notes.save(turn=turn.id)
+            if self.ready:
+                await self.courier.settle(track, turn.id)
+
+    async def _count_commands(self, track: Track) -> None:
+        with suppress(Rejected):
+            running = await self.server.call("thread/backgroundTerminals/list", threadId=track.thread.id)
+            track.commands = {each["itemId"] for each in running["data"]}
+
+    async def _brief(self) -> None:
+        """Gives the brief as a message, since `developer_instructions` would replace the user's own."""
+        notes = self._notes
+        if self.own and notes.briefed != notes.brief:
+            changed = "This replaces your earlier controlroom brief.\n\n" if notes.briefed else ""
+            await mail.inject(self.server, self.own.thread.id, "developer", changed + notes.brief)
+            notes.save(briefed=notes.brief)
+
+    async def interrupt(self) -> None:
+        """Ends every turn under way or, with none, the commands that turns left running."""
+        turns = {id: track.turn for id, track in self.tracks.items() if track.turn}
+        for id, track in list(self.tracks.items()):
+            with suppress(Rejected):  # it has ended by itself
+                if id in turns:
+                    await self.server.call("turn/interrupt", threadId=id, turnId=turns[id])
+                elif track.commands and not turns:
+                    await self.server.call("thread/backgroundTerminals/clean", threadId=id)
+
+    def _ask(self, track: Track, prompt: Prompt) -> None:
+        ref = f"{REQUEST}{prompt.id}"
+        self.prompts[ref] = prompt
+        item = track.steps.get(prompt.request.item_id or "")
+        via = track.label if track.thread.parent_thread_id else None
+        self._feed.ask(replace(prompt.decision(item, self._feed.agent.cwd), ref=ref, via=via))
+
+    def _withdraw(self, gone: Callable[[str], bool]) -> None:
+        for decision in self._feed.prompts():
+            if gone(decision.ref or ""):
+                self._feed.withdraw(decision.id)

@@ -1,0 +1,54 @@
+"""Lists the Codex threads in this project that controlroom did not start.
+
+Codex holds a lock file for each loaded thread. While there is none, this costs one watched folder.
+"""
+
+import asyncio
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from controlroom.drivers.base import Source
+from controlroom.drivers.ports import Port
+from controlroom.host import paths
+
+if TYPE_CHECKING:
+    from controlroom.drivers.codex.watched import Watched
+
+
+class CodexSource(Source):
+    def __init__(self, port: Port) -> None:
+        super().__init__(port)
+        self._home = paths.codex_home(port.env)
+        self._locks = self._home / "thread-writer-locks"
+        self._watched: Watched | None = None
+        self._scanning = asyncio.Lock()
+        self._unwatch: Callable[[], None] = lambda: None
+
+    async def start(self) -> None:
+        for agent in list(self.port.room.agents.values()):
+            top = self.port.room.agents[self.port.room.chain(agent.key)[-1]]
+            if agent.cli == top.cli == "codex" and top.origin == "watched":
+                self.port.drop(agent)
+        await self._scan()
+        self._unwatch = self.port.watch(self._locks, self._changed)
+
+    def close(self) -> None:
+        self._unwatch()
+        if self._watched:
+            self._watched.close()
+
+    def _changed(self, _: set[Path]) -> None:
+        self.port.spawn(self._scan())
+
+    async def _scan(self) -> None:
+        async with self._scanning:
+            ours = {agent.session for agent in self.port.room.agents.values() if agent.origin != "watched"}
+            loaded = {lock.stem for lock in self._locks.glob("[!.]*.lock")} - ours
+            if loaded and not self._watched:
+                from controlroom.drivers.codex.watched import Watched
+
+                self._watched = Watched(self.port, self._home, os.path.realpath(self._locks))
+            if self._watched:
+                await self._watched.follow(loaded)

@@ -1,0 +1,93 @@
+"""The threads in one app-server: the agent's own conversation, and the sub-agents beneath it."""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from controlroom.drivers.codex.wire import Item, Thread, ThreadStatus
+from controlroom.drivers.ports import Feed
+from controlroom.model.records import Agent, Status
+
+EVIDENCE = "Codex's app-server"
+
+
+@dataclass(slots=True)
+class Track:
+    """What is known of one thread."""
+
+    thread: Thread
+    status: ThreadStatus
+    turn: str | None = None
+    ran: bool = False  # it has begun a turn
+    expected: bool = False  # a sub-agent that is about to begin its first
+    steps: dict[str, Item] = field(default_factory=dict)  # begun and not finished
+    commands: set[str] = field(default_factory=set)  # still running after their turn
+    usage: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def in_turn(self) -> bool:
+        return self.status.active or self.turn is not None
+
+    @property
+    def busy(self) -> bool:
+        return self.in_turn or self.expected or bool(self.commands)
+
+    @property
+    def label(self) -> str:
+        thread = self.thread
+        return (thread.agent_path or "").rpartition("/")[2] or thread.agent_nickname or thread.id[-4:]
+
+    @property
+    def activity(self) -> str:
+        return next((action for item in reversed(self.steps.values()) if (action := item.action)), "")
+
+    def meaning(self) -> tuple[Status, str]:
+        status, why = self.status.meaning()
+        return ("working", "") if status == "idle" and self.busy else (status, why)
+
+
+def publish(feed: Feed, own: Track, others: list[Track]) -> None:
+    """Shows the agent's status, and a row for each of its sub-agents that is at work."""
+    busy = [track for track in others if track.busy]
+    status, why = own.meaning()
+    if not own.in_turn and (busy or own.commands):
+        waits = [reason for state, reason in map(Track.meaning, busy) if state == "waiting"]
+        counts = {"sub-agent": len(busy), "background command": len(own.commands)}
+        running = ", ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
+        status, why = ("waiting", waits[0]) if waits else ("working", running)
+    shown = {"background": len(busy) + len(own.commands), "activity": own.activity, **own.usage}
+    if any(getattr(feed.agent, name) != value for name, value in shown.items()):
+        feed.update(**shown)
+    if (feed.agent.status, feed.agent.why) != (status, why):
+        feed.status(status, EVIDENCE, why)
+    show_subagents(feed, [track for track in busy if track.thread.parent_thread_id])
+
+
+def show_subagents(feed: Feed, tracks: list[Track]) -> None:
+    lead, port = feed.agent, feed.port
+    before = {row.session: row for row in port.room.children(lead.key) if row.role == "subagent"}
+    for track in tracks:
+        row = before.pop(track.thread.id, None) or _row(feed, track)
+        status, why = track.meaning()
+        since = row.since if row.status == status else time.time()
+        row = replace(row, status=status, why=why, since=since, activity=track.activity, **track.usage)
+        if row != port.room.agents.get(row.key):
+            port.put(row)
+    for row in before.values():
+        port.drop(row)
+
+
+def _row(feed: Feed, track: Track) -> Agent:
+    lead = feed.agent
+    name = f"{lead.name}.{track.label}"
+    return Agent(
+        name=f"{name}-{track.thread.id[-4:]}" if name in feed.port.room.agents else name,
+        role="subagent",
+        cli="codex",
+        origin="watched",
+        parent=lead.key,
+        evidence=EVIDENCE,
+        cwd=track.thread.cwd,
+        session=track.thread.id,
+        model=track.thread.model,
+    )
