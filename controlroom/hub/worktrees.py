@@ -1,0 +1,275 @@
+"""The worktree pool: a slot and a branch for each agent that asks for them. Neither is ever removed.
+
+Slots are in the state folder. Inside the project, a CLI could load its instruction files a second time.
+"""
+
+import asyncio
+import itertools
+import os
+import shlex
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from controlroom.config import Template
+from controlroom.errors import Refused
+from controlroom.host import paths, shell
+from controlroom.host.git import Checkout
+from controlroom.model.records import Agent
+from controlroom.model.summary import counted
+from controlroom.model.text import one_line
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+BRANCHES = "controlroom"
+SETUP_TIMEOUT = 1800  # seconds
+LISTED_FILES, DIFF_LIMIT = 30, 1 << 20
+_choosing = asyncio.Lock()
+
+
+@dataclass(frozen=True, slots=True)
+class Placement:
+    cwd: str
+    writable: list[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Slot:
+    """What the journal knows of one."""
+
+    root: str
+    owner: str | None = None
+    branch: str | None = None
+    ready: bool = False  # it is set up for its owner, and on that branch
+    setup: str | None = None  # the command that has run there
+    leftovers: dict[str, int] = field(default_factory=dict)  # untracked files from it, with their times
+
+
+@dataclass(frozen=True, slots=True)
+class Work:
+    """What a slot holds that the project's own checkout does not."""
+
+    ahead: int
+    uncommitted: dict[str, bool]
+    under_way: str | None
+
+    def __str__(self) -> str:
+        parts = [
+            self.ahead and counted(self.ahead, "unmerged commit"),
+            self.uncommitted and counted(len(self.uncommitted), "uncommitted file"),
+            self.under_way and f"an unfinished {self.under_way}",
+        ]
+        return ", ".join(str(part) for part in parts if part)
+
+
+async def place(hub: "Hub", agent: Agent, spec: Template) -> Placement:
+    """The agent's own slot, else a clean and merged one, else a new one."""
+    try:
+        main, head = await asyncio.to_thread(_project, hub)
+    except Refused as error:
+        raise Refused(f"worktree = true needs a git repository: {error}") from None
+    branch, folder = f"{BRANCHES}/{agent.name}", hub.session.folder_of(spec)
+    if not folder.is_relative_to(main.root):
+        raise Refused(f"{folder} is outside the repository, so no worktree holds it")
+    async with _choosing:
+        exists = await asyncio.to_thread(main.commit, f"refs/heads/{branch}")
+        if exists and not hub.recall(f"branch:{branch}"):
+            raise Refused(
+                f"The branch {branch} already exists: rename or delete it, or use another agent name"
+            )
+        slot = await _choose(hub, agent, branch, main, head)
+    tree = await asyncio.to_thread(main.linked, Path(slot.root))
+    if not slot.ready:
+        if spec.setup and spec.setup != slot.setup:
+            slot = await _set_up(hub, slot, tree, spec.setup, tree.root / hub.project.relative_to(main.root))
+        hub.remember(f"branch:{branch}", True)
+        lead = hub.room.agents.get(agent.parent or "")
+        await asyncio.to_thread(_check_out, tree, branch, head, lead.branch if lead else None)
+        _save(hub, replace(slot, ready=True))
+    hub.feed(agent.key).update(worktree=slot.root, branch=branch)
+    hub.spawn(refresh(hub, agent))
+    cwd = tree.root / folder.relative_to(main.root)
+    if not cwd.is_dir():
+        raise Refused(f"{folder} is not committed, so its worktree lacks it")
+    return Placement(str(cwd), list(map(str, tree.needed_to_commit(BRANCHES))))
+
+
+async def refresh(hub: "Hub", agent: Agent) -> None:
+    """Brings the branch, the commits ahead and the changed files in its details up to date."""
+    if slot := _slot_of(hub, agent.key):
+        details = await asyncio.to_thread(_details, hub, slot)
+        if agent.key in hub.room.agents and _slot_of(hub, agent.key):
+            for label, text in details.items():
+                hub.feed(agent.key).detail(label, text)
+
+
+async def kept(hub: "Hub") -> list[str]:
+    """A line for each slot that holds work."""
+
+    def line(slot: Slot) -> str | None:
+        try:
+            work = str(_survey(*_open(hub, slot), slot))
+        except Refused as error:
+            work = f"it cannot be checked ({error})"
+        return f"{slot.root} ({slot.branch or 'no agent'}): {work}" if work else None
+
+    present = [slot for slot in _slots(hub) if os.path.isdir(slot.root)]
+    return list(filter(None, await asyncio.gather(*(asyncio.to_thread(line, slot) for slot in present))))
+
+
+async def diff(hub: "Hub", agent: Agent) -> str:
+    """All that an agent has done in its slot, committed or not."""
+    if (slot := _slot_of(hub, agent.key)) is None:
+        raise Refused(f"{agent.name} has no worktree")
+
+    def read() -> str:
+        tree, head = _open(hub, slot)
+        return tree.diff(head, [path for path, new in _survey(tree, head, slot).uncommitted.items() if new])
+
+    text = await asyncio.to_thread(read)
+    return (
+        text if len(text) <= DIFF_LIMIT else f"{text[:DIFF_LIMIT]}\n(Cut here. The rest is in {slot.root})\n"
+    )
+
+
+async def _choose(hub: "Hub", agent: Agent, branch: str, main: Checkout, head: str) -> Slot:
+    slot = _slot_of(hub, agent.key)
+    if slot and os.path.isdir(slot.root):
+        return slot
+    for other in [] if slot else _slots(hub):
+        if _spare(hub, other) and await asyncio.to_thread(_vacate, main, head, other):
+            slot = other
+            break
+    if slot is None:
+        used = {each.root for each in _slots(hub)}
+        roots = (str(_folder(hub) / f"slot-{number}") for number in itertools.count(1))
+        slot = Slot(next(root for root in roots if root not in used))
+    if not os.path.isdir(slot.root):
+        slot = Slot(slot.root, slot.owner)
+        await asyncio.to_thread(main.add_worktree, Path(slot.root), head)
+    if slot.owner and slot.owner in hub.room.agents:
+        before = hub.feed(slot.owner)
+        before.update(worktree=None, branch=None)
+        for label in _LABELS:
+            before.detail(label, None)
+    return _save(hub, replace(slot, owner=agent.key, branch=branch, ready=False))
+
+
+def _spare(hub: "Hub", slot: Slot) -> bool:
+    """Whether nothing suggests that its owner will be back."""
+    owner = hub.room.agents.get(slot.owner or "")
+    return owner is None or (
+        owner.status == "stopped"
+        and owner.template is not None
+        and not owner.pinned
+        and not any(task.open and task.owner == owner.key for task in hub.room.tasks.values())
+        and not any(mail.to == owner.key and mail.state != "held" for mail in hub.room.messages.values())
+    )
+
+
+def _vacate(main: Checkout, head: str, slot: Slot) -> bool:
+    """Moves a slot off its branch, unless it may hold work."""
+    try:
+        tree = main.linked(Path(slot.root))
+        if (
+            str(_survey(tree, head, slot)) or (tree.private / "modules").exists()
+        ):  # submodules are not looked into
+            return False
+        tree.switch(head)
+    except Refused:
+        return False
+    return True
+
+
+def _check_out(tree: Checkout, branch: str, head: str, leads: str | None) -> None:
+    """A branch starts from its lead's, or from the project's HEAD. One with unmerged work stays as it is."""
+    if (tip := tree.commit(f"refs/heads/{branch}")) and tree.unmerged(tip, head):
+        tree.switch(tip, branch)
+    else:
+        tree.switch((leads and tree.commit(f"refs/heads/{leads}")) or head, branch)
+
+
+async def _set_up(hub: "Hub", slot: Slot, tree: Checkout, command: str, cwd: Path) -> Slot:
+    """Runs while the slot is at the project's HEAD, so that no agent has written what it runs."""
+    program, space, rest = command.partition(" ")
+    if "/" in program and (hub.project / program).is_file():  # also one that is not committed
+        program = shlex.quote(str(hub.project / program))
+    env = {**hub.env, paths.PROJECT_VARIABLE: str(hub.project)}
+    code, output = await shell.run(program + space + rest, cwd=cwd, env=env, timeout=SETUP_TIMEOUT)
+    if code != 0:
+        last = one_line(output.strip().rpartition("\n")[2], 200)
+        how = f"took over {SETUP_TIMEOUT} seconds" if code is None else f"failed with status {code}"
+        raise Refused(f"setup ({one_line(command, 60)}) {how}" + (f": {last}" if last else ""))
+    changed = await asyncio.to_thread(tree.uncommitted)
+    leftovers = {path: _written(tree.root / path) for path, new in changed.items() if new and path[-1] != "/"}
+    return _save(hub, replace(slot, setup=command, leftovers=leftovers))
+
+
+def _survey(tree: Checkout, head: str, slot: Slot) -> Work:
+    tips = {tree.commit(), tree.commit(f"refs/heads/{slot.branch}")}
+    uncommitted = {
+        path: new
+        for path, new in tree.uncommitted().items()
+        if not (new and slot.leftovers.get(path) == _written(tree.root / path))
+    }
+    return Work(
+        max((tree.unmerged(tip, head) for tip in tips if tip), default=0), uncommitted, tree.under_way()
+    )
+
+
+_LABELS = ("Commits ahead", "Changed files", "Worktree trouble")
+
+
+def _details(hub: "Hub", slot: Slot) -> dict[str, str | None]:
+    try:
+        tree, head = _open(hub, slot)
+        work = _survey(tree, head, slot)
+        files = sorted({*work.uncommitted, *(tree.changed(head) if work.ahead else ())})
+        on = tree.branch()
+    except Refused as error:
+        return dict(zip(_LABELS, (None, None, str(error)), strict=True))
+    lines = [path + " (uncommitted)" * (path in work.uncommitted) for path in files[:LISTED_FILES]]
+    lines += [f"and {len(files) - LISTED_FILES} more"] * (len(files) > LISTED_FILES)
+    listed = os.fsencode("\n".join(lines)).decode(errors="replace") or "none"
+    strayed = None if on == slot.branch else f"it is on {on or 'no branch'}, not on {slot.branch}"
+    return dict(zip(_LABELS, (str(work.ahead), listed, strayed), strict=True))
+
+
+def _project(hub: "Hub") -> tuple[Checkout, str]:
+    main = Checkout.find(hub.project, hub.env)
+    if (head := main.commit()) is None:
+        raise Refused(f"{main.root} has no commit yet")
+    return main, head
+
+
+def _open(hub: "Hub", slot: Slot) -> tuple[Checkout, str]:
+    main, head = _project(hub)
+    return main.linked(Path(slot.root)), head
+
+
+def _folder(hub: "Hub") -> Path:
+    return hub.folder.resolve() / "worktrees"
+
+
+def _slots(hub: "Hub") -> list[Slot]:
+    """Also those that a lost journal knew."""
+    known = {root: Slot(**slot) for root, slot in (hub.recall("slots") or {}).items()}
+    found = {str(root): Slot(str(root)) for root in sorted(_folder(hub).glob("slot-*"))}
+    return list((found | known).values())
+
+
+def _slot_of(hub: "Hub", agent: str) -> Slot | None:
+    return next((slot for slot in _slots(hub) if slot.owner == agent), None)
+
+
+def _save(hub: "Hub", slot: Slot) -> Slot:
+    hub.remember("slots", {**(hub.recall("slots") or {}), slot.root: asdict(slot)})
+    return slot
+
+
+def _written(path: Path) -> int:
+    with suppress(OSError):
+        return path.lstat().st_mtime_ns
+    return 0
