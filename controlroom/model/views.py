@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from controlroom.model.records import USER, Alert, Entry, Message, StreamItem
+from controlroom.model.records import USER, Agent, Alert, Entry, Info, Message, Record, StreamItem, Task
 from controlroom.model.room import Room
 
 View = Literal["chat", "coordinator", "inbox"]
@@ -56,3 +56,18 @@ def in_team(room: Room, team: str | None, agent: str | None) -> bool:
     if agent is None:
         return False
     return agent.startswith(f"{team}/") or (agent in room.agents and room.agents[agent].leads == team)
+
+
+def in_scope(room: Room, team: str | None, record: Record) -> bool:
+    """Whether a record is shown under `--team`."""
+    if team is None or isinstance(record, Info):
+        return True
+    if isinstance(record, Agent):
+        return team in (record.team, record.leads)
+    if isinstance(record, Task):
+        return record.team == team
+    if isinstance(record, Message):
+        return record.team == team or any(in_team(room, team, party) for party in parties(record))
+    if isinstance(record, Alert) and record.agent is None:
+        return record.task is None or record.task.startswith(f"{team}/")
+    return in_team(room, team, record.agent)

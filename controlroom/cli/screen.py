@@ -1,0 +1,81 @@
+"""Opening the screen, here or beside the current tmux pane."""
+
+import gc
+import os
+import sys
+from pathlib import Path
+
+from controlroom import client
+from controlroom.errors import Refused
+from controlroom.host import paths
+
+
+def open_screen(project: Path, *, team: str | None, sidebar: bool, read_only: bool) -> None:
+    if sidebar:
+        _open_beside(project, team, read_only)
+        return
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Refused("The screen needs a terminal. `controlroom status` prints the room")
+    running = client.try_connect(project)
+    if running:
+        running.close()
+    else:
+        client.spawn_hub(project)  # it starts while Textual is imported
+
+    gc.disable()  # nothing that start-up makes is garbage; the app turns this on again
+    _import_textual()
+    from controlroom.ui.app import ControlRoom
+    from controlroom.ui.link import Link
+
+    if team is not None:
+        _open_team(project, team)
+    app = ControlRoom(Link(project, spawned=not running), team=team, read_only=read_only)
+    sys.stdout.write("\x1b[22;2t")  # the terminal keeps its title, and gets it back below
+    sys.stdout.flush()
+    try:
+        refusal = app.run()
+    finally:
+        sys.stdout.write("\x1b]2;\a\x1b[23;2t")
+    if refusal:
+        raise Refused(refusal)
+    if app.return_code:
+        sys.exit(app.return_code)
+
+
+def _import_textual() -> None:
+    """Textual reads these once. They are taken out again so that no agent inherits them."""
+    settings = {"ESCDELAY": "25", "TEXTUAL_FPS": "240"}
+    if os.environ.get("LC_TERMINAL") == "iTerm2" and "TMUX" not in os.environ:
+        settings["TEXTUAL_DISABLE_KITTY_KEY"] = "1"  # with it, iTerm2 loses text from an input method
+    added = {name: value for name, value in settings.items() if name not in os.environ}
+    os.environ.update(added)
+    import textual.constants  # noqa: F401
+
+    for name in added:
+        del os.environ[name]
+
+
+def _open_team(project: Path, team: str) -> None:
+    connection = client.Client(project)
+    try:
+        connection.call("open_team", name=team)
+    finally:
+        connection.close()
+
+
+def _open_beside(project: Path, team: str | None, read_only: bool) -> None:
+    from controlroom.host import tmux, visits
+
+    if (here := visits.own_pane()) is None:
+        raise Refused("--sidebar opens beside a tmux pane. Start tmux first, or leave the option out")
+    argv = [sys.executable, "-P", "-m", "controlroom", *["--read-only"] * read_only]
+    if team is not None:
+        _open_team(project, team)
+        argv.append(f"--team={team}")
+    folder = paths.private_dir(paths.state_dir(project))
+    command = tmux.launch_command(folder, argv, os.environ, str(project))
+    try:
+        visits.split(here, command)
+    except Refused:
+        Path(command[-1]).unlink(missing_ok=True)
+        raise

@@ -1,0 +1,199 @@
+"""The Textual app, which only wires: input to the desk, and the desk to the board."""
+
+import asyncio
+import gc
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from textual import events
+from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
+from textual.app import App, ComposeResult
+from textual.keys import Keys
+
+from controlroom.errors import Refused
+from controlroom.ui import layout
+from controlroom.ui.board import Board
+from controlroom.ui.desk import Desk
+from controlroom.ui.link import Link
+from controlroom.ui.theme import STYLES, Theme
+
+FRAME_SECONDS = 1 / 60
+SNAPSHOT_SECONDS = 0.4  # how long the first frame waits for the room, so that it is painted once
+
+
+class ControlRoom(App[str]):
+    """Exits with the reason if the hub will not serve it."""
+
+    CSS_PATH = STYLES / "app.tcss"
+    ENABLE_COMMAND_PALETTE = False
+    AUTO_FOCUS = None
+    ALLOW_SELECT = False
+
+    def __init__(self, link: Link, *, team: str | None = None, read_only: bool = False) -> None:
+        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
+        _mend_escape_keys()
+        self.desk = Desk(self, link, team, read_only)
+        self.board = Board(self.desk)
+        self._placed = self._aside = False
+        self._painted_at = 0.0
+        self._soon: asyncio.Handle | None = None
+        self._tick: asyncio.Handle | None = None
+        self.use_theme(self.desk.theme)
+
+    @property
+    def starts_in_chat(self) -> bool:
+        return self.desk.chat.writable and self.size.width >= layout.NARROW
+
+    def compose(self) -> ComposeResult:
+        yield from self.board.widgets()
+
+    async def on_mount(self) -> None:
+        self.desk.start(self.desk.follow())
+        self.desk.outside.load_draft()
+        self._placed = True
+        deadline = asyncio.get_running_loop().time() + SNAPSHOT_SECONDS
+        while not self.desk.loaded and asyncio.get_running_loop().time() < deadline:
+            await asyncio.sleep(0.002)
+        self.redraw(everything=True)
+        if not self.is_headless:
+            gc.freeze()
+            gc.enable()
+
+    async def on_unmount(self) -> None:
+        self._placed = False
+        await self.desk.shut()
+
+    def on_resize(self) -> None:
+        self.call_next(self.redraw, everything=True)
+
+    def on_text_area_changed(self) -> None:
+        self._fit_text_boxes()
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key):
+            await self.desk.keyboard.press(event)
+            self._after_input()
+        elif isinstance(event, events.Paste):
+            self.desk.keyboard.paste(event.text)
+            self._after_input()
+        elif isinstance(event, events.MouseDown | events.MouseScrollDown | events.MouseScrollUp):
+            if not event.is_forwarded:
+                self._mouse(event)
+                self._after_input()
+        elif not isinstance(event, events.MouseEvent):
+            await super().on_event(event)
+
+    def redraw(self, everything: bool = False) -> None:
+        if self._soon:
+            self._soon.cancel()
+            self._soon = None
+        if not self._placed:
+            return
+        desk = self.desk
+        desk.catch_up()
+        for panel in desk.panels.values() if everything else ():
+            panel.stale = True
+        due = desk.clock.due
+        self.board.paint(*self.size)
+        if self.focused is not desk.box and self.app_focus:
+            self.screen.set_focus(desk.box, scroll_visible=False)
+        loop = asyncio.get_running_loop()
+        self._painted_at = loop.time()
+        if desk.clock.due != due:
+            if self._tick:
+                self._tick.cancel()
+            self._tick = loop.call_later(
+                max(0, desk.clock.due - desk.clock.now()), self.call_next, self._ticked
+            )
+
+    def redraw_soon(self) -> None:
+        """At once when all is quiet, and once a frame in a burst."""
+        if self._soon is None:
+            loop = asyncio.get_running_loop()
+            self._soon = loop.call_at(self._painted_at + FRAME_SECONDS, self.call_next, self.redraw)
+
+    def use_theme(self, theme: Theme) -> None:
+        self.register_theme(theme.for_textual())
+        self.theme = theme.name
+        for panel in self.desk.panels.values():
+            panel.stale = True
+
+    def emit(self, sequence: str) -> None:
+        """Writes an escape sequence of ours to the terminal."""
+        if self._driver and not self._aside:
+            self._driver.write(sequence)
+
+    @contextmanager
+    def stepped_aside(self) -> Iterator[None]:
+        """Gives the terminal to another program for a while."""
+        if not (self._driver and self._driver.can_suspend):
+            raise Refused("This terminal cannot be handed to another program")
+        failure = None
+        with self.batch_update(), self.suspend():
+            self._aside = True
+            try:
+                yield
+            except OSError as error:  # Textual takes the terminal back only if the block ends normally
+                failure = Refused(str(error))
+            finally:
+                self._aside = False
+        self.screen.refresh(layout=True)
+        if failure:
+            raise failure
+
+    def crash(self, error: BaseException) -> None:
+        def fail() -> None:
+            raise error
+
+        self.call_next(fail)
+
+    def _after_input(self) -> None:
+        self.app_focus = True
+        self.desk.away.touched()
+        self.desk.outside.touched()
+        self._fit_text_boxes()
+
+    def _fit_text_boxes(self) -> None:
+        chat = self.desk.chat
+        chat.stale = chat.stale or chat.box_rows != self.desk.composer.rows
+        self.redraw()
+
+    def _ticked(self) -> None:
+        self.desk.clock.due = math.inf
+        self.desk.panels["agents"].stale = self.desk.panels["decisions"].stale = True
+        self.redraw()
+
+    def _mouse(self, event: events.MouseEvent) -> None:
+        desk = self.desk
+        panel, row = self.board.at(event.screen_x, event.screen_y)
+        steps = {events.MouseScrollDown: 1, events.MouseScrollUp: -1}.get(type(event))
+        try:
+            if desk.dialogs:
+                if steps:
+                    desk.dialogs[-1].move(steps * 3)
+                elif panel is None:
+                    desk.dialogs[-1].click(row)
+                elif not desk.front.typing:
+                    desk.dialogs[-1].close()
+            elif panel and steps:
+                panel.move(steps)
+            elif panel:
+                key = panel.in_sight[row] if 0 <= row < len(panel.in_sight) else None
+                again = panel is desk.panel and key is not None and key == panel.selected and not panel.typing
+                desk.activate(panel.name, typing=key is None)
+                if again:
+                    desk.keyboard.run(desk.keymap.actions["details"])
+                elif key:
+                    panel.select(key)
+        except Refused as error:
+            desk.complain(str(error))
+
+
+def _mend_escape_keys() -> None:
+    """Textual reads esc and a digit as one symbol of a Mac's keyboard, and alt+enter as enter."""
+    table: dict[str, object] = ANSI_SEQUENCES_KEYS  # type: ignore[assignment]
+    for digit in "0123456789":
+        table.pop(f"\x1b{digit}", None)
+    table["\x1b\r"] = (Keys.ControlJ,)

@@ -1,0 +1,97 @@
+"""Calling the user back: the bell, the terminal's title and a desktop notification."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+import time
+from contextlib import suppress
+from html import escape
+from typing import TYPE_CHECKING
+
+from controlroom.errors import Refused
+from controlroom.host import tmux, visits
+from controlroom.model import summary
+from controlroom.model.text import one_line
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+QUIET_SECONDS = 10.0  # what comes sooner after a notification waits for the next
+
+
+class Attention:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self._known: set[tuple[str, str]] | None = None
+        self._title = ""
+        self._rang_at = -QUIET_SECONDS
+        self._timer: asyncio.TimerHandle | None = None
+
+    def forget(self) -> None:
+        """What the next snapshot holds is no news."""
+        self._known = None
+
+    def review(self) -> None:
+        room = self.desk.room
+        title = " · ".join(filter(None, (*summary.needs(room), one_line(room.info.name, 40), "controlroom")))
+        if title != self._title:
+            self._title = title
+            self.desk.app.emit(f"\x1b]2;{title}\a")
+        calls = summary.calls(room)
+        if self._known is None:
+            self._known = set(calls)
+        if calls.keys() - self._known and self._timer is None:
+            wait = self._rang_at + QUIET_SECONDS - time.monotonic()
+            self._timer = asyncio.get_running_loop().call_later(max(0, wait), self._ring)
+
+    def _ring(self) -> None:
+        calls = summary.calls(self.desk.room)
+        news = [text for key, text in calls.items() if self._known is not None and key not in self._known]
+        self._timer, self._known = None, set(calls)
+        if news:
+            self._rang_at = time.monotonic()
+            self.desk.app.emit("\a")
+            if not self.desk.app.is_headless:
+                self.desk.start(self._notify(*summary.notification(self.desk.room, news)))
+
+    async def _notify(self, title: str, text: str) -> None:
+        if command := desktop_command(title, text):
+            quiet = asyncio.subprocess.DEVNULL
+            with suppress(OSError):
+                process = await asyncio.create_subprocess_exec(
+                    *command, stdin=quiet, stdout=quiet, stderr=quiet
+                )
+                if await process.wait() == 0:
+                    return
+        sequence = terminal_notification(title, text)
+        if pane := visits.own_pane():
+            with suppress(Refused):  # tmux before 3.3 has no such option, and passes everything through
+                await asyncio.to_thread(
+                    tmux.run, pane.socket, "set-option", "-p", "-t", pane.id, "allow-passthrough", "on"
+                )
+            sequence = "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
+        self.desk.app.emit(sequence)
+
+
+def desktop_command(title: str, text: str) -> list[str] | None:
+    """The program that shows a notification, if the user sits at this machine. The text is an argument."""
+    if "SSH_CONNECTION" in os.environ:
+        return None
+    if shutil.which("osascript"):
+        script = ("on run a", "display notification (item 2 of a) with title (item 1 of a)", "end run")
+        return ["osascript", *(word for line in script for word in ("-e", line)), "--", title, text]
+    if shutil.which("notify-send") and os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
+        return [
+            "notify-send",
+            "--",
+            title,
+            escape(text, quote=False).replace("\\", "\\\\"),
+        ]  # it reads markup and C escapes
+    return None
+
+
+def terminal_notification(title: str, text: str) -> str:
+    """OSC 9. It starts with our own name, since a leading number would be read as a subcommand."""
+    return f"\x1b]9;{title}: {text}\a"

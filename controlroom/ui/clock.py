@@ -1,0 +1,32 @@
+"""Durations on screen, and when the first of them will next read differently."""
+
+import math
+import time
+
+from controlroom.model.text import span
+
+
+class Clock:
+    def __init__(self) -> None:
+        self.due = math.inf
+
+    def now(self) -> float:
+        return time.time()
+
+    def since(self, then: float) -> str:
+        seconds = max(0.0, self.now() - then)
+        self._changes_in(_unit(seconds) - seconds % _unit(seconds))
+        return span(seconds)
+
+    def left(self, seconds: float) -> str:
+        if seconds > 0:
+            self._changes_in(seconds % _unit(seconds))
+        return span(seconds)
+
+    def _changes_in(self, seconds: float) -> None:
+        """Whole seconds, so that many rows share one wake-up."""
+        self.due = min(self.due, math.floor(self.now() + seconds) + 1)
+
+
+def _unit(seconds: float) -> int:
+    return 1 if seconds < 60 else 60 if seconds < 3600 else 3600

@@ -1,0 +1,62 @@
+"""The lines of the key list and of the doctor's findings."""
+
+from collections import Counter
+from typing import Any
+
+from controlroom.model.summary import counted
+from controlroom.ui.actions import PLACES, Keymap
+from controlroom.ui.lines import Line, brief, cell, hanging, joined, wrap
+from controlroom.ui.words import STATUS_MARKS, TASK_MARKS
+
+_SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warn"), "info": ("i", "accent")}
+
+
+def keys(keymap: Keymap, first: str, width: int) -> list[Line]:
+    lines: list[Line] = []
+    margin = 20 if width >= 70 else 8
+    for place in dict.fromkeys((first, "room", "moving", *PLACES)):
+        lines.append(((PLACES[place], "bold"),))
+        for action in keymap.actions.values():
+            if action.place == place:
+                shown = "  ".join(action.keys[: 2 if width >= 70 else 1]) or f"{keymap.key('palette')} …"
+                lines += hanging(
+                    ((f" {cell(shown, margin)} ", "key"),), wrap(action.help, width - margin - 2)
+                )
+        marks = {"agents": STATUS_MARKS | {"done": ("✓", "")}, "tasks": TASK_MARKS}.get(place, {})
+        if marks:
+            lines += hanging(
+                ((" ", ""),),
+                wrap("  ".join(f"{mark}\xa0{name}" for name, (mark, _) in marks.items()), width - 1, "muted"),
+            )
+        lines.append(())
+    return lines[:-1]
+
+
+def findings(found: list[dict[str, Any]], project: str, width: int) -> list[Line]:
+    if not found:
+        return [(("✓ Nothing is wrong with the set-up.", "good"),)]
+    counts = Counter(finding["severity"] for finding in found)
+    lines = [
+        joined((counted(counts[s], s.replace("info", "note")), role) for s, (_, role) in _SEVERITIES.items())
+    ]
+
+    def near(text: str) -> str:
+        return text.replace(f"{project}/", "")
+
+    for finding in sorted(found, key=lambda finding: list(_SEVERITIES).index(finding["severity"])):
+        mark, role = _SEVERITIES[finding["severity"]]
+        head = joined(
+            [(finding["code"], f"bold+{role}"), (brief(near(finding["file"] or "")), "muted")], "  "
+        )
+        fix = hanging((("Fix: ", "good"),), wrap(near(finding["fix"]), width - 7)) if finding["fix"] else []
+        lines += [
+            (),
+            *hanging(((f"{mark} ", role),), [head, *wrap(near(finding["message"]), width - 2), *fix]),
+        ]
+    return [
+        *lines,
+        (),
+        *wrap(
+            "`controlroom doctor --fix` mends what is mechanical, after showing the change.", width, "muted"
+        ),
+    ]

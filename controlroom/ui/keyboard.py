@@ -1,0 +1,122 @@
+"""Where each key goes. Keys are handled one at a time, in order, so typing ahead cannot go astray."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+from textual.events import Key
+
+from controlroom.errors import Refused
+from controlroom.ui.actions import PANELS, PLACES, Action
+from controlroom.ui.commands import Commands
+from controlroom.ui.dialogs.base import Prompt
+from controlroom.ui.widgets import TextBox
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+REPEAT_SECONDS = 0.8  # longer than a keyboard waits before it repeats a held key
+_WHILE_TYPING = ("back", "next_panel", "previous_panel", "palette", "leave", "page_up", "page_down")
+
+
+class Keyboard:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.commands = Commands(desk)
+        self._key = ""
+        self._spent: tuple[str, float] = ("", 0.0)
+
+    def once(self) -> None:
+        """The key that is being handled does nothing more until it has been let go."""
+        self._spent = (self._key, time.monotonic())
+
+    async def press(self, event: Key) -> None:
+        if event.key.startswith("alt+") and event.is_printable:
+            # A terminal sends alt+x and a quick esc, x alike, and only the latter means something here.
+            await self.press(Key("escape", None))
+        printable = event.is_printable and event.character != " "
+        self._key = key = (event.character or "") if printable else event.key
+        self.desk.flash = None
+        try:
+            if key == self._spent[0] and time.monotonic() - self._spent[1] < REPEAT_SECONDS:
+                self.once()
+                if self.desk.dialogs or self.desk.panel.keys:
+                    raise Refused("A held or doubled key counts once. Let go, then press it again")
+                return
+            self._spent = ("", 0.0)
+            await self._route(key, event)
+        except Refused as error:
+            self.desk.complain(str(error))
+
+    def paste(self, text: str) -> None:
+        if box := self.desk.box:
+            box.type(text)
+            self._edited(box)
+        else:
+            self.desk.complain(f"Nothing was pasted. {self.desk.keymap.key('chat')} goes to the text box")
+
+    def run(self, action: Action) -> None:
+        desk = self.desk
+        if not desk.may(action):
+            raise Refused("This screen is read-only")
+        if action.once:
+            self.once()
+        method = getattr(desk.front, f"do_{action.name}", None) or getattr(
+            self.commands, f"do_{action.name}", None
+        )
+        if action.name in PANELS:
+            desk.activate(action.name)
+        elif method is None:
+            raise Refused(f"There is no {action.label} here")
+        else:
+            desk.front.stale = True
+            method()
+
+    async def _route(self, key: str, event: Key) -> None:
+        desk, keymap = self.desk, self.desk.keymap
+        if desk.dialogs and desk.dialogs[-1].press(key):
+            return
+        if box := desk.box:
+            await self._type(box, key, event)
+        elif action := keymap.find(key, desk.front.place, "moving", *["room"] * (not desk.dialogs)):
+            self.run(action)
+        elif desk.dialogs:
+            if key not in keymap.actions["leave"].keys + keymap.actions["help"].keys:
+                raise Refused(f"{key} does nothing here; {keymap.key('back')} closes this")
+            self.commands.do_back()
+        elif action := keymap.find(key, "decisions", "agents", "tasks", "stream"):
+            number = f" ({keymap.key(action.place)})" if action.place in PANELS else ""
+            raise Refused(f"{key} ({action.label}) works in {PLACES[action.place]}{number}")
+        elif key != "ctrl+q":  # the way back from an agent's pane, pressed once more
+            raise Refused(f"{key} does nothing here; {keymap.key('help')} lists the keys")
+
+    async def _type(self, box: TextBox, key: str, event: Key) -> None:
+        desk = self.desk
+        action = None if event.is_printable else desk.keymap.find(key, "typing", "moving", "room")
+        name = action.name if action else ""
+        if event.is_printable:
+            box.type(event.character or "")
+        elif name == "newline":
+            box.type("\n")
+        elif desk.dialogs and name in ("back", "leave"):
+            self.commands.do_back()
+        elif (
+            action
+            and not desk.dialogs
+            and (action.place == "typing" or name in _WHILE_TYPING)
+            and key not in ("ctrl+u", "ctrl+d")
+        ):
+            self.run(action)
+        else:
+            await box.edit_key(key)
+        self._edited(box)
+
+    def _edited(self, box: TextBox) -> None:
+        desk = self.desk
+        if box is desk.composer:
+            desk.outside.draft_changed()
+        elif desk.dialogs and box is desk.box:
+            dialog = desk.dialogs[-1]
+            if not isinstance(dialog, Prompt) or dialog.text != box.text:
+                dialog.edited(box.text)

@@ -1,0 +1,75 @@
+"""Where each panel goes at a given size. Pure."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+WIDE = 110
+NARROW = 70
+FRAMED = 3  # the least height that shows content; below it a panel is its title alone
+
+_WEIGHTS = {"decisions": 6, "agents": 3, "tasks": 3, "chat": 4, "coordinator": 2, "inbox": 1.5}
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+def widths(width: int, zoomed: bool = False) -> dict[str, int]:
+    """Each panel's width, which does not depend on what it holds."""
+    left = width * 46 // 100
+    if zoomed or width < NARROW:
+        return dict.fromkeys(_WEIGHTS, width)
+    sizes = dict.fromkeys(_WEIGHTS, width - left) | {"chat": left, "coordinator": left}
+    return sizes if width >= WIDE else sizes | {"decisions": width}
+
+
+def arrange(area: Box, wants: Mapping[str, int], active: str, zoomed: bool = False) -> dict[str, Box]:
+    """`wants` is the height at which each panel would show all that it has."""
+    if zoomed or area.height < len(_WEIGHTS) + FRAMED - 1:
+        return {active: area}
+    roomy = area.width >= WIDE and area.height >= 30
+    weights = _WEIGHTS if roomy else _WEIGHTS | {active: 10}
+    if area.width < NARROW:
+        return _stack(area, list(_WEIGHTS), wants, weights, active, spare="tasks")
+    boxes = {}
+    right = ["decisions", "agents", "tasks", "inbox"]
+    if area.width < WIDE:
+        most = area.height - 6 if active == "decisions" else area.height * 2 // 5
+        height = min(wants["decisions"], max(FRAMED, min(most, area.height // 2 + 1)))
+        boxes[right.pop(0)] = area._replace(height=height)
+        area = area._replace(y=area.y + height, height=area.height - height)
+    split = widths(area.width)["chat"]
+    boxes |= _stack(area._replace(width=split), ["chat", "coordinator"], wants, weights, active, "chat")
+    rest = area._replace(x=area.x + split, width=area.width - split)
+    return boxes | _stack(rest, right, wants, weights, active, spare="inbox")
+
+
+def _stack(
+    area: Box,
+    names: Sequence[str],
+    wants: Mapping[str, int],
+    weights: Mapping[str, float],
+    active: str,
+    spare: str,
+) -> dict[str, Box]:
+    """Deals rows to those that want more, by weight. What nobody wants goes to `spare`."""
+    heights = dict.fromkeys(names, 1)
+    left = area.height - len(names)
+    for name in sorted(names, key=lambda name: (name != active, -weights[name])):
+        if left >= FRAMED - 1:
+            heights[name] = FRAMED
+            left -= FRAMED - 1
+    framed = [name for name in names if heights[name] >= FRAMED] or list(names)
+    for _ in range(left):
+        hungry = [name for name in framed if heights[name] < wants[name]]
+        fallback = spare if spare in framed else framed[0]
+        heights[min(hungry, key=lambda name: heights[name] / weights[name], default=fallback)] += 1
+    boxes = {}
+    y = area.y
+    for name in names:
+        boxes[name] = area._replace(y=y, height=heights[name])
+        y += heights[name]
+    return boxes

@@ -1,0 +1,117 @@
+"""Styled lines, measured in terminal cells. A line is plain data, so two are quick to compare."""
+
+import re
+import time
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.console import Console
+from rich.text import Text
+
+from controlroom.model.text import one_line, plain
+
+Span = tuple[str, str]  # text, and theme roles joined by "+"
+Line = tuple[Span, ...]
+
+PROSE_LIMIT = 30_000  # characters past which text is cut at the margin instead of being typeset
+
+# Terminals disagree on the width of joined, toned and restyled emoji, but not on that of their parts.
+_EMOJI_GLUE = re.compile(
+    "[\ufe0e\ufe0f\u20e3\U0001f3fb-\U0001f3ff]|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])"
+)
+_CONSOLE = Console(color_system=None)
+
+
+def clean(text: str) -> str:
+    """Outside text as it can be measured and shown."""
+    return _EMOJI_GLUE.sub("", plain(text)).expandtabs(4)
+
+
+def brief(text: str, limit: int = 300) -> str:
+    """Outside text for one row."""
+    return _EMOJI_GLUE.sub("", one_line(text, limit))
+
+
+def width_of(line: Iterable[Span]) -> int:
+    return sum(cell_len(text) for text, _ in line)
+
+
+def text_of(line: Line) -> str:
+    return "".join(text for text, _ in line)
+
+
+def cell(text: str, width: int) -> str:
+    """The text in exactly that many cells."""
+    if cell_len(text) > width > 0:
+        return set_cell_size(text, width - 1) + "…"
+    return set_cell_size(text, max(width, 0))
+
+
+def clip(line: Line, width: int) -> Line:
+    """The line, ending in an ellipsis if it is wider than that."""
+    if width_of(line) <= width:
+        return line
+    kept: list[Span] = []
+    for text, role in line:
+        if (size := cell_len(text)) >= width:
+            return (*kept, (cell(text + "  ", width), role))
+        kept.append((text, role))
+        width -= size
+    return tuple(kept)
+
+
+def fit(line: Line, width: int, fill: Span = (" ", "")) -> Line:
+    """The line in exactly that many cells."""
+    spare = width - width_of(line)
+    return clip(line, width) if spare <= 0 else (*line, (fill[0] * spare, fill[1]))
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """One part at each margin. The left gives way first."""
+    if not right:
+        return left
+    right = clip(right, width * 2 // 3)
+    return (*fit(left, width - width_of(right) - 1), (" ", ""), *right)
+
+
+def joined(parts: Iterable[Span], separator: str = " · ") -> Line:
+    """The parts that have text, with a separator between them."""
+    spans = [span for part in parts if part[0] for span in ((separator, "muted"), part)]
+    return tuple(spans[1:])
+
+
+def tinted(line: Line, role: str) -> Line:
+    return tuple((text, f"{own}+{role}") for text, own in line)
+
+
+def hanging(head: Line, lines: Iterable[Line]) -> list[Line]:
+    """The lines indented, with `head` in front of the first."""
+    indent: Line = ((" " * width_of(head), ""),)
+    return [(*(indent if number else head), *line) for number, line in enumerate(lines)] or [head]
+
+
+def wrap(text: str, width: int, role: str = "") -> list[Line]:
+    """Outside text, broken between words."""
+    if len(text) > PROSE_LIMIT:
+        return chop(text, width, role)
+    return [((row, role),) for row in _wrapped(text, max(width, 2))]
+
+
+def chop(text: str, width: int, role: str = "") -> list[Line]:
+    """Outside text, broken at the margin with every space kept."""
+    rows = (row for line in clean(text).split("\n") for row in chop_cells(line, max(width, 2)) or [""])
+    return [((row, role),) for row in rows]
+
+
+def clock_time(when: float) -> str:
+    return time.strftime("%H:%M", time.localtime(when))
+
+
+def date_time(when: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
+
+
+@lru_cache(256)
+def _wrapped(text: str, width: int) -> list[str]:
+    return [row.plain.rstrip() for row in Text(clean(text)).wrap(_CONSOLE, width, overflow="fold")]

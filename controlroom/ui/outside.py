@@ -1,0 +1,124 @@
+"""What the screen does beyond its own window: agents' panes, the clipboard, the editor and the draft."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import sys
+import tempfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from controlroom.errors import Refused
+from controlroom.host import paths, tmux, visits
+from controlroom.model.records import Agent
+from controlroom.model.text import plain
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+SAVE_SECONDS = 0.5
+
+
+class Outside:
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self._draft_file = paths.state_dir(desk.link.project) / "draft.txt"
+        self._saved = ""
+        self._saving: asyncio.TimerHandle | None = None
+        self._bound: str | None = None  # the tmux server on which the way back is bound
+
+    def load_draft(self) -> None:
+        with suppress(OSError, UnicodeError):
+            self._saved = self._draft_file.read_text(encoding="utf-8")
+            self.desk.composer.set(self._saved)
+
+    def draft_changed(self) -> None:
+        if self._saving is None:
+            self._saving = asyncio.get_running_loop().call_later(SAVE_SECONDS, self.save_draft)
+
+    def save_draft(self) -> None:
+        self._saving = None
+        if (text := self.desk.composer.text) != self._saved:
+            try:
+                paths.private_dir(self._draft_file.parent)
+                paths.write_private(self._draft_file, text)
+                self._saved = text
+            except (OSError, Refused) as error:
+                self.desk.complain(f"The draft could not be saved: {error}")
+
+    async def edit_draft(self) -> None:
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "message.md")
+            file.write_text(self.desk.composer.text, encoding="utf-8")
+            if status := await self._hand_over(["sh", "-c", f'{editor} "$1"', "sh", str(file)], os.environ):
+                raise Refused(f"{editor} ended with status {status}; the draft is as it was")
+            self.desk.composer.set(file.read_text(encoding="utf-8-sig", errors="replace").rstrip())
+        self.save_draft()
+
+    async def copy(self, text: str) -> None:
+        """OSC 52 reaches the user's own clipboard, over SSH too. In tmux, only tmux may send it."""
+        text = plain(text)
+        if pane := visits.own_pane():
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                await asyncio.to_thread(
+                    tmux.run, pane.socket, "load-buffer", "-w", file.name.replace("#", "##")
+                )
+        else:
+            self.desk.app.copy_to_clipboard(text)
+        self.desk.tell(f"Copied {len(text):,} characters")
+
+    async def jump(self, agent: Agent) -> None:
+        """Goes to an agent's pane or, for one that runs inside another, to that one's."""
+        room = self.desk.room
+        inside = room.chain(agent.key) if agent.role in ("teammate", "subagent") else [agent.key]
+        host = next((a for a in map(room.agents.__getitem__, inside) if a.pane and a.tmux), None)
+        if host is None or host.tmux is None or host.pane is None:
+            raise Refused(
+                f"{agent.name} " + ("does not run in a tmux pane" if agent.live else "is not running")
+            )
+        target, home = tmux.Pane(host.tmux, host.pane), visits.own_pane()
+        await asyncio.to_thread(visits.require, target)
+        await self.desk.link.call("release", agent=agent.key)
+        await self.returned()
+        self._bound = target.socket
+        if home and visits.same_server(home, target):
+            await asyncio.to_thread(visits.switch, home, target)
+            return
+        command = await asyncio.to_thread(
+            visits.attach_command, target, os.ttyname(sys.__stdin__.fileno() if sys.__stdin__ else 0)
+        )
+        status = await self._hand_over(
+            command, {name: value for name, value in os.environ.items() if name != "TMUX"}
+        )
+        await self.returned()
+        if status:
+            raise Refused(f"tmux could not attach to {agent.name}'s pane")
+
+    def touched(self) -> None:
+        """The user is here, by whatever way they came."""
+        if self._bound:
+            self.desk.start(self.returned())
+
+    async def returned(self) -> None:
+        socket, self._bound = self._bound, None
+        if socket:
+            await asyncio.to_thread(visits.unbind, socket)
+
+    async def leave(self) -> None:
+        self.save_draft()
+        await self.returned()
+
+    def call_with_env(self, op: str, args: Mapping[str, Any]) -> None:
+        self.desk.call(op, {**args, "env": dict(os.environ)}, done="Done")
+
+    async def _hand_over(self, command: Sequence[str], env: Mapping[str, str]) -> int:
+        """Gives a program the terminal. The screen goes on following the hub meanwhile."""
+        with self.desk.app.stepped_aside():
+            process = await asyncio.create_subprocess_exec(*command, env=env)
+            return await process.wait()

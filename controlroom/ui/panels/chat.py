@@ -1,0 +1,149 @@
+"""The user's conversation with one agent, and nothing else."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from rich.cells import cell_len
+
+from controlroom.errors import Refused
+from controlroom.model.records import Entry, Message, StreamItem
+from controlroom.ui import words
+from controlroom.ui.dialogs.mail import TEXT_LIMIT
+from controlroom.ui.lines import Line, Span, brief, cell, hanging, wrap
+from controlroom.ui.panels.stream import Stream, shortened
+from controlroom.ui.prose import markdown
+from controlroom.ui.view import Hint
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+BOX_ROWS = 8
+WELCOME = """\
+No room is running in this project.
+
+{start_room}  starts a main agent and a coordinator, as `controlroom up` does
+{teams}  opens a native team, live or left over
+{help}  lists the keys
+
+Agents that you start here yourself show up as they run. To look around with scripted agents, leave and run \
+`controlroom demo`."""
+
+
+class Chat(Stream):
+    name = view = "chat"
+    selected_role = ""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.box_rows = 0  # how many of its last rows the text box covers
+        self._recalled: tuple[int, str] = (0, "")  # how far back, and the draft that it replaced
+
+    @property
+    def writable(self) -> bool:
+        return self.desk.chat_target is not None and not self.desk.read_only
+
+    def heading(self) -> list[Span]:
+        agent = self.room.agents.get(self.desk.chat_target or "")
+        if agent is None or agent.role == "main":
+            return [("Main agent", ""), *words.state_of(agent)]
+        return [(f"Chat with {words.who(self.room, agent.key)}", ""), *words.state_of(agent)]
+
+    def empty(self) -> str:
+        key = self.desk.keymap.key
+        agent = self.room.agents.get(self.desk.chat_target or "")
+        if agent and agent.live:
+            return "Say what you want done. Anything that needs you will show under Decisions."
+        if self.desk.team and not any(a.live for a in self.room.agents.values()):
+            return "This team is not running. Its tasks and messages are kept."
+        if agent is None and any(a.live for a in self.room.agents.values()):
+            return f"Several agents run here. Pick one in Agents and press {key('chat_with')} to talk to it."
+        return WELCOME.format(**{name: key(name) for name in ("start_room", "teams", "help")})
+
+    def wants(self, width: int) -> int:
+        return (4 * len(self.keys) or super().wants(width)) + 2 * self.writable
+
+    def draw(self, item: StreamItem, width: int) -> list[Line]:
+        name = words.who(self.room, self.desk.chat_target)
+        margin = min(max(cell_len(name), 3), 8) + 2 if width >= 44 else 0
+        width -= margin
+        if isinstance(item, Message):
+            head: Span = ("you", "bold+good")
+            text = wrap(shortened(item.text), width)
+            if item.state not in ("read", "answered") or self.variant(f"message {item.id}"):
+                state, role = words.receipt(item)
+                state = "✓ delivered" if item.state in ("read", "answered") else state
+                why = f": {brief(item.why)}" if item.why and item.state != "read" else ""
+                text += wrap(state + why, width, "muted" if role == "good" else role)
+        else:
+            assert isinstance(item, Entry)
+            head = (name, "bold+accent")
+            if item.kind == "note":
+                head, text = ("", ""), wrap(f"· {brief(item.text)}", width, "muted")
+            else:
+                text = markdown(shortened(item.text) + " ▍" * item.streaming, width, self.desk.theme)
+        if not margin:
+            return [(head,), *text, ()] if head[0] else [*text, ()]
+        return [*hanging(((cell(head[0], margin - 2) + "  ", head[1]),), text), ()]
+
+    def variant(self, key: str) -> object:
+        """The last message keeps its receipt until the reply starts."""
+        return key == self.keys[-1]
+
+    def body(self, width: int, height: int) -> list[Line]:
+        if not self.writable:
+            self.box_rows = 0
+            return super().body(width, height)
+        self.box_rows = max(1, min(self.desk.composer.rows, BOX_ROWS, height // 2))
+        rule: list[Line] = [((" " + "─" * (width - 2), "faint"),)] if height >= 6 else []
+        above = height - self.box_rows - len(rule)
+        talk = (super().body(width, above) if above else [])[:above]
+        return [*talk, *[()] * (above - len(talk)), *rule, ((" >", "key" if self.typing else "muted"),)]
+
+    def hints(self) -> list[Hint]:
+        if self.typing:
+            leave = [(self.desk.keymap.key("back"), "to the panels")]
+            return leave + self.keys_for("send", "newline", "editor", "next_panel")
+        if not self.room.info.up and not any(agent.live for agent in self.room.agents.values()):
+            return self.keys_for("start_room", "teams")
+        write = [(self.desk.keymap.key("chat"), "write")] * self.writable
+        return write + self.keys_for("details", "filter", "copy", "zoom")
+
+    def do_send(self) -> None:
+        box = self.desk.composer
+        text = box.text
+        if not text.strip():
+            raise Refused("Type a message first")
+        box.set("")
+        self._recalled = (0, "")
+        self.clear_filter()
+        self.do_last()
+        if not self.desk.team and self.room.info.chat != self.desk.chat_target:
+            self.desk.call("choose_chat", {"agent": self.desk.chat_target})
+        args = {"text": text, "to": self.desk.chat_target}
+        self.desk.call("say", args, failed=lambda: box.set(f"{text}\n{box.text}" if box.text else text))
+
+    def do_editor(self) -> None:
+        self.desk.start(self.desk.outside.edit_draft())
+
+    def do_earlier(self) -> None:
+        if self.desk.composer.on_first_row:
+            self._recall(1)
+        else:
+            self.desk.composer.action_cursor_up()
+
+    def do_later(self) -> None:
+        if self.desk.composer.on_last_row:
+            self._recall(-1)
+        else:
+            self.desk.composer.action_cursor_down()
+
+    def _recall(self, step: int) -> None:
+        box = self.desk.composer
+        items = (self.items[key] for key in reversed(self.keys))
+        sent = [item.text for item in items if isinstance(item, Message) and len(item.text) <= TEXT_LIMIT]
+        back, draft = self._recalled
+        draft = draft if back else box.text
+        if 0 <= back + step <= len(sent):
+            self._recalled = (back + step, draft)
+            box.set([draft, *sent][back + step])

@@ -1,0 +1,96 @@
+"""Every message between agents with its receipt, and every alert."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from controlroom.model import summary
+from controlroom.model.records import Alert, Message, StreamItem
+from controlroom.ui import words
+from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, spread, wrap
+from controlroom.ui.panels.stream import Stream
+from controlroom.ui.view import Hint
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+PINNED_ALERTS = 3
+ALERT_ROWS = 3
+
+
+class Inbox(Stream):
+    name = view = "inbox"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.fold = True
+        self._folded: dict[str, int] = {}  # the last of a run of chatter -> how many came before it
+
+    def heading(self) -> list[Span]:
+        return [("Inbox", ""), (summary.needs(self.room)[1], "bold+bad")]
+
+    def empty(self) -> str:
+        return "Messages between agents show here."
+
+    def hints(self) -> list[Hint]:
+        return super().hints() + self.keys_for(*["chatter"] * bool(self._folded or not self.fold))
+
+    def arrange(self, keys: list[str]) -> list[str]:
+        """Runs of chatter become one row, and the latest open alerts stay at the end, in sight."""
+        alerts = [a for a in self.room.alerts.values() if not a.dismissed and self._wanted(a)]
+        pinned = {f"alert {alert.id}": alert for alert in alerts[-PINNED_ALERTS:]}
+        for alert in pinned.values():
+            self._put(alert)
+        listed: list[str] = []
+        self._folded = {}
+        for key in keys:
+            if key in pinned:
+                continue
+            if listed and self._chatter(key) and self._chatter(listed[-1]) and listed[-1] != self._held():
+                self._folded[key] = self._folded.pop(listed.pop(), 0) + 1
+            listed.append(key)
+        return listed + list(pinned)
+
+    def variant(self, key: str) -> object:
+        return self._folded.get(key)
+
+    def draw(self, item: StreamItem, width: int) -> list[Line]:
+        when = (clock_time(item.time) + " ", "muted")
+        if isinstance(item, Alert):
+            if not item.open or item.dismissed:
+                return [
+                    (when, (f"! {'dismissed' if item.open else 'cleared'}: {brief(item.message)}", "muted"))
+                ]
+            text = wrap(brief(item.message, 600), width - 8, "bad")[:ALERT_ROWS]
+            if item.fixes:
+                labels = " | ".join(brief(fix["label"]) for fix in item.fixes)
+                text.append(((self.desk.keymap.key("fix") + " ", "key"), (labels, "")))
+            return hanging((when, ("! ", "bold+bad")), text)
+        assert isinstance(item, Message)
+        route = f"{words.who(self.room, item.sender)} → {words.who(self.room, item.to)}"
+        more = self._folded.get(f"message {item.id}")
+        gist: Line = (
+            (f"+{more} · " if more else "", "accent"),
+            ("(automatic) " * item.automatic, "muted"),
+            (brief(item.summary or item.text), "muted" if item.protocol else ""),
+        )
+        receipt = words.receipt(item)
+        route_role = "muted" if item.protocol else "accent"
+        if width < 56:
+            return [spread((when, (route, route_role)), (receipt,), width), (("      ", ""), *gist)]
+        kind = cell("" if item.protocol else brief(item.kind), 8) * (width >= 76)
+        return [
+            spread((when, (cell(route, 22) + " ", route_role), (kind, "muted"), *gist), (receipt,), width)
+        ]
+
+    def do_chatter(self) -> None:
+        self.fold = not self.fold
+        self.relist()
+
+    def _held(self) -> str | None:
+        return None if self.following else self.selected
+
+    def _chatter(self, key: str) -> bool:
+        item = self.items[key]
+        folding = self.fold and not self.query
+        return folding and isinstance(item, Message) and item.protocol and item.state != "failed"

@@ -1,0 +1,231 @@
+"""A panel that follows one of the hub's streams, and pages through its history."""
+
+from __future__ import annotations
+
+import bisect
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from controlroom.errors import Refused
+from controlroom.model import views
+from controlroom.model.records import HUB, USER, Alert, Message, Record, StreamItem, unpack
+from controlroom.ui import words
+from controlroom.ui.dialogs import mail
+from controlroom.ui.dialogs.picker import Choice, Picker
+from controlroom.ui.lines import Line, joined
+from controlroom.ui.link import Row
+from controlroom.ui.panels.base import Panel
+from controlroom.ui.view import Hint
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+PAGE = 100
+KEPT = 300  # items held while following
+KEPT_SCROLLED = 2000
+
+
+class Stream(Panel):
+    view: ClassVar[views.View]
+    place = "stream"
+    watches = frozenset({"message", "entry", "alert", "info", "agent"})
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.following = True
+        self.items: dict[str, StreamItem] = {}
+        self.only: str | None = None  # the agent whose traffic alone is shown
+        self.new = 0  # items that came while the user was scrolled up
+        self._order: list[tuple[float, str, str]] = []  # time, key in its table, key here
+        self._drawn: dict[str, tuple[object, list[Line]]] = {}
+        self._parties: tuple[str | None, str | None] = (None, None)  # chat and coordinator
+        self._generation = 0
+        self._loading = self._older = self._newer = False
+
+    def draw(self, item: StreamItem, width: int) -> list[Line]:
+        raise NotImplementedError
+
+    def arrange(self, keys: list[str]) -> list[str]:
+        """The items to list, from all that are held, oldest first."""
+        return keys
+
+    def variant(self, key: str) -> object:
+        """Whatever else than the item itself its lines depend on."""
+        return None
+
+    def lines(self, key: str, width: int) -> list[Line]:
+        item = self.items[key]
+        state = (item, width, self.desk.theme, self.variant(key))
+        if key not in self._drawn or self._drawn[key][0] != state:
+            if len(self._drawn) > KEPT:
+                self._drawn.clear()
+            self._drawn[key] = (state, self.draw(item, width))
+        return self._drawn[key][1]
+
+    def wants(self, width: int) -> int:
+        return 2 * len(self.keys) or super().wants(width)
+
+    def update(self, changed: list[Record] | None) -> None:
+        chat = self.desk.chat_target
+        parties = (chat, views.coordinator_of(self.room, chat))
+        if changed is None or parties != self._parties:
+            self._parties = parties
+            self._reload()
+            return
+        items = [r for r in changed if r.TABLE in ("message", "entry", "alert")]
+        if sum(self._take(item) for item in cast(list[StreamItem], items)):
+            self._trim()
+            self.relist()
+        elif any(record.TABLE == "info" or record.key in parties for record in changed):
+            self.stale = True
+
+    def relist(self) -> None:
+        self.set_keys(self.arrange([key for _, _, key in self._order]))
+
+    def note(self) -> Line:
+        only = f"only {words.who(self.room, self.only)}" if self.only else ""
+        behind = f"↓ {self.new} new" if self.new else "" if self.following else "↓ more"
+        end = self.desk.keymap.key("last") if behind else ""
+        return joined(
+            [*super().note(), (only, "badge"), (behind, "badge" if self.new else "muted"), (end, "key")], " "
+        )
+
+    def hints(self) -> list[Hint]:
+        fixes = ["fix", "dismiss"] if isinstance(self.items.get(self.selected or ""), Alert) else []
+        return self.keys_for(*fixes, "details", "filter", "by_agent", "copy", "zoom")
+
+    def agent(self) -> str | None:
+        return next((p for p in views.parties(self.items[self.current()]) if p not in (USER, HUB)), None)
+
+    def select(self, key: str) -> None:
+        super().select(key)
+        self.following = key == self.keys[-1]
+        if self.following and self._newer:
+            self._reload()
+        elif self.following:
+            self.new = 0
+        elif self.index[key] < PAGE // 4:
+            self._load_older()
+
+    def clear_filter(self) -> bool:
+        only, self.only = self.only, None
+        if only and not self.query:
+            self._reload()
+        return super().clear_filter() or bool(only)
+
+    def do_details(self) -> None:
+        mail.show(
+            self.desk, self.items[self.current(settled=isinstance(self.items.get(self.current()), Alert))]
+        )
+
+    def do_copy(self) -> None:
+        mail.copy(self.desk, self.items[self.current()])
+
+    def do_by_agent(self) -> None:
+        def show(agent: str | None) -> None:
+            self.only = agent
+            self._reload()
+
+        names = {None: "Everyone"} | {key: words.who(self.room, key) for key in self.room.agents}
+        Picker(self.desk, "Whose traffic?", [Choice(name, show, key) for key, name in names.items()]).open()
+
+    def do_fix(self) -> None:
+        alert = self._alert()
+        if len(alert.fixes) == 1:
+            mail.apply_fix(self.desk, alert.fixes[0])
+        else:
+            self.do_details()
+
+    def do_dismiss(self) -> None:
+        self.desk.call("dismiss", {"id": self._alert().id}, done="Dismissed")
+
+    def _alert(self) -> Alert:
+        item = self.items[self.current(settled=True)]
+        if not isinstance(item, Alert) or not item.open:
+            raise Refused(f"That is for an open alert; {self.desk.keymap.key('alerts')} lists them")
+        return item
+
+    def _take(self, item: StreamItem) -> bool:
+        """Adds or replaces an item that the hub just sent, if it belongs here."""
+        key = f"{item.TABLE} {item.key}"
+        if key not in self.items:
+            if not views.belongs(item, self.view, *self._parties) or not self._wanted(item):
+                return False
+            if self._older and self._order and (item.time, item.key, key) < self._order[0]:
+                return False
+            self.new += not self.following and (not self._order or item.time >= self._order[-1][0])
+            if self._newer:
+                return True
+        self._put(item)
+        return True
+
+    def _put(self, item: StreamItem) -> None:
+        key = f"{item.TABLE} {item.key}"
+        if key not in self.items:
+            bisect.insort(self._order, (item.time, item.key, key))
+        if isinstance(item, Message) and len(item.text) > mail.TEXT_LIMIT:
+            item = replace(item, text=item.text[: mail.TEXT_LIMIT + 1])
+        self.items[key] = item
+
+    def _wanted(self, item: StreamItem) -> bool:
+        if self.only and self.only not in views.parties(item):
+            return False
+        return not self.query or self.matches(
+            mail.text_of(item), item.summary if isinstance(item, Message) else ""
+        )
+
+    def _trim(self) -> None:
+        """Forgets what is farthest from the reader."""
+        extra = len(self._order) - (KEPT if self.following else KEPT_SCROLLED)
+        if extra <= 0:
+            return
+        oldest = self.following or self.index.get(self.selected or "", 0) > len(self.keys) // 2
+        part = slice(extra) if oldest else slice(-extra, None)
+        for _, _, key in self._order[part]:
+            del self.items[key]
+        del self._order[part]
+        self._older, self._newer = self._older or oldest, self._newer or not oldest
+
+    def _reload(self) -> None:
+        self._generation += 1
+        self.items, self._order = {}, []
+        self.following, self.new = True, 0
+        self._loading = self._newer = False
+        self._older = True
+        self.relist()
+        self._load_older()
+
+    def _load_older(self) -> None:
+        if self._loading or not self._older:
+            return
+        self._loading, generation = True, self._generation
+
+        def add(rows: list[Row]) -> None:
+            if generation == self._generation:
+                self._loading, self._older = False, len(rows) >= PAGE
+                for table, key, data in rows:
+                    if f"{table} {key}" not in self.items:  # a change may have overtaken the page
+                        self._put(cast(StreamItem, unpack(table, data)))
+                self._trim()
+                self.relist()
+
+        before = list(self._order[0][:2]) if self._order else None
+        args = {
+            "view": self.view,
+            "before": before,
+            "limit": PAGE,
+            "query": self.query,
+            "chat": self._parties[0],
+        }
+        self.desk.call("history", args | {"agent": self.only, "team": self.desk.team}, then=add)
+
+    def _placeholder(self, width: int) -> list[Line]:
+        return [] if self._loading else super()._placeholder(width)
+
+
+def shortened(text: str) -> str:
+    return (
+        text
+        if len(text) <= mail.TEXT_LIMIT
+        else text[: mail.TEXT_LIMIT] + "\n\n… (the details hold the rest)"
+    )

@@ -1,0 +1,71 @@
+"""What panels and dialogs have in common: lines in a frame."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from controlroom.model.room import Room
+from controlroom.ui.lines import Line, clip, fit, width_of
+
+if TYPE_CHECKING:
+    from controlroom.ui.desk import Desk
+
+Hint = tuple[str, str]  # key and label
+
+
+class View:
+    place = ""  # whose keys it has, in the action table
+
+    def __init__(self, desk: Desk) -> None:
+        self.desk = desk
+        self.typing = False
+        self.stale = True
+        self.shown = (0.0, 1.0)  # the part of its content that is in sight
+
+    @property
+    def room(self) -> Room:
+        return self.desk.room
+
+    def title(self) -> Line:
+        raise NotImplementedError
+
+    def body(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def note(self) -> Line:
+        """A few words for the bottom border."""
+        return ()
+
+    def hints(self) -> list[Hint]:
+        """The keys for the footer, most useful first."""
+        return []
+
+    def border(self) -> str:
+        return "accent" if self is self.desk.front else "faint"
+
+    def keys_for(self, *names: str) -> list[Hint]:
+        keymap = self.desk.keymap
+        actions = (keymap.actions[name] for name in names)
+        return [(keymap.key(a.name), a.label) for a in actions if a.keys and self.desk.may(a)]
+
+    def framed(self, width: int, height: int) -> list[Line]:
+        """The view in exactly that many cells. The one in front has the heavy border."""
+        role = self.border()
+        flat, side, thumb, corners = (
+            ("━", "┃", "█", "┏┓┗┛") if self is self.desk.front else ("─", "│", "┃", "╭╮╰╯")
+        )
+        inner = width - 2
+        body = self.body(inner, height - 2) if height > 2 else []
+        title = clip(((flat + " ", role), *self.title()), inner - 1)
+        top = fit((*title, (" ", "")), inner, (flat, role))
+        if height < 3:
+            return [((flat, role), *top, (flat, role))]
+        lines: list[Line] = [((corners[0], role), *top, (corners[1], role))]
+        start, end = (part * (height - 2) for part in self.shown)
+        for y in range(height - 2):
+            scrolled = self.shown != (0, 1) and start < y + 1 and y < end
+            row = fit(body[y] if y < len(body) else (), inner)
+            lines.append(((side, role), *row, (thumb if scrolled else side, role)))
+        note = clip(self.note(), inner - 3)
+        note = ((" ", ""), *note, (" " + flat, role)) if note else ()
+        return [*lines, ((corners[2] + flat * (inner - width_of(note)), role), *note, (corners[3], role))]

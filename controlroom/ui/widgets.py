@@ -1,0 +1,89 @@
+"""The two widgets that the screen is made of."""
+
+from rich.segment import Segment
+from textual.binding import Binding
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+from textual.widgets import TextArea
+
+from controlroom.model.text import plain
+from controlroom.ui.layout import Box
+from controlroom.ui.lines import Line
+from controlroom.ui.theme import Theme
+
+
+class Canvas(Widget):
+    """Shows lines, and repaints only those that changed."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id)
+        self.auto_links = False
+        self.lines: list[Line] = []
+        self._theme: Theme | None = None
+
+    def show(self, lines: list[Line], theme: Theme) -> None:
+        before, self.lines = self.lines, lines
+        if theme is not self._theme or len(lines) != len(before):
+            self._theme = theme
+            self.refresh()
+        elif changed := [y for y, line in enumerate(lines) if line != before[y]]:
+            self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def render_line(self, y: int) -> Strip:
+        if self._theme is None or y >= len(self.lines):
+            return Strip.blank(self.size.width)
+        style = self._theme.style
+        # Whatever a panel may have missed, no control character gets past here.
+        segments = [
+            Segment(text if text.isprintable() else _one_row(text), style(role))
+            for text, role in self.lines[y]
+            if text
+        ]
+        return Strip(segments).adjust_cell_length(self.size.width, style("")).simplify()
+
+
+class TextBox(TextArea):
+    """A text area that is edited by the keyboard module, in step with every other key."""
+
+    def __init__(self, id: str) -> None:
+        super().__init__(id=id, highlight_cursor_line=False, compact=True)
+        self.cursor_blink = False
+
+    @property
+    def rows(self) -> int:
+        return self.wrapped_document.height
+
+    @property
+    def on_first_row(self) -> bool:
+        return self.navigator.is_first_wrapped_line(self.cursor_location)
+
+    @property
+    def on_last_row(self) -> bool:
+        return self.navigator.is_last_wrapped_line(self.cursor_location)
+
+    def set(self, text: str) -> None:
+        self.replace(plain(text), (0, 0), self.document.end, maintain_selection_offset=False)
+
+    def type(self, text: str) -> None:
+        self.replace(plain(text), *self.selection, maintain_selection_offset=False)
+
+    async def edit_key(self, key: str) -> None:
+        """Does what Textual's own bindings say for a key that moves or deletes."""
+        for binding in Binding.make_bindings(TextArea.BINDINGS):
+            if binding.key == key:
+                await self.run_action(binding.action)
+                return
+
+
+def place(widget: Widget, box: Box | None) -> None:
+    widget.display = box is not None
+    if box:
+        widget.styles.offset = (box.x, box.y)
+        widget.styles.width, widget.styles.height = box.width, box.height
+
+
+def _one_row(text: str) -> str:
+    return plain(text).replace("\n", "").replace("\t", "")
