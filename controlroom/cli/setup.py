@@ -1,0 +1,99 @@
+"""`init` and `doctor`."""
+
+import json
+import os
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from controlroom.errors import Refused
+from controlroom.host import paths
+from controlroom.model.text import visible
+
+if TYPE_CHECKING:
+    from controlroom.doctor.findings import Finding
+    from controlroom.host.edits import Edit
+
+_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+@click.command()
+@click.option("--yes", "-y", is_flag=True, help="Write the changes without asking.")
+def init(yes: bool) -> None:
+    """Write controlroom.toml, CLAUDE.md and AGENTS.md, keeping what is there."""
+    from controlroom.doctor import starter
+
+    project = paths.find_project()
+    if not (changes := starter.changes(project, os.environ)):
+        click.echo("Nothing to change: the project is set up.")
+    elif offer(changes, project, yes=yes):
+        click.echo("Next: `controlroom doctor` checks the set-up, and `controlroom up` starts the team.")
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as one JSON object.")
+@click.option("--fix", is_flag=True, help="Mend what is mechanical, after showing the changes.")
+@click.option("--yes", "-y", is_flag=True, help="With --fix: write the changes without asking.")
+def doctor(as_json: bool, fix: bool, yes: bool) -> None:
+    """Find silent misconfiguration. Exits with 1 if there is an error."""
+    from controlroom.doctor import examine, findings
+
+    if yes and not fix:
+        raise click.UsageError("--yes goes with --fix")
+    project = paths.find_project()
+    found = examine(project, os.environ)
+    if fix:
+        if not (changes := findings.plan(mend for finding in found for mend in finding.mends)):
+            click.echo("Nothing that --fix can mend.", err=as_json)
+        elif offer(changes, project, yes=yes, err=as_json):
+            found = examine(project, os.environ)
+    if as_json:
+        click.echo(json.dumps({"findings": [finding.as_json() for finding in found]}))
+    else:
+        _report(found, project)
+    if any(finding.severity == "error" for finding in found):
+        raise click.exceptions.Exit(1)
+
+
+def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False) -> bool:
+    """Shows changes to the user's files and, if the user agrees, writes them. Returns whether it did."""
+    from controlroom.host import edits
+
+    for change in changes:
+        for line in visible(change.diff(project)).split("\n"):
+            heading = line.startswith(("--- ", "+++ ", "chmod "))
+            click.secho(line, fg=None if heading else _DIFF_COLOURS.get(line[:1]), bold=heading, err=err)
+    try:
+        agreed = yes or click.confirm("Write these changes?", err=err)
+    except click.Abort:
+        click.echo(err=err)
+        raise Refused("No answer, so nothing was written; --yes writes without asking") from None
+    if not agreed:
+        click.echo("Nothing was written.", err=err)
+        return False
+    backups = edits.apply(changes, paths.state_dir(project))
+    names = dict.fromkeys(_short(change.path, project) for change in changes)
+    click.echo(
+        visible(f"Wrote {', '.join(names)}." + (f" Backups are in {backups}" if backups else "")), err=err
+    )
+    return True
+
+
+def _report(found: "list[Finding]", project: Path) -> None:
+    for finding in found:
+        severity = click.style(f"{finding.severity:<8}", fg=_SEVERITY_COLOURS[finding.severity], bold=True)
+        file = visible(_short(finding.file, project)) if finding.file else ""
+        click.echo(f"{severity}{finding.code}  {click.style(file, bold=True)}")
+        click.echo(visible(f"        {finding.message}\n        Fix: {finding.fix}\n"))
+    counts = Counter(finding.severity for finding in found if finding.severity != "info")
+    summary = ", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items())
+    if fixable := sum(bool(finding.mends) for finding in found):
+        summary += f". `controlroom doctor --fix` can mend {fixable}"
+    click.echo(f"{summary or 'No errors or warnings'}.")
+
+
+def _short(path: Path, project: Path) -> str:
+    return str(path.relative_to(project) if path.is_relative_to(project) else path)

@@ -1,0 +1,145 @@
+"""The switches that Agent Teams depend on, and which layer of settings has the last word on each."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from controlroom.doctor import jsontext, programs
+from controlroom.doctor.findings import Finding, Mend, Severity
+from controlroom.doctor.layers import Layer, option
+from controlroom.doctor.survey import Seat, Survey
+
+TEAMS = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
+TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
+SHARED_TASKS = "CLAUDE_CODE_ENABLE_TASKS"
+MODES = ("in-process", "auto", "tmux", "iterm2")
+
+_ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+_HAS_TASK_TOOLS_ANYWAY = re.compile(r"claude-(3|(opus|sonnet|haiku)-4)")
+
+
+def check(survey: Survey) -> Iterator[Finding]:
+    for seat in survey.seats:
+        if seat.name is None or seat.teams:
+            on = is_on(seat, TEAMS)
+            yield from _task_tools(survey, seat) if on else _teams_off(survey, seat)
+            yield from _mode(survey, seat, on)
+
+
+def is_on(seat: Seat, variable: str) -> bool:
+    return _variable(seat, variable)[0] in _ON
+
+
+def _variable(seat: Seat, name: str) -> tuple[str, Layer | None]:
+    value, layer = seat.decide("env", name)
+    # For `teams = true` the room sets these two through --settings, which only managed settings overrule.
+    if seat.teams and name in (TEAMS, TASK_TOOLS) and not (layer and layer.scope == "managed"):
+        return "1", None
+    return "" if value is None else str(value).strip().lower(), layer
+
+
+def _teams_off(survey: Survey, seat: Seat) -> Iterator[Finding]:
+    layer = _variable(seat, TEAMS)[1]
+    if seat.teams:
+        message = f"{seat.name} has teams = true, but Agent Teams are off: {_decided(seat, TEAMS)}"
+        fix = "Ask whoever manages this machine, or remove `teams`: the room's own workers don't need it"
+        yield Finding("teams_disabled", "error", survey.file_of(layer), message, fix)
+    elif layer or not survey.configured:
+        message = f"Agent Teams are off in sessions that you start yourself: {_decided(seat, TEAMS)}"
+        # A layer that turns them on shows what was meant, so the one that overrules it is worth a warning.
+        overruled = layer is not None and layer.scope != "managed" and _overruled(seat, TEAMS)
+        fix = f"{_how(survey, seat, layer, TEAMS)}, if you want them. The room doesn't need that"
+        mends = _turn_on(seat, layer, TEAMS, TASK_TOOLS) if overruled else ()
+        severity: Severity = "warning" if overruled else "info"
+        yield Finding("teams_disabled", severity, survey.file_of(layer), message, fix, mends)
+
+
+def _task_tools(survey: Survey, seat: Seat) -> Iterator[Finding]:
+    model = option(seat.args, "--model") or _variable(seat, "ANTHROPIC_MODEL")[0] or seat.decide("model")[0]
+    off = [SHARED_TASKS] if _variable(seat, SHARED_TASKS)[0] in _OFF else []
+    if not is_on(seat, TASK_TOOLS) and not _HAS_TASK_TOOLS_ANYWAY.search(str(model)):
+        off.append(TASK_TOOLS)
+    for name in off:
+        layer = _variable(seat, name)[1]
+        yield Finding(
+            "task_tools_disabled",
+            "error" if seat.teams else "warning",
+            survey.file_of(layer or _variable(seat, TEAMS)[1]),
+            f"Agent Teams are on{f' for {seat.name}' if seat.name else ''}, but the task tools are off, "
+            f"so a team has no shared task list: {_decided(seat, name)}",
+            _how(survey, seat, layer, name),
+            _turn_on(seat, layer, name),
+        )
+
+
+def _mode(survey: Survey, seat: Seat, teams_on: bool) -> Iterator[Finding]:
+    mode, layer = seat.decide("teammateMode")
+    file = survey.file_of(layer)
+    if given := option(seat.args, "--teammate-mode"):
+        mode, file = given, survey.config_file
+    if fault := _mode_fault(survey, seat, mode):
+        message = f"teammateMode is {mode!r}{f' for {seat.name}' if given else ''}, but {fault}"
+        fix = 'Set it to "auto" (panes where they work) or "in-process"'
+        yield Finding("teammate_mode", "warning" if teams_on else "info", file, message, fix)
+
+
+def _mode_fault(survey: Survey, seat: Seat, mode: object) -> str | None:
+    env = survey.env
+    terminal = env.get("TERM_PROGRAM", "")
+    in_iterm = terminal == "iTerm.app" or "ITERM_SESSION_ID" in env
+    has_it2 = in_iterm and programs.installed("it2", env)
+    if mode is not None and mode not in MODES:
+        return f"Claude Code knows only {', '.join(MODES)}"
+    if mode == "iterm2" and not has_it2:
+        return f"{'it2 is not on PATH' if in_iterm else 'this is not iTerm2'}, so spawning a teammate fails"
+    if mode == "tmux" and not has_it2:
+        if not programs.installed("tmux", env):
+            return "tmux is not on PATH, so spawning a teammate fails"
+        paneless = {"vscode": "VS Code's terminal", "ghostty": "Ghostty"}.get(terminal)
+        paneless = paneless or ("Windows Terminal" if "WT_SESSION" in env else None)
+        if paneless and seat.name is None and not env.get("TMUX"):
+            return f"outside tmux, {paneless} shows no split panes: teammates open on a hidden tmux server"
+    return None
+
+
+def _overruled(seat: Seat, name: str) -> list[Layer]:
+    return [layer for layer in seat.layers if str(layer.get("env", name)).strip().lower() in _ON]
+
+
+def _decided(seat: Seat, name: str) -> str:
+    value, layer = seat.decide("env", name)
+    if layer is None:
+        return f"nothing sets {name}"
+    beaten = _overruled(seat, name)
+    return f'{name} is "{value}" in {layer.label}' + (
+        f", which wins over {beaten[-1].label}" if beaten else ""
+    )
+
+
+def _target(seat: Seat, layer: Layer | None) -> Path | None:
+    """The file in which to set a variable for this project alone, so that it wins."""
+    if layer and layer.scope in ("managed", "--settings"):
+        return None
+    if layer and layer.scope in ("project", "local"):
+        return layer.path
+    return seat.folder / ".claude/settings.local.json"
+
+
+def _how(survey: Survey, seat: Seat, layer: Layer | None, name: str) -> str:
+    target = _target(seat, layer)
+    where = survey.show(target) if target else layer and layer.label
+    return f'Set "{name}": "1" under "env" in {where}'
+
+
+def _turn_on(seat: Seat, layer: Layer | None, *names: str) -> tuple[Mend, ...]:
+    target = _target(seat, layer)
+    held = [each for each in seat.layers if each.path == target]
+    if not target or any(each.unreadable or not isinstance(each.data.get("env", {}), dict) for each in held):
+        return ()
+
+    def change(text: str) -> str:
+        for name in names:
+            text = text if is_on(seat, name) else jsontext.put(text, ("env", name), "1")
+        return text
+
+    return (Mend(target, change),)
