@@ -61,6 +61,7 @@ def start(template: str, name: str | None) -> None:
 @click.option("--more", is_flag=True, help="The next report continues this text.")
 @click.option("--running", metavar="WHAT", help="What you are running now.")
 @click.option("--context", type=(int, int), metavar="USED SIZE", help="Tokens of context.")
+@click.option("--idle", is_flag=True, help="Your turn is over.")
 def report(text: tuple[str, ...], **fields: object) -> None:
     """For programs: show what you say or run."""
     call("report", text=text_of(text) if text else None, **fields)

@@ -35,22 +35,29 @@ def belongs_to(project: Path, folder: Path) -> bool:
 
 def _in_main_checkout(folder: Path) -> Path | None:
     """The place in the main checkout that matches a folder of a worktree."""
-    top = next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    top = _checkout(folder)
     main = top and main_checkout(top)
     return main / folder.relative_to(top) if top and main else None
 
 
 def main_checkout(folder: Path) -> Path | None:
     """The main checkout of the git repository that holds a folder, also from one of its worktrees."""
-    for candidate in (folder, *folder.parents):
-        marker = candidate / ".git"
-        if marker.is_dir():
-            return candidate
-        if marker.is_file():
-            private = candidate / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
-            common = private.resolve().parent.parent
-            return common.parent if (private / "commondir").is_file() and common.name == ".git" else candidate
-    return None
+    top = _checkout(folder)
+    if top is None or (top / ".git").is_dir():
+        return top
+    private = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+    common = private.resolve().parent.parent
+    return common.parent if (private / "commondir").is_file() and common.name == ".git" else top
+
+
+def _checkout(folder: Path) -> Path | None:
+    """The top of the checkout or worktree that holds a folder. Like git, it passes over an empty .git."""
+    tops = (
+        top
+        for top in (folder, *folder.parents)
+        if any(map(os.path.isfile, (top / ".git/HEAD", top / ".git")))
+    )
+    return next(tops, None)
 
 
 def state_dir(project: Path) -> Path:

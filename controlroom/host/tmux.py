@@ -76,24 +76,27 @@ def open_pane(
     """
     launcher = launch_command(room, argv, env, cwd)
     tag = os.fsencode(room).hex()
-    common = ["-d", "-P", "-F", "#{pane_id} #{pane_pid} #{session_id}", "-n", _label(title)]
+    common = ["-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-n", _label(title)]
     try:
         with _opening:
             if not Path(socket).parent.exists():
                 private_dir(Path(socket).parent)
             sessions = [row[0] for row in list_panes(socket, "session_id", _OWNER_OPTION) if row[1] == tag]
             if sessions:
-                create = ["new-window", "-t", f"{sessions[0]}:", *common]
+                window = f"{sessions[0]}:{{end}}"
+                create = ["new-window", "-a", "-t", window, *common]
             else:
-                name = f"{_label(room.name[:-9])}-{os.urandom(1).hex()}"
+                name = f"{_label(room.name[:-13])}-{os.urandom(2).hex()}"
+                window = f"={name}:"
                 create = ["new-session", "-s", name, "-x", "160", "-y", "48", *common]
-            pane, pid, session = run(socket, *create, *launcher)[0].split()
-            run(
+            # One command line, which tmux finishes before it can notice that the program has exited.
+            pane, pid = run(
                 socket,
-                *("set-option", "-p", "-t", pane, "remain-on-exit", "on", ";"),
-                *("set-option", "-t", session, "destroy-unattached", "off", ";"),
-                *("set-option", "-t", session, _OWNER_OPTION, tag),
-            )
+                *(*create, *launcher, ";"),
+                *("set-option", "-p", "-t", window, "remain-on-exit", "on", ";"),
+                *("set-option", "-t", window, "destroy-unattached", "off", ";"),
+                *("set-option", "-t", window, _OWNER_OPTION, tag),
+            )[0].split()
     except Refused:
         Path(launcher[-1]).unlink(missing_ok=True)
         raise
@@ -112,6 +115,19 @@ def paste(pane: Pane, data: str) -> None:
         file.flush()
         load = ("load-buffer", "-b", buffer, file.name.replace("#", "##"))
         run(pane.socket, *load, ";", "paste-buffer", "-r", "-d", "-b", buffer, "-t", pane.id)
+
+
+def last_output(pane: Pane, pid: int) -> tuple[str, list[str]]:
+    """The exit status and last lines of a program that has ended. Empty where tmux has neither."""
+    try:
+        run(pane.socket, "run-shell", "true")  # tmux can miss a child's exit until the next one
+        mine = [pane.id, str(pid)]
+        rows = list_panes(pane.socket, "pane_id", "pane_pid", "pane_dead_status")
+        status = next((row[2] for row in rows if row[:2] == mine), None)
+        lines = [] if status is None else capture(pane, history=50)
+    except Refused:
+        return "", []
+    return status or "", [line for line in lines if line.strip() and not line.startswith("Pane is dead")]
 
 
 def close_pane(pane: Pane, pid: int) -> None:

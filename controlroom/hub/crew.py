@@ -16,7 +16,7 @@ from controlroom.errors import Refused
 from controlroom.host import paths, processes, tmux
 from controlroom.hub import briefs
 from controlroom.model.records import Agent, Alert, Role
-from controlroom.model.text import one_line, plain
+from controlroom.model.text import one_line
 
 if TYPE_CHECKING:
     from controlroom.config import Template
@@ -124,11 +124,12 @@ class Crew:
         spec = hub.session.spec(feed.agent)
         self.check(spec)
         cwd, writable = str(hub.session.folder_of(spec)), []
+        root = hub.project
         if spec.worktree:
             from controlroom.hub import worktrees
 
             placement = await worktrees.place(hub, feed.agent, spec)
-            cwd, writable = placement.cwd, placement.writable
+            root, cwd, writable = placement.project, placement.cwd, placement.writable
         kind = driver_for(spec.cli)
         url = await hub.session.tools_url() if kind.uses_mcp else ""
         hub.session.require_up()
@@ -153,7 +154,7 @@ class Crew:
             args=spec.args,
             command=spec.command,
             teams=spec.teams,
-            exclude_instructions=excluded and [os.path.normpath(hub.project / path) for path in excluded],
+            exclude_instructions=excluded and [os.path.normpath(root / path) for path in excluded],
             writable=writable,
         )
         driver = kind(feed)
@@ -229,7 +230,9 @@ class Crew:
                 return
             agent = driver.feed.agent
             hub.bind(key, None)
-            code, output = await asyncio.to_thread(_last_output, agent)
+            pane, code, output = pane_of(agent), "", list[str]()
+            if pane and agent.pid:
+                code, output = await asyncio.to_thread(tmux.last_output, pane, agent.pid)
             if agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error):
                 self._mark_stopped(key, agent.stopped_by or "user")
             else:
@@ -279,23 +282,3 @@ class Crew:
             if agent and agent.live and size and abs(size - (agent.memory_mb or 0)) >= 5:
                 hub.store.update(agent, memory_mb=size)
         hub.store.update(hub.room.info, memory_short=processes.available_mb() < SHORT_MEMORY_MB)
-
-
-def _last_output(agent: Agent) -> tuple[str, list[str]]:
-    """The exit status and last lines of the program in a dead pane."""
-    pane = pane_of(agent)
-    for _ in range(20):  # tmux learns of the exit a moment after we do
-        fields = ("pane_id", "pane_pid", "pane_dead_status", "pane_dead_signal")
-        rows = (
-            [r for r in tmux.list_panes(pane.socket, *fields) if r[:2] == [pane.id, str(agent.pid)]]
-            if pane
-            else []
-        )
-        if pane is None or not rows:
-            return "", []
-        if any(rows[0][2:]):
-            with suppress(Refused):
-                lines = [plain(line) for line in tmux.capture(pane, history=50) if line.strip()]
-                return rows[0][2], [line for line in lines if not line.startswith("Pane is dead")]
-        time.sleep(0.01)
-    return "", []

@@ -91,8 +91,9 @@ class AgentFeed:
     ) -> None:
         id = f"{self._key}:{id}"
         if isinstance(before := self._hub.get("entry", id), Entry):
-            if (before.text, before.streaming) != (text, streaming):
-                self._hub.store.update(before, text=text, streaming=streaming)
+            for_user = before.for_user if for_user is None else for_user
+            if (before.text, before.streaming, before.for_user) != (text, streaming, for_user):
+                self._hub.store.update(before, text=text, streaming=streaming, for_user=for_user)
             return
         if for_user is None:
             for_user = self.agent.for_user or self.agent.role == "main"

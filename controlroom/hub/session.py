@@ -190,7 +190,7 @@ class Session:
             for source in hub.sources:
                 source.release(key)
         kept: list[str] = []
-        if any(agent.worktree for agent in hub.room.agents.values()):
+        if (hub.folder / "worktrees").exists():
             from controlroom.hub import worktrees
 
             kept = await worktrees.kept(hub)

@@ -2,9 +2,7 @@
 
 from collections import Counter
 
-from controlroom.model.records import HUB, name_of
 from controlroom.model.room import Room
-from controlroom.model.text import one_line
 
 
 def counted(number: int, noun: str) -> str:
@@ -28,17 +26,3 @@ def statuses(room: Room) -> dict[str, str]:
 def status_line(room: Room) -> str:
     """What needs the user comes first. It holds only counts, since tmux would read a name as a format."""
     return " · ".join(filter(None, (*needs(room), *statuses(room).values()))) or "no agents"
-
-
-def calls(room: Room) -> dict[tuple[str, str], str]:
-    """All that calls for the user, in a line each, by table and id."""
-    decisions = {
-        ("decision", d.id): f"{name_of(d.agent or HUB)}: {d.summary}" for d in room.decisions.values()
-    }
-    return decisions | {("alert", a.id): a.message for a in room.alerts.values() if not a.dismissed}
-
-
-def notification(room: Room, news: list[str]) -> tuple[str, str]:
-    """A title and a text, both one plain line, for some of `calls`."""
-    more = f" (and {len(news) - 1} more)" if len(news) > 1 else ""
-    return f"controlroom {one_line(room.info.name, 40)}".strip(), one_line(news[0], 200) + more

@@ -32,6 +32,7 @@ class Operation:
     who: Who
     tool_for: tuple[str, ...]
     waits: bool
+    checked: bool
 
     @property
     def name(self) -> str:
@@ -68,8 +69,8 @@ class Operation:
         return f"{self.name}({', '.join(p.name + '?' * (p.default is not p.empty) for p in self.parameters)})"
 
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
-        if not args and all(p.default is not p.empty for p in self.parameters):
-            return {}
+        if not self.checked or (not args and all(p.default is not p.empty for p in self.parameters)):
+            return args
         from pydantic import ValidationError
 
         try:
@@ -87,15 +88,18 @@ class Operation:
 _OPERATIONS: dict[str, Operation] = {}
 
 
-def op(who: Who, *, tool_for: tuple[str, ...] = (), waits: bool = False) -> Callable[[Function], Function]:
+def op(
+    who: Who, *, tool_for: tuple[str, ...] = (), waits: bool = False, checked: bool = True
+) -> Callable[[Function], Function]:
     """Registers `function(hub, caller, *, arguments)`.
 
     A plain function is one atomic step. `tool_for` names the roles that get it as an MCP tool, described by
     its docstring; other agents may not call it. One that `waits` is cancelled when its caller hangs up.
+    One that only reads, for our own clients, may do without `checked` arguments, and so without pydantic.
     """
 
     def register(function: Function) -> Function:
-        _OPERATIONS[function.__name__] = Operation(function, who, tool_for, waits)
+        _OPERATIONS[function.__name__] = Operation(function, who, tool_for, waits, checked)
         return function
 
     return register

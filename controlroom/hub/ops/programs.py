@@ -43,6 +43,7 @@ def report(
     more: bool = False,
     running: str | None = None,
     context: tuple[int, int] | None = None,
+    idle: bool = False,
 ) -> None:
     """Shows what the program says or runs. With `more`, the next text continues this one."""
     driver = _driver(hub, caller)
@@ -53,6 +54,8 @@ def report(
         driver.run(one_line(running, 200))
     if context is not None:
         driver.feed.update(context_tokens=context[0], context_window=context[1])
+    if idle:
+        driver.rest()
 
 
 @op("agent", waits=True)

@@ -29,7 +29,7 @@ async def down(hub: "Hub", caller: Caller) -> dict[str, Any]:
     return await hub.session.down()
 
 
-@op("anyone")
+@op("anyone", checked=False)
 async def status(hub: "Hub", caller: Caller, *, team: str | None = None) -> dict[str, Any]:
     await open_team(hub, caller, name=team)
     return public.status(hub.room, team)
@@ -40,7 +40,7 @@ def status_line(hub: "Hub", caller: Caller) -> str:
     return summary.status_line(hub.room)
 
 
-@op("anyone")
+@op("anyone", checked=False)
 async def log(
     hub: "Hub", caller: Caller, *, team: str | None = None, after: tuple[float, str] | None = None
 ) -> dict[str, Any]:
@@ -59,7 +59,7 @@ async def log(
     return {"messages": shown, "next": [page[-1].time, page[-1].key] if len(page) == LOG_PAGE else None}
 
 
-@op("anyone")
+@op("anyone", checked=False)
 async def open_team(hub: "Hub", caller: Caller, *, name: str | None) -> None:
     """Brings a native team into the room, unless only its history is left and already here."""
     if name is None:
