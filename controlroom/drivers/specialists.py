@@ -14,7 +14,7 @@ from controlroom.model.room import Room
 CODE = "wrong_context"
 _IDENTITY = re.compile(
     r"\b(you are|you're|act as) (the|a|an|our|my)\b|\byour (role|name)\b|你是|あなたは"
-    r"|\b(lead|coordinator|orchestrator|main agent|identity|persona)\b",
+    r"|\A\W*(\w+\W){0,2}(lead|coordinator|orchestrator|main agent|identity|persona|role)\b",  # its title
     re.IGNORECASE,
 )
 
@@ -29,6 +29,7 @@ class Context:
     hooks: bool | None = None
     tools: bool | None = None
     excluded: list[str] = field(default_factory=list)  # instructions that it must not load
+    carried: list[str] = field(default_factory=list)  # instructions that reach it through its brief
 
 
 def read_instructions(path: Path) -> str:
@@ -72,7 +73,7 @@ def check(feed: Feed, wanted: Context, seen: Context) -> None:
         faults.append(f"it runs in {seen.cwd}, not in {wanted.cwd}")
     if seen.instructions is not None:
         loaded = set(map(os.path.realpath, seen.instructions))
-        feed.detail("Instructions", listed(seen.instructions) or "none")
+        feed.detail("Instructions", listed([*wanted.carried, *seen.instructions]) or "none")
         feed.detail("Left out", listed(wanted.excluded) or None)
         if missing := [path for path in wanted.instructions or [] if os.path.realpath(path) not in loaded]:
             faults.append(f"it did not load its {listed(missing)}; look for a setting that excludes it")

@@ -1,49 +1,55 @@
 """Which instruction files, skills and commands a Claude Code agent should have."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import Launch
+from controlroom.drivers.claude import imports
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context, read_instructions
 
-OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 SHARED_FILE = "AGENTS.md"
 _UNLISTED = re.compile(r"^(disable-model-invocation:\s*\W?true|paths:)", re.MULTILINE)
 
 
 def expect(feed: Feed, launch: Launch) -> Context:
     cwd = Path(launch.cwd)
-    excluded = specialists.excluded_instructions(feed, launch, OWN_FILES)
-    if launch.exclude_instructions is None:
-        # An import from above its own folder would stop it at a dialog, and `carried` brings that file.
-        above = (folder / "CLAUDE.md" for folder in specialists.others_folders(feed, launch.cwd))
-        excluded += [str(file) for file in above if read_instructions(file).strip() == f"@{SHARED_FILE}"]
+    excluded = specialists.excluded_instructions(feed, launch, imports.CLAUDE_FILES)
     wanted = Context(cwd=launch.cwd, excluded=excluded)
-    if feed.agent.specialist:
-        own = [str(cwd / name) for name in OWN_FILES if read_instructions(cwd / name).strip()]
-        wanted.instructions = [path for path in own if path not in excluded]
-        wanted.skills = _skills(cwd / ".claude")
+    if not feed.agent.specialist:
+        return wanted
+    wanted.instructions = [str(file) for file in imports.claude_files(cwd) if str(file) not in excluded]
+    wanted.skills = _skills(cwd / ".claude")
+    home = Path(launch.env.get("HOME", "/"))
+    carried = [
+        f for folder in specialists.others_folders(feed, launch.cwd) for f in _shared(folder, excluded, home)
+    ]
+    # The CLI reads AGENTS.md only where it finds no CLAUDE.md at all, so a parent's hides a specialist's own.
+    if not wanted.instructions and any(map(imports.claude_files, cwd.parents)):
+        carried += _inside(cwd, [cwd / SHARED_FILE])
+    barred = {Path(path).resolve() for path in excluded}
+    wanted.carried = [str(file) for file in dict.fromkeys(carried) if file not in barred]
     return wanted
 
 
-def carried(feed: Feed, wanted: Context) -> list[Path]:
-    """The AGENTS.md files that must reach it through its brief.
+def _shared(folder: Path, excluded: list[str], home: Path) -> Iterator[Path]:
+    """The shared rules in a parent folder that the CLI would not give a specialist without help."""
+    for file in imports.claude_files(folder):
+        imported = sorted(path for path in imports.reached([file], home) - {file.resolve()} if path.is_file())
+        if str(file) in excluded:
+            yield from _inside(folder, [folder / SHARED_FILE])
+            yield from (path for path in _inside(folder, imported) if not specialists.is_identity(path))
+        elif imported and _inside(folder, imported) == imported:
+            # An import from above its own folder would stop the specialist at a dialog.
+            yield from _inside(folder, [file, *imported])
 
-    The CLI reads them only where it finds no CLAUDE.md at all. So a parent's hides a specialist's own, and
-    the project's shared rules are lost with an excluded CLAUDE.md that imported them.
-    """
-    cwd = Path(wanted.cwd or "")
-    files = [
-        folder / SHARED_FILE
-        for folder in reversed(cwd.parents)
-        if any(str(folder / name) in wanted.excluded for name in OWN_FILES)
-    ]
-    hidden = any((folder / "CLAUDE.md").exists() for folder in cwd.parents)
-    if feed.agent.specialist and not wanted.instructions and hidden:
-        files.append(cwd / SHARED_FILE)
-    return [file for file in files if file.is_file() and str(file) not in wanted.excluded]
+
+def _inside(folder: Path, files: list[Path]) -> list[Path]:
+    """Whether to load a file from outside the project is the CLI's to ask, so none of those is carried."""
+    real = (file.resolve() for file in files)
+    return [file for file in real if file.is_file() and file.is_relative_to(folder.resolve())]
 
 
 def _skills(folder: Path) -> list[str]:

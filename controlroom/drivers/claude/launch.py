@@ -1,13 +1,13 @@
 """The command line that starts one of our agents, and the files that it names. No user's file is changed."""
 
-import glob
 import json
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from controlroom.drivers.base import Launch
-from controlroom.drivers.claude import events, identity
+from controlroom.drivers.claude import events
 from controlroom.drivers.claude.tools import OURS, QUESTION
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context, read_instructions
@@ -79,9 +79,7 @@ def _brief(feed: Feed, launch: Launch, wanted: Context, args: list[str]) -> str:
     parts = [launch.brief, _take(args, "--append-system-prompt")]
     if name := _take(args, "--append-system-prompt-file"):
         parts.append(_read(Path(launch.cwd, name)))
-    parts += [
-        f"Instructions from {path}:\n\n{read_instructions(path)}" for path in identity.carried(feed, wanted)
-    ]
+    parts += [f"Instructions from {path}:\n\n{read_instructions(Path(path))}" for path in wanted.carried]
     return "\n\n".join(filter(None, parts))
 
 
@@ -98,9 +96,11 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
     theirs = settings.get("statusLine") or _users_status_line(launch)
     command = events.command(feed.port.socket, "status", *filter(None, [theirs.get("command")]))
     settings["statusLine"] = theirs | {"type": "command", "command": command}
-    if wanted.excluded:
-        patterns = [glob.escape(path) if Path(path).exists() else path for path in wanted.excluded]
-        settings["claudeMdExcludes"] = [*settings.get("claudeMdExcludes", []), *wanted.excluded, *patterns]
+    if unloaded := wanted.excluded + wanted.carried:
+        patterns = [
+            re.sub(r"[][(){}*?!+@|]", r"\\\g<0>", path) if Path(path).exists() else path for path in unloaded
+        ]
+        settings["claudeMdExcludes"] = [*settings.get("claudeMdExcludes", []), *patterns]
     if launch.teams:
         settings["env"] = settings.get("env", {}) | TEAMS_ON
     return settings

@@ -146,13 +146,13 @@ class ClaudeObserver(Driver):
             self.feed.port.remember(self._memory, saved)
 
     def owns(self, hook: Hook) -> bool:
-        """Its subagents' hooks too, unless another driver claims one, as that of a teammate does."""
+        """Its subagents' hooks and its task completions too, unless a driver of its native team claims one."""
         if hook.pid != self.pid or self._closed:
             return False
-        if not hook.payload.get("agent_id"):
+        if not hook.payload.get("agent_id") and hook.payload.get("hook_event_name") != "TaskCompleted":
             return True
-        others = (each for each in self.feed.port.drivers() if not isinstance(each, ClaudeObserver))
-        return not any(each.owns(hook) for each in others)
+        others = (each for each in self.feed.port.drivers() if each.feed.agent.role == "teammate")
+        return not any(each.owns(hook) for each in others if each is not self)
 
     async def hook(self, hook: Hook) -> HookReply:
         try:

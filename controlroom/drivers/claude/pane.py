@@ -1,6 +1,7 @@
 """Reading Claude Code's pane, and typing into it. Every call blocks."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +19,8 @@ WHY_NOT: dict[Showing, str] = {
     "unknown": "its pane shows no prompt box",
 }
 _RULE = re.compile(r"─{3,}( .* ─+)?$")
+_COMMAND = re.compile(r"[!/]|(exit|quit|:w?q!?)$")
+_IMAGE_NAME = re.compile(r"\.(png|jpe?g|gif|webp)['\"]?(?=\s|$)", re.I)
 _STYLE = re.compile(r"\x1b\[([\d;:]*)m")
 _DIALOG_HINT = re.compile(r"(enter|esc) to (confirm|cancel|select|decline|continue|exit|close)", re.I)
 _LIST_HINT = re.compile(r"to select|enter to", re.I)
@@ -87,10 +90,22 @@ def _dialog(lines: list[str], rules: list[int]) -> str:
 
 
 def inert(text: str) -> str:
-    """The text as it must be pasted to be taken as a message: never a command, and submitted by Enter."""
+    """The text as it must be pasted to be sent as a message, and to do nothing else."""
     text = plain(text).strip()
-    # The last space also closes the menu that a final @name or /name opens, where Enter would pick an entry.
-    return f"{' ' * text.startswith(('!', '/', '#', '&', '?'))}{text} "
+    # A leading space does not keep the CLI from running a command that it knows.
+    if _COMMAND.match(essence(text)):
+        text = f"Message: {text}"
+    # While the CLI looks for an image of that name it ignores Enter. It removes this mark when it sends.
+    text = _IMAGE_NAME.sub("\\g<0>\u200b", text)
+    # The space keeps a final backslash from escaping Enter, and closes the menu that a final @name opens.
+    return f"{text} "
+
+
+def essence(text: str) -> str:
+    """The text without the spaces and unseen characters, which the CLI may change or remove."""
+    return "".join(
+        c for c in text if unicodedata.category(c)[0] not in "CZ" and not "\ufe00" <= c <= "\ufe0f"
+    )
 
 
 def submit(pane: tmux.Pane, text: str) -> None:

@@ -3,12 +3,11 @@
 import hashlib
 import re
 
+from controlroom.drivers.claude.pane import essence, inert
 from controlroom.drivers.claude.rows import Row, as_typed
-from controlroom.drivers.claude.speech import squash
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel, ids_in
 from controlroom.model.records import MessageState
-from controlroom.model.text import plain
 
 _FETCH = re.compile(r"^\[controlroom\] Mail is waiting \(([m\d ]+)\)", re.MULTILINE)
 
@@ -23,8 +22,8 @@ def is_fetch_line(prompt: str) -> bool:
 
 
 def digest(prompt: str) -> str:
-    """Equal for a text that we pasted and the prompt that the CLI made of it."""
-    return hashlib.sha256(squash(plain(as_typed(prompt))).encode()).hexdigest()[:16]
+    """Equal for the user's text and the prompt that the CLI made of our paste."""
+    return hashlib.sha256(essence(inert(as_typed(prompt))).encode()).hexdigest()[:16]
 
 
 def context_of(row: Row) -> str:
