@@ -8,12 +8,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from textual import events
-from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual.app import App, ComposeResult
-from textual.keys import Keys
 
 from controlroom.errors import Refused
-from controlroom.ui import layout
+from controlroom.ui import layout, terminal
 from controlroom.ui.board import Board
 from controlroom.ui.desk import Desk
 from controlroom.ui.link import Link
@@ -33,7 +31,7 @@ class ControlRoom(App[str]):
 
     def __init__(self, link: Link, *, team: str | None = None, read_only: bool = False) -> None:
         super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        _mend_escape_keys()
+        terminal.install()
         self.desk = Desk(self, link, team, read_only)
         self.board = Board(self.desk)
         self._placed = self._aside = False
@@ -189,11 +187,3 @@ class ControlRoom(App[str]):
                     panel.select(key)
         except Refused as error:
             desk.complain(str(error))
-
-
-def _mend_escape_keys() -> None:
-    """Textual reads esc and a digit as one symbol of a Mac's keyboard, and alt+enter as enter."""
-    table: dict[str, object] = ANSI_SEQUENCES_KEYS  # type: ignore[assignment]
-    for digit in "0123456789":
-        table.pop(f"\x1b{digit}", None)
-    table["\x1b\r"] = (Keys.ControlJ,)

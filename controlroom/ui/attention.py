@@ -13,25 +13,23 @@ from typing import TYPE_CHECKING
 from controlroom.errors import Refused
 from controlroom.host import tmux, visits
 from controlroom.model import summary
+from controlroom.model.news import News, calls
 from controlroom.model.text import one_line
 
 if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
-QUIET_SECONDS = 10.0  # what comes sooner after a notification waits for the next
-
 
 class Attention:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
-        self._known: set[tuple[str, str]] | None = None
+        self._news: News | None = None
         self._title = ""
-        self._rang_at = -QUIET_SECONDS
         self._timer: asyncio.TimerHandle | None = None
 
     def forget(self) -> None:
         """What the next snapshot holds is no news."""
-        self._known = None
+        self._news = None
 
     def review(self) -> None:
         room = self.desk.room
@@ -39,22 +37,16 @@ class Attention:
         if title != self._title:
             self._title = title
             self.desk.app.emit(f"\x1b]2;{title}\a")
-        calls = summary.calls(room)
-        if self._known is None:
-            self._known = set(calls)
-        if calls.keys() - self._known and self._timer is None:
-            wait = self._rang_at + QUIET_SECONDS - time.monotonic()
-            self._timer = asyncio.get_running_loop().call_later(max(0, wait), self._ring)
+        self._news = self._news or News(calls(room))
+        if self._timer is None and (wait := self._news.wait(room, time.monotonic())) is not None:
+            self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
 
     def _ring(self) -> None:
-        calls = summary.calls(self.desk.room)
-        news = [text for key, text in calls.items() if self._known is not None and key not in self._known]
-        self._timer, self._known = None, set(calls)
-        if news:
-            self._rang_at = time.monotonic()
+        self._timer = None
+        if self._news and (news := self._news.take(self.desk.room, time.monotonic())):
             self.desk.app.emit("\a")
             if not self.desk.app.is_headless:
-                self.desk.start(self._notify(*summary.notification(self.desk.room, news)))
+                self.desk.start(self._notify(*news))
 
     async def _notify(self, title: str, text: str) -> None:
         if command := desktop_command(title, text):

@@ -39,6 +39,7 @@ class Board:
         boxes = layout.arrange(area, wants, desk.panel.name, desk.zoomed)
         for name, panel in desk.panels.items():
             moved = self._place(self.canvases[name], box := boxes.get(name))
+            self.canvases[name].fade(bool(desk.dialogs) and desk.dialogs[-1].fades)
             if box and (moved or panel.stale):
                 self.canvases[name].show(panel.framed(box.width, box.height), desk.theme)
                 panel.stale = False

@@ -32,9 +32,6 @@ class Keyboard:
         self._spent = (self._key, time.monotonic())
 
     async def press(self, event: Key) -> None:
-        if event.key.startswith("alt+") and event.is_printable:
-            # A terminal sends alt+x and a quick esc, x alike, and only the latter means something here.
-            await self.press(Key("escape", None))
         printable = event.is_printable and event.character != " "
         self._key = key = (event.character or "") if printable else event.key
         self.desk.flash = None

@@ -2,6 +2,7 @@
 
 from rich.segment import Segment
 from textual.binding import Binding
+from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -9,7 +10,7 @@ from textual.widgets import TextArea
 
 from controlroom.model.text import plain
 from controlroom.ui.layout import Box
-from controlroom.ui.lines import Line
+from controlroom.ui.lines import Line, text_of
 from controlroom.ui.theme import Theme
 
 
@@ -22,7 +23,13 @@ class Canvas(Widget):
         super().__init__(id=id)
         self.auto_links = False
         self.lines: list[Line] = []
+        self.faded = False
         self._theme: Theme | None = None
+
+    def fade(self, faded: bool) -> None:
+        if faded != self.faded:
+            self.faded = faded
+            self.refresh()
 
     def show(self, lines: list[Line], theme: Theme) -> None:
         before, self.lines = self.lines, lines
@@ -36,10 +43,11 @@ class Canvas(Widget):
         if self._theme is None or y >= len(self.lines):
             return Strip.blank(self.size.width)
         style = self._theme.style
+        line = ((text_of(self.lines[y]), "faint"),) if self.faded else self.lines[y]
         # Whatever a panel may have missed, no control character gets past here.
         segments = [
             Segment(text if text.isprintable() else _one_row(text), style(role))
-            for text, role in self.lines[y]
+            for text, role in line
             if text
         ]
         return Strip(segments).adjust_cell_length(self.size.width, style("")).simplify()
@@ -63,6 +71,10 @@ class TextBox(TextArea):
     @property
     def on_last_row(self) -> bool:
         return self.navigator.is_last_wrapped_line(self.cursor_location)
+
+    def invite(self, text: str) -> None:
+        if text != str(self.placeholder):
+            self.placeholder = Content(text)
 
     def set(self, text: str) -> None:
         self.replace(plain(text), (0, 0), self.document.end, maintain_selection_offset=False)

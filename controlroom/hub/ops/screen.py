@@ -10,7 +10,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.journal import Dated
 from controlroom.hub.ops import op
 from controlroom.hub.store import Row, row_of
-from controlroom.model import summary
+from controlroom.model import news
 from controlroom.model.records import Decision, Message, name_of
 from controlroom.model.room import Room
 from controlroom.model.views import belongs, chat_target, coordinator_of, in_scope, parties
@@ -25,7 +25,7 @@ def subscribe(hub: "Hub", caller: Caller) -> dict[str, Any]:
     return {"records": [row_of(record) for record in hub.room.records()]}
 
 
-@op("anyone")
+@op("anyone", checked=False)
 def history(
     hub: "Hub",
     caller: Caller,
@@ -106,7 +106,7 @@ def thread(hub: "Hub", caller: Caller, *, id: str) -> list[Row]:
     return [row_of(message) for message in sorted(found.values(), key=lambda message: message.time)]
 
 
-@op("anyone")
+@op("anyone", checked=False)
 def digest(hub: "Hub", caller: Caller, *, since: float, team: str | None = None) -> dict[str, list[str]]:
     """What finished and what failed since then, and what waits now, in a line each."""
     hub.store.commit()
@@ -136,10 +136,10 @@ def digest(hub: "Hub", caller: Caller, *, since: float, team: str | None = None)
     return {
         "finished": tasks("completed"),
         "failed": tasks("failed") + died + lost,
-        "waiting": list(summary.calls(room).values()),
+        "waiting": list(news.calls(room).values()),
     }
 
 
-@op("user")
+@op("user", checked=False)
 def seen(hub: "Hub", caller: Caller, *, reports: bool = False) -> None:
     hub.store.update(hub.room.info, **{"reports_seen_at" if reports else "seen_at": time.time()})

@@ -18,6 +18,7 @@ class Dialog(View):
     """Scrolling lines over the panels, with some that stay put below them."""
 
     widest = 100
+    fades = True  # the panels behind it
 
     def __init__(self, desk: Desk, name: str) -> None:
         super().__init__(desk)
@@ -236,6 +237,8 @@ class Prompt(Dialog):
 
 class Filter(Prompt):
     """Filters the active panel as the user types."""
+
+    fades = False
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(

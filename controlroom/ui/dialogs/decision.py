@@ -69,7 +69,6 @@ def _require_answerable(desk: Desk, decision: Decision) -> None:
 
 class DecisionDialog(Dialog):
     place = "decisions"
-    widest = 110
 
     def __init__(self, desk: Desk, decision: Decision) -> None:
         super().__init__(desk, f"{decision.kind.title()} · {words.asker(desk.room, decision)}")
@@ -140,7 +139,9 @@ class DecisionDialog(Dialog):
         if not self.decision.answerable:
             return self.keys_for("open_pane", "back")
         if not self._options and not self._question:
-            return self.keys_for("approve", "deny", "back", "page_down", "open_pane", "copy")
+            return [("space", "read on")] * (self.unread > 0) + self.keys_for(
+                "approve", "deny", "back", "open_pane", "copy"
+            )
         many = self._question and self._question.get("multiple")
         pick = [(f"1-{min(9, len(self._options))}", "tick" if many else "choose")] * bool(self._options)
         return pick + [("enter", "done")] * bool(many) + self.keys_for("deny", "back", "open_pane")

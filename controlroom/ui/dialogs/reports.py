@@ -53,10 +53,6 @@ def findings(found: list[dict[str, Any]], project: str, width: int) -> list[Line
             (),
             *hanging(((f"{mark} ", role),), [head, *wrap(near(finding["message"]), width - 2), *fix]),
         ]
-    return [
-        *lines,
-        (),
-        *wrap(
-            "`controlroom doctor --fix` mends what is mechanical, after showing the change.", width, "muted"
-        ),
-    ]
+    if fixable := sum(bool(finding.get("fixable")) for finding in found):
+        lines += [(), *wrap(f"`controlroom doctor --fix` mends {fixable} of these.", width, "muted")]
+    return lines

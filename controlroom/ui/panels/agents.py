@@ -32,16 +32,18 @@ class Agents(Panel):
         self._branches: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._name_width = 0
+        self._mixed = False  # whether the CLI tells agents apart
         self._doing: dict[str, tuple[bool, Task | None]] = {}  # whether it is done, and its task
         self._shape: object = None
 
     def update(self, changed: list[Record] | None) -> None:
         self._doing.clear()
         agents = self.room.agents
-        shape = [(a.key, a.parent, a.role) for a in agents.values()]
+        shape = [(a.key, a.parent, a.role, a.cli) for a in agents.values()]
         if shape != self._shape:
             self._shape = shape
             self._branches = _tree(agents)
+            self._mixed = len({agent.cli for agent in agents.values()}) > 1
             self._names = {key: words.who(self.room, key) for key in agents}
             self._name_width = max((cell_len(self._branches[k] + self._names[k]) for k in agents), default=0)
         shown = (agents[key] for key in self._branches)
@@ -68,7 +70,7 @@ class Agents(Panel):
         branch = self._branches[key]
         name = cell(self._names[key], max(4, min(self._name_width, width // 3) - len(branch)))
         left: list[Span] = [(branch, "faint"), (f"{mark} ", role), (name, "bold" if agent.live else "muted")]
-        if width >= 64:
+        if width >= (64 if self._mixed else 84):
             left.append((" " + cell(brief(agent.cli), 7), "muted"))
         left.append((" " + cell("stopping" if agent.stopping and agent.live else agent.status, 8), role))
         if width >= 46:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 from controlroom.errors import Refused
 from controlroom.model.records import Record
 from controlroom.ui.actions import PANELS
-from controlroom.ui.lines import Line, Span, brief, fit, joined, tinted, wrap
+from controlroom.ui.lines import Line, Span, brief, fit, joined, tinted, width_of, wrap
 from controlroom.ui.view import View
 
 if TYPE_CHECKING:
@@ -55,10 +55,12 @@ class Panel(View):
 
     def wants(self, width: int) -> int:
         """The rows in which it would show everything."""
-        return len(self.keys) or len(self._placeholder(width))
+        return len(self.keys) or len(self.placeholder(width))
 
     def title(self) -> Line:
         name, *rest = self.heading()
+        while rest and width_of(joined([name, *rest])) > self.width - 4:
+            rest.pop()
         role = "key" if self is self.desk.panel else "bold"
         return ((f"{PANELS.index(self.name) + 1} ", "accent"), *joined([(name[0], name[1] or role), *rest]))
 
@@ -145,7 +147,7 @@ class Panel(View):
         self.width, self.height = width - 2, height
         self.in_sight, self.shown = [], (0, 1)
         if self.selected is None:
-            return [((" ", ""), *line) for line in self._placeholder(width - 2)]
+            return [((" ", ""), *line) for line in self.placeholder(width - 2)]
         drawn: dict[int, list[Line]] = {}
 
         def item(number: int) -> list[Line]:
@@ -186,7 +188,7 @@ class Panel(View):
             return ((" ", ""), *fit(line, self.width))
         return tinted((("▌", "accent"), *fit(line, self.width), (" ", "")), self.selected_role)
 
-    def _placeholder(self, width: int) -> list[Line]:
+    def placeholder(self, width: int) -> list[Line]:
         if not self.desk.loaded:
             return []
         return wrap(f"Nothing matches {self.query!r}" if self.query else self.empty(), width, "muted")

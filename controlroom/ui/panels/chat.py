@@ -19,15 +19,15 @@ if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
 BOX_ROWS = 8
-WELCOME = """\
-No room is running in this project.
-
-{start_room}  starts a main agent and a coordinator, as `controlroom up` does
-{teams}  opens a native team, live or left over
-{help}  lists the keys
-
-Agents that you start here yourself show up as they run. To look around with scripted agents, leave and run \
-`controlroom demo`."""
+_NEXT_STEPS = {
+    "start_room": "starts a main agent and a coordinator, as `controlroom up` does",
+    "teams": "opens a native team, live or left over",
+    "help": "lists the keys",
+}
+_ALSO = (
+    "Agents that you start here yourself show up as they run. "
+    "To try it all without an account, leave and run `controlroom demo`."
+)
 
 
 class Chat(Stream):
@@ -50,18 +50,27 @@ class Chat(Stream):
         return [(f"Chat with {words.who(self.room, agent.key)}", ""), *words.state_of(agent)]
 
     def empty(self) -> str:
-        key = self.desk.keymap.key
         agent = self.room.agents.get(self.desk.chat_target or "")
         if agent and agent.live:
             return "Say what you want done. Anything that needs you will show under Decisions."
-        if self.desk.team and not any(a.live for a in self.room.agents.values()):
+        if self._deserted:
             return "This team is not running. Its tasks and messages are kept."
-        if agent is None and any(a.live for a in self.room.agents.values()):
-            return f"Several agents run here. Pick one in Agents and press {key('chat_with')} to talk to it."
-        return WELCOME.format(**{name: key(name) for name in ("start_room", "teams", "help")})
+        return f"Pick an agent in Agents, and press {self.desk.keymap.key('chat_with')} to talk to it."
+
+    def placeholder(self, width: int) -> list[Line]:
+        if not self._deserted or self.desk.team or self.query or not self.desk.loaded:
+            return super().placeholder(width)
+        lines = [*wrap("No room is running in this project.", width, "bold"), ()]
+        for name, text in _NEXT_STEPS.items():
+            lines += hanging(((f"{self.desk.keymap.key(name)}  ", "key"),), wrap(text, width - 3))
+        return [*lines, (), *wrap(_ALSO, width, "muted")]
 
     def wants(self, width: int) -> int:
-        return (4 * len(self.keys) or super().wants(width)) + 2 * self.writable
+        return (12 * len(self.keys) or super().wants(width)) + 2 * self.writable
+
+    @property
+    def _deserted(self) -> bool:
+        return not self.room.info.up and not any(agent.live for agent in self.room.agents.values())
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
         name = words.who(self.room, self.desk.chat_target)
@@ -94,6 +103,11 @@ class Chat(Stream):
         if not self.writable:
             self.box_rows = 0
             return super().body(width, height)
+        name = words.who(self.room, self.desk.chat_target)
+        invitation = (
+            f"Message {name}" if self.typing else f"{self.desk.keymap.key('chat')} to write to {name}"
+        )
+        self.desk.composer.invite(invitation)
         self.box_rows = max(1, min(self.desk.composer.rows, BOX_ROWS, height // 2))
         rule: list[Line] = [((" " + "─" * (width - 2), "faint"),)] if height >= 6 else []
         above = height - self.box_rows - len(rule)
@@ -104,7 +118,7 @@ class Chat(Stream):
         if self.typing:
             leave = [(self.desk.keymap.key("back"), "to the panels")]
             return leave + self.keys_for("send", "newline", "editor", "next_panel")
-        if not self.room.info.up and not any(agent.live for agent in self.room.agents.values()):
+        if self._deserted:
             return self.keys_for("start_room", "teams")
         write = [(self.desk.keymap.key("chat"), "write")] * self.writable
         return write + self.keys_for("details", "filter", "copy", "zoom")

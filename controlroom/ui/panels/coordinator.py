@@ -17,7 +17,7 @@ class Coordinator(Stream):
         agent = self.room.agents.get(views.coordinator_of(self.room, self.desk.chat_target) or "")
         unread = self.unread()
         name = "Coordinator" if agent is None or agent.role == "coordinator" else "Activity"
-        return [(name, ""), (f" {unread} unread " * bool(unread), "badge"), *words.state_of(agent)]
+        return [(name, ""), (f"{unread} unread" * bool(unread), "bold+other"), *words.state_of(agent)]
 
     def empty(self) -> str:
         return "The coordinator's work and reports show here."
@@ -44,8 +44,8 @@ class Coordinator(Stream):
         sent = item.sender == views.coordinator_of(self.room, self.desk.chat_target)
         other = f"{'→' if sent else '←'} {words.who(self.room, item.to if sent else item.sender)}"
         if self._is_report(item):
-            new = " new " * (item.time > self.room.info.reports_seen_at)
-            head = (*when, *joined([(other, "bold+other"), (item.kind, "muted"), (new, "badge")], "  "))
+            new = "● new" * (item.time > self.room.info.reports_seen_at)
+            head = (*when, *joined([(other, "bold+other"), (item.kind, "muted"), (new, "other")], "  "))
             report = markdown(shortened(item.text or item.summary), width - 8, self.desk.theme)
             return [head, *((("      ┃ ", "other"), *line) for line in report)]
         summary = (brief(item.summary or item.text), "muted" if item.protocol else "")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from controlroom.model import summary
-from controlroom.model.records import Alert, Message, StreamItem
+from controlroom.model.records import HUB, Alert, Message, StreamItem
 from controlroom.ui import words
 from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, spread, wrap
 from controlroom.ui.panels.stream import Stream
@@ -34,6 +34,10 @@ class Inbox(Stream):
 
     def hints(self) -> list[Hint]:
         return super().hints() + self.keys_for(*["chatter"] * bool(self._folded or not self.fold))
+
+    def wants(self, width: int) -> int:
+        alerts = [key for key in self.keys[-PINNED_ALERTS:] if isinstance(self.items[key], Alert)]
+        return len(self.keys) + sum(len(self.lines(key, width)) - 1 for key in alerts) or 1
 
     def arrange(self, keys: list[str]) -> list[str]:
         """Runs of chatter become one row, and the latest open alerts stay at the end, in sight."""
@@ -67,21 +71,23 @@ class Inbox(Stream):
                 text.append(((self.desk.keymap.key("fix") + " ", "key"), (labels, "")))
             return hanging((when, ("! ", "bold+bad")), text)
         assert isinstance(item, Message)
-        route = f"{words.who(self.room, item.sender)} → {words.who(self.room, item.to)}"
+        sender, to = words.who(self.room, item.sender), words.who(self.room, item.to)
+        quiet = item.protocol or item.sender == HUB
         more = self._folded.get(f"message {item.id}")
+        kind = "" if item.protocol or item.kind == "text" else item.kind
         gist: Line = (
             (f"+{more} · " if more else "", "accent"),
             ("(automatic) " * item.automatic, "muted"),
-            (brief(item.summary or item.text), "muted" if item.protocol else ""),
+            (brief(item.summary or item.text), "muted" if quiet else ""),
         )
-        receipt = words.receipt(item)
-        route_role = "muted" if item.protocol else "accent"
+        receipt, role = words.receipt(item)
+        route_role = "muted" if quiet else "accent"
         if width < 56:
-            return [spread((when, (route, route_role)), (receipt,), width), (("      ", ""), *gist)]
-        kind = cell("" if item.protocol else brief(item.kind), 8) * (width >= 76)
-        return [
-            spread((when, (cell(route, 22) + " ", route_role), (kind, "muted"), *gist), (receipt,), width)
-        ]
+            route = f"{cell(sender, 7).rstrip()}→{cell(to, 7).rstrip()} "
+            return [spread(((route, route_role), *gist), ((receipt[0], role),), width)]
+        route = cell(f"{sender} → {to}", 20 if width < 86 else 28) + " "
+        label = cell(brief(kind), 8) if width >= 86 else f"{kind} " * (kind in ("request", "reply", "fyi"))
+        return [spread((when, (route, route_role), (label, "other"), *gist), ((receipt, role),), width)]
 
     def do_chatter(self) -> None:
         self.fold = not self.fold

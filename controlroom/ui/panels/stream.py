@@ -219,8 +219,8 @@ class Stream(Panel):
         }
         self.desk.call("history", args | {"agent": self.only, "team": self.desk.team}, then=add)
 
-    def _placeholder(self, width: int) -> list[Line]:
-        return [] if self._loading else super()._placeholder(width)
+    def placeholder(self, width: int) -> list[Line]:
+        return [] if self._loading else super().placeholder(width)
 
 
 def shortened(text: str) -> str:

@@ -38,7 +38,7 @@ class Tasks(Panel):
         self._owned: dict[str, Task] = {}
         self._counts = (0, 0, 0)  # completed, failed, folded
         self._rows: dict[str, lanes.Row] = {}
-        self._cap = self._columns = self._id_width = self._owner_width = 0
+        self._cap = self._columns = self._id_width = self._owner_width = self._subject_width = 0
         self._lit: tuple[str | None, set[str], set[str]] = (None, set(), set())
 
     def update(self, changed: list[Record] | None) -> None:
@@ -47,7 +47,8 @@ class Tasks(Panel):
         news = [record for record in changed or () if isinstance(record, Task)]
         olds = [self._known.get(task.key) for task in news]
         if changed is None or any(
-            o is None or o.blocked_by != t.blocked_by for o, t in zip(olds, news, strict=True)
+            o is None or (o.blocked_by, o.subject) != (t.blocked_by, t.subject)
+            for o, t in zip(olds, news, strict=True)
         ):
             self._link()
         elif not news:
@@ -132,14 +133,15 @@ class Tasks(Panel):
                 else ""
             )
             role = lit if owner and (key == chosen or kin[1] or text == "│") else ""
-            line.append(mark if text == lanes.NODE else (text, role or "faint"))
+            line.append(mark if text == lanes.NODE else (text, role or ("faint" if chosen else "muted")))
         line += [("…" if self._undrawn(row) else " ", "muted"), kin]
         line.append((cell(brief(task.id, 12), self._id_width).rstrip().rjust(self._id_width) + " ", "muted"))
         spare = width - width_of(line)
         owner_width = min(self._owner_width, 12) + 1 if spare >= 40 else 0
-        tail_width = max(7, min(30, spare * 2 // 5)) if spare >= 28 else 0
+        tail_width = max(10, min(30, spare // 3)) if spare >= 28 else 0
         subject_role = kin[1] or ("muted" if task.status in _FINISHED else "")
-        line.append((cell(brief(task.subject), spare - owner_width - tail_width - 1) + " ", subject_role))
+        subject_width = min(spare - owner_width - tail_width - 1, max(self._subject_width, spare // 3))
+        line.append((cell(brief(task.subject), subject_width) + " ", subject_role))
         line.append(
             (cell(brief(name_of(task.owner or "-")), owner_width - 1) + " " * bool(owner_width), "muted")
         )
@@ -192,6 +194,7 @@ class Tasks(Panel):
         self.after = lanes.dependents(self.graph)
         self._order = lanes.order(self.graph)
         self._id_width = min(12, max((len(t.id) for t in tasks), default=1))
+        self._subject_width = max((cell_len(t.subject[:200]) for t in tasks), default=0) + 2
         self._cap, self._lit = 0, (None, set(), set())
 
     def _folded(self) -> set[str]:
