@@ -2,6 +2,9 @@
 
 import json
 import os
+import shutil
+import sys
+import textwrap
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -87,12 +90,19 @@ def _report(found: "list[Finding]", project: Path) -> None:
         severity = click.style(f"{finding.severity:<8}", fg=_SEVERITY_COLOURS[finding.severity], bold=True)
         file = visible(_short(finding.file, project)) if finding.file else ""
         click.echo(f"{severity}{finding.code}  {click.style(file, bold=True)}")
-        click.echo(visible(f"        {finding.message}\n        Fix: {finding.fix}\n"))
+        click.echo(f"{_indented(finding.message)}\n{_indented(f'Fix: {finding.fix}')}\n")
     counts = Counter(finding.severity for finding in found if finding.severity != "info")
     summary = ", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items())
     if fixable := sum(bool(finding.mends) for finding in found):
         summary += f". `controlroom doctor --fix` can mend {fixable}"
     click.echo(f"{summary or 'No errors or warnings'}.")
+
+
+def _indented(text: str) -> str:
+    """Wrapped only on a terminal, so that a pipe gets each statement on one line."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    lines = textwrap.wrap(visible(text), max(20, width - 9), break_long_words=False, break_on_hyphens=False)
+    return "\n".join(" " * 8 + line for line in lines)
 
 
 def _short(path: Path, project: Path) -> str:

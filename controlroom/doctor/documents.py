@@ -10,7 +10,7 @@ from controlroom.doctor.findings import Finding, Mend
 from controlroom.doctor.survey import Survey
 from controlroom.drivers.claude import imports
 from controlroom.errors import Refused
-from controlroom.host import edits, paths
+from controlroom.host import paths
 
 PURPOSES = {"CLAUDE.md": "the project's state", "AGENTS.md": "the team's rules"}
 _AGENTS_MD_PLUGINS = ("agents-md@builtin", "cc-plugin-agents-md@builtin")
@@ -67,11 +67,11 @@ def import_rules(survey: Survey, folder: Path) -> Mend:
 
 def _block(survey: Survey) -> Iterator[Finding]:
     file = survey.project / "AGENTS.md"
+    text = imports.text_of(file)
     try:
-        text = edits.read(file) or ""
         stale = rulebook.find(text) and survey.config_read and rulebook.refreshed(text, survey.config) != text
     except Refused as error:
-        message = f"AGENTS.md: {str(error).removeprefix(f'{file}: ')}"
+        message = f"AGENTS.md: {error}"
         yield Finding(
             "docs_incomplete", "warning", file, message, "Correct that, then run `controlroom init`"
         )
@@ -141,7 +141,4 @@ def _hidden_from_codex(project: Path) -> Iterator[Finding]:
 
 
 def _holds_text(path: Path) -> bool:
-    try:
-        return bool((edits.read(path) or "").strip())
-    except Refused:
-        return os.path.isfile(path)
+    return bool(imports.text_of(path).strip())

@@ -60,11 +60,13 @@ def _task_tools(survey: Survey, seat: Seat) -> Iterator[Finding]:
     if not is_on(seat, TASK_TOOLS) and not _HAS_TASK_TOOLS_ANYWAY.search(str(model)):
         off.append(TASK_TOOLS)
     for name in off:
-        layer = _variable(seat, name)[1]
+        layer, switch = _variable(seat, name)[1], _variable(seat, TEAMS)[1]
+        if layer is None and switch and switch.scope == "project":
+            layer = switch  # whoever shares the one switch should share the other
         yield Finding(
             "task_tools_disabled",
             "error" if seat.teams else "warning",
-            survey.file_of(layer or _variable(seat, TEAMS)[1]),
+            survey.file_of(layer or switch),
             f"Agent Teams are on{f' for {seat.name}' if seat.name else ''}, but the task tools are off, "
             f"so a team has no shared task list: {_decided(seat, name)}",
             _how(survey, seat, layer, name),

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from controlroom.errors import Refused
 from controlroom.host import edits, paths
@@ -23,6 +23,7 @@ class Layer:
     path: Path | None  # None for the shell, and for JSON on the command line
     data: dict[str, Any] = field(default_factory=dict)
     unreadable: str | None = None
+    unchecked: bool = False  # it is not UTF-8, which the CLI puts up with
 
     @property
     def label(self) -> str:
@@ -63,15 +64,20 @@ def _read(scope: Scope, path: Path) -> Layer:
     try:
         text = edits.read(path)
     except Refused as error:
-        return Layer(scope, path, unreadable=str(error).removeprefix(f"{path}: "))
+        cause = str(error).removeprefix(f"{path}: ")
+        return Layer(scope, path, unreadable=cause, unchecked=isinstance(error.__context__, UnicodeError))
     if text is None and scope == "--settings":
         return Layer(scope, path, unreadable="no such file")
     return _parse(scope, path, text or "")
 
 
 def _parse(scope: Scope, path: Path | None, text: str) -> Layer:
+    def no_constant(word: str) -> NoReturn:
+        strings_blanked = re.sub(r'"(?:\\.|[^"\\])*"', lambda found: " " * len(found[0]), text)
+        raise json.JSONDecodeError(f"JSON has no {word}", text, strings_blanked.find(word))
+
     try:
-        data = json.loads(text) if text.strip() else {}
+        data = json.loads(text, parse_constant=no_constant) if text.strip() else {}
     except json.JSONDecodeError as error:
         return Layer(scope, path, unreadable=f"line {error.lineno}, column {error.colno}: {_cause(error)}")
     except (ValueError, RecursionError):
@@ -89,4 +95,4 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "JSON allows no comma after the last item"
     if rest.startswith(tuple("'“”‘’")):
         return 'JSON needs plain double quotes (")'
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+    return re.sub(r"^[A-Z](?=[a-z])", lambda first: first[0].lower(), error.msg).removesuffix(" at")

@@ -51,7 +51,9 @@ def appended(text: str, paragraph: str) -> str:
 
 
 def _bare(text: str) -> str:
-    return re.sub(r"[\s\\]", "", re.sub(r"^\s*([*+-]|\d+\.) ", "", _MARKER.sub("", text), flags=re.MULTILINE))
+    return re.sub(
+        r"[\s\\]", "", re.sub(r"^\s*([*+-]|\d+\.)\s", "", _MARKER.sub("", text), flags=re.MULTILINE)
+    )
 
 
 def _roles(config: Config) -> Iterator[str]:

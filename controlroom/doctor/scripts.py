@@ -45,11 +45,7 @@ class _Hook:
 
     @property
     def env(self) -> dict[str, str]:
-        env = {"HOME": str(self.survey.home)}
-        for layer in self.seat.layers:
-            if isinstance(added := layer.get("env"), dict):
-                env |= {name: str(value) for name, value in added.items()}
-        return env | dict.fromkeys((PROJECT_DIR, "PWD"), str(self.seat.folder))
+        return self.seat.env | dict.fromkeys((PROJECT_DIR, "PWD"), str(self.seat.folder))
 
     @property
     def argv(self) -> list[str]:

@@ -30,11 +30,15 @@ _TYPES: dict[tuple[str, ...], type] = {
 
 def check(survey: Survey) -> Iterator[Finding]:
     for layer, _ in survey.settings:
+        if layer.unchecked:
+            message = "These settings are not UTF-8 text, so they were not checked"
+            yield Finding("settings_invalid", "info", layer.path, message, "Save the file as UTF-8")
+            continue
         faults = [layer.unreadable] if layer.unreadable else []
         for keys, kind in _TYPES.items():
             if (value := layer.get(*keys)) is not None and not isinstance(value, kind):
                 faults.append(f"{'.'.join(keys)} must be {KINDS[kind]}, not {KINDS[type(value)]}")
         for fault in faults:
-            message = f"Claude Code cannot use these {layer.label.removeprefix('--')}: {fault}"
+            message = f"Claude Code cannot use these settings: {fault}"
             fix = "Correct that. Until then, none of the hooks, permissions or variables here apply"
             yield Finding("settings_invalid", "error", survey.file_of(layer), message, fix)

@@ -12,7 +12,7 @@ from controlroom.doctor.layers import Layer, layers_for
 from controlroom.host import paths
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Seat:
     """One of the config's Claude Code agents or, with no name, a session that the user starts by hand."""
 
@@ -21,6 +21,12 @@ class Seat:
     args: list[str]
     teams: bool
     layers: list[Layer]
+
+    @cached_property
+    def env(self) -> dict[str, str]:
+        """The shell's variables with those that the settings add."""
+        added = (each for layer in self.layers if isinstance(each := layer.get("env"), dict))
+        return {name: str(value) for each in added for name, value in each.items()}
 
     def decide(self, *keys: str) -> tuple[Any, Layer | None]:
         """The value of a setting, and the layer that has the last word on it."""

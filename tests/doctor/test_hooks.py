@@ -173,11 +173,12 @@ def test_milliseconds_are_noticed(site, timeout):
         ('{\n  // why\n  "a": 1\n}', "line 2, column 3: JSON has no comments"),
         ('{\n  "a": [1,]\n}', "no comma after the last item"),
         ("{“a”: 1}", "line 1, column 2: JSON needs plain double quotes"),
+        ('{"NaN": "NaN",\n "b": NaN}', "line 2, column 7: JSON has no NaN"),
         ("[]", "one object"),
         ("[" * 100_000, "too deeply nested"),
         ('{"permissions": {"allow": "Bash"}}', "permissions.allow must be a list"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_settings_that_do_not_parse(site, dress, text, said):
     site.write(FILE, dress(text))
@@ -189,6 +190,14 @@ def test_settings_that_do_not_parse(site, dress, text, said):
 def test_settings_that_the_cli_takes(site, text):
     site.write(FILE, text)
     assert site.alarms() == []
+
+
+def test_another_encoding_is_no_alarm_since_the_cli_reads_it(site):
+    site.write(FILE, "").write_bytes("{}".encode("utf-16"))
+    site.write("CLAUDE.md", "").write_bytes("Café\n@AGENTS.md".encode("cp1252"))
+    site.write("AGENTS.md", "").write_bytes("Règles".encode("cp1252"))
+    assert site.alarms() == []
+    assert "not checked" in site.one("settings_invalid").message
 
 
 KEYS = st.sampled_from(

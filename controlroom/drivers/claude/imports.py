@@ -3,11 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from controlroom.errors import Refused
-from controlroom.host import edits
+from controlroom.drivers.specialists import read_instructions
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 MAX_HOPS = 4
@@ -15,16 +13,12 @@ MAX_HOPS = 4
 
 def text_of(path: Path) -> str:
     """Empty for a file that is missing or cannot be read."""
-    with suppress(Refused):
-        return edits.read(path) or ""
-    return ""
+    return read_instructions(path) if os.path.isfile(path) else ""
 
 
 def claude_files(folder: Path) -> list[Path]:
     """The folder's own instruction files. The CLI passes over an empty one."""
-    return [
-        folder / name for name in CLAUDE_FILES if os.path.isfile(folder / name) and not _blank(folder / name)
-    ]
+    return [folder / name for name in CLAUDE_FILES if not _blank(folder / name)]
 
 
 def reached(files: list[Path], home: Path) -> set[Path]:
@@ -52,7 +46,4 @@ def imported(text: str, folder: Path, home: Path) -> Iterator[Path]:
 
 
 def _blank(path: Path) -> bool:
-    try:
-        return not re.sub(r"<!--.*?-->", "", edits.read(path) or "", flags=re.DOTALL).strip()
-    except Refused:
-        return False
+    return not re.sub(r"<!--.*?-->", "", text_of(path), flags=re.DOTALL).strip()
