@@ -61,14 +61,14 @@ def excluded_instructions(feed: Feed, launch: Launch, names: Sequence[str]) -> l
     return [str(file) for file in files if is_identity(file)]
 
 
-def check(feed: Feed, wanted: Context, seen: Context) -> None:
+def check(feed: Feed, wanted: Context, seen: Context, *, also: Sequence[str] = ()) -> None:
     """Shows what an agent has in its details, and raises or clears its `wrong_context` alert."""
     agent = feed.agent
 
     def listed(paths: Iterable[str]) -> str:
         return ", ".join(os.path.relpath(path, wanted.cwd) for path in paths)
 
-    faults = []
+    faults = list(also)
     if seen.cwd and wanted.cwd and os.path.realpath(seen.cwd) != os.path.realpath(wanted.cwd):
         faults.append(f"it runs in {seen.cwd}, not in {wanted.cwd}")
     if seen.instructions is not None:

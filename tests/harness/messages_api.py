@@ -125,7 +125,7 @@ class MessagesApi:
         return [each for each in self.requests if each.is_from(agent) and text in each.news]
 
     def describe(self):
-        lines = [f"{r.name}{'/sub' * bool(r.subagent)}: {r.news[-400:]!r}" for r in self.requests[-12:]]
+        lines = [f"{r.name}{'/sub' * bool(r.subagent)}: {r.news[-200:]!r}" for r in self.requests[-8:]]
         return "--- last requests to the model\n" + "\n".join(lines)
 
     def close(self):

@@ -39,6 +39,10 @@ class Pane:
         """Presses keys, by their tmux names."""
         self.sandbox.tmux("send-keys", "-t", self.id, *keys)
 
+    def press_in_dialog(self, key):
+        """Presses a key until Claude Code's dialog closes, since one that has just opened ignores keys."""
+        self.sandbox.wait_for(lambda: "esc to cancel" not in self.text() or self.keys(key), every=0.3)
+
     def type(self, text):
         self.sandbox.tmux("send-keys", "-t", self.id, "-l", "--", text)
 

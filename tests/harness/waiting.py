@@ -21,6 +21,6 @@ def wait_for(condition, what=None, *, timeout=DEADLINE, every=0.02, explain=None
 
 def _source(function):
     try:
-        return inspect.getsource(function).strip()
+        return repr(function) if inspect.ismethod(function) else inspect.getsource(function).strip()
     except (OSError, TypeError):
         return repr(function)

@@ -97,9 +97,8 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
     command = events.command(feed.port.socket, "status", *filter(None, [theirs.get("command")]))
     settings["statusLine"] = theirs | {"type": "command", "command": command}
     if unloaded := wanted.excluded + wanted.carried:
-        patterns = [
-            re.sub(r"[][(){}*?!+@|]", r"\\\g<0>", path) if Path(path).exists() else path for path in unloaded
-        ]
+        # The CLI takes these as globs and has no escape, so `?` stands for each special character of a path.
+        patterns = [re.sub(r"[][(){}*!|\\]", "?", path) if Path(path).exists() else path for path in unloaded]
         settings["claudeMdExcludes"] = [*settings.get("claudeMdExcludes", []), *patterns]
     if launch.teams:
         settings["env"] = settings.get("env", {}) | TEAMS_ON

@@ -146,7 +146,7 @@ class ClaudeObserver(Driver):
             self.feed.port.remember(self._memory, saved)
 
     def owns(self, hook: Hook) -> bool:
-        """Its subagents' hooks and its task completions too, unless a driver of its native team claims one."""
+        """Its subagents' hooks and task completions too, unless the driver of a teammate claims one."""
         if hook.pid != self.pid or self._closed:
             return False
         if not hook.payload.get("agent_id") and hook.payload.get("hook_event_name") != "TaskCompleted":
