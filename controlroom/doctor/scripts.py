@@ -145,8 +145,11 @@ class _Hook:
         else:
             line = self.hook["command"]
             for word in reversed(list(shell.words(line, self.env))):
-                literal = line[word.start : word.end].lstrip("\"'").startswith("/")
-                if word.value and (literal or word.splits) and (better := self.portable(word.value)):
+                raw = line[word.start : word.end]
+                # Any further variable would be frozen at the value that it has now.
+                literal = raw.lstrip("\"'").startswith("/") and "$" not in raw
+                unquoted = word.splits and raw.count("$") == 1
+                if word.value and (literal or unquoted) and (better := self.portable(word.value)):
                     line = line[: word.start] + better + line[word.end :]
             fields = {"command": line}
         if not self.layer.path or self.layer.scope == "managed" or self.hook == self.hook | fields:

@@ -31,7 +31,9 @@ _INTERPRETER = re.compile(
     r"( -A| --(no|allow|enable|experimental)-[\w-]+)*) (?!-)"
 )
 _INLINE = re.compile(rf"{_SHELLS}( -[euxl]+)* -[euxl]*c ")
-_HARMLESS = ("echo", "printf", "cat", "jq", "grep", "set", "true", "sleep")
+_HARMLESS = ("echo", "printf", "cat", "set", "true", "sleep")
+_BRANCHES = (None, "if", "case", "for", "while", "until", "test", "!")
+_FOLDERS = re.compile(r"\$\{?(CLAUDE_PROJECT_DIR|HOME|PWD)\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +62,7 @@ def words(line: str, env: Mapping[str, str]) -> Iterator[Word]:
 
 def scripts(line: str, env: Mapping[str, str], cwd: Path) -> Iterator[Script]:
     env = dict(env)
+    home: Path | None = None  # of the last script
     for command, operator in _commands(line, env):
         while command and (set_to := _ASSIGNMENT.match(line, command[0].start)):
             env.pop(set_to[0][:-1], None)
@@ -73,12 +76,18 @@ def scripts(line: str, env: Mapping[str, str], cwd: Path) -> Iterator[Script]:
             if not os.path.isdir(cwd := cwd / command[1].value):
                 return
             continue
+        if name in _BRANCHES:
+            return
         found = list(scripts_of(command, env, cwd, optional=operator == "||"))
+        # An earlier step may write the file that it names, and an earlier script may build one elsewhere.
+        earlier = line[: command[0].start]
+        if any(script.path.name in earlier or home not in (None, script.path.parent) for script in found):
+            return
         yield from found
-        if operator == "||" or not (operator == "|" or name in _HARMLESS or any(s.direct for s in found)):
+        if operator == "||" or not (operator == "|" or found or name in _HARMLESS):
             return
-        if operator == "&&" and name in ("grep", "jq"):
-            return
+        if found and operator != "|":
+            home = found[-1].path.parent
 
 
 def scripts_of(command: list[Word], env: Mapping[str, str], cwd: Path, optional: bool) -> Iterator[Script]:
@@ -137,5 +146,7 @@ def _expand(raw: str, env: Mapping[str, str]) -> tuple[str | None, bool]:
         if re.search(r"[*?\[{]", _DOLLAR.sub("", bare)):
             return None, False
         splits |= bool(bare) and " " in expanded
+        if splits and "$" in _FOLDERS.sub("", bare):
+            return None, False  # any other variable may be meant as several words
         value += single or escaped or expanded
     return value, splits

@@ -41,6 +41,10 @@ HEALTHY = [
     "if [ -f a.sh ]; then ./a.sh; fi",
     "command -v tool >/dev/null && tools/run.sh",
     "grep -q release && scripts/release-only.sh",
+    ".claude/hooks/ok.sh && node dist/built.js",
+    "cat > made.sh; sh made.sh",
+    'case "$1" in a.txt|src/b.py|c) exit 2;; esac',
+    "[[ $1 =~ a|b/c.sh|d ]] && exit 2",
     "npm run build && node dist/hook.js",
     'cd "$CLAUDE_PROJECT_DIR/.claude" && hooks/ok.sh',
     'cd "$(git rev-parse --show-toplevel)" && ./gone.sh',
@@ -203,6 +207,12 @@ def test_one_machines_path_in_shared_settings_is_mended(site, written, mended):
     site.fix()
     assert (command_of(site), site.alarms()) == (mended, [])
     assert runs(site)
+
+
+def test_other_variables_are_neither_judged_nor_frozen(site):
+    site.env |= {"NOTIFY": f"{site.home}/bin/notify.sh --loud", "TOKEN": "secret"}
+    site.hook(f'$NOTIFY "{site.project}/logs/$TOKEN"')
+    assert (site.alarms(), site.fix()) == (["hook_not_portable"], [])
 
 
 def test_a_path_with_no_portable_form_is_only_reported(site):
