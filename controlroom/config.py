@@ -24,6 +24,7 @@ class Section(BaseModel):
 class RoomConfig(Section):
     max_working: int = Field(default=3, ge=1)
     idle_shutdown: float = Field(default=60, gt=0)
+    alert_after: float = Field(default=60, gt=0)
     check_timeout: float = Field(default=600, gt=0)
     notify: str | None = None
     theme: Literal["dark", "light"] = "dark"

@@ -11,7 +11,7 @@ from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.host.processes import Process
 from controlroom.model.mail import Parcel
-from controlroom.model.records import Ability, Agent, Decision
+from controlroom.model.records import Ability, Agent, Decision, Task
 
 
 class NotNow(Exception):
@@ -172,6 +172,10 @@ class Source:
 
     async def open_team(self, name: str) -> bool:
         """Brings a team into the room from anywhere. Returns whether this source knows it."""
+        return False
+
+    async def complete_task(self, task: Task) -> bool:
+        """Marks a native task completed in its own list. Returns whether this source has that list."""
         return False
 
     def release(self, agent: str) -> None:

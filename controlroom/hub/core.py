@@ -5,7 +5,6 @@ import json
 import logging
 import time
 from collections.abc import Callable, Coroutine, Iterable
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -194,6 +193,5 @@ class Hub:
         for driver in self.drivers():
             driver.close()
         self._watcher.close()
-        with suppress(Refused):
-            self.store.commit()
+        self.store.flush()
         self.store.journal.close()

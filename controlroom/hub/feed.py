@@ -55,7 +55,7 @@ class AgentFeed:
 
     def turn_started(self, *, for_user: bool) -> None:
         self._hub.post.turn_started(self._key)
-        self.update(for_user=for_user or self.agent.role == "main", error=None)
+        self.update(for_user=for_user or self.agent.role == "main", error=None, interrupted=False, spent=True)
 
     def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
         self.update(error=error, activity="")

@@ -15,6 +15,7 @@ from controlroom import drivers
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.hub.core import Hub
+from controlroom.hub.notify import Notifier
 from controlroom.hub.server import Server
 
 LINGER_TICKS = 4  # of a second each, with no client and no live agent
@@ -49,6 +50,7 @@ async def _live(project: Path) -> None:
     listener = await server.listen()
     loop.add_signal_handler(signal.SIGTERM, server.replaced.set)
     await hub.session.restore()
+    hub.listeners.append(Notifier(hub))
     for kind in drivers.sources():
         try:
             hub.sources.append(source := kind(hub))

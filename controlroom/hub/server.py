@@ -60,8 +60,7 @@ class Server:
                 handling.cancel()
             elif not handling.cancelled() and not handling.exception():
                 reply = handling.result()
-        with suppress(Refused):
-            self._hub.store.commit()
+        self._hub.store.flush()
         writer.write(f"{reply.code}{reply.text}".encode())
 
     async def _converse(

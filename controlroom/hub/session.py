@@ -132,6 +132,7 @@ class Session:
                 chat=chat and chat.key,
                 max_working=config.room.max_working,
                 idle_shutdown=config.room.idle_shutdown,
+                alert_after=config.room.alert_after,
                 theme=config.room.theme,
                 keys=config.keys,
                 templates=list(config.templates),

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -127,6 +127,11 @@ class Store:
             ) from None
         for saved in (self._unsaved, self._unsaved_notes, self._unsaved_log):
             saved.clear()
+
+    def flush(self) -> None:
+        """Commits if it can, for a caller that acknowledges nothing. The hub reports a failure by itself."""
+        with suppress(Refused):
+            self.commit()
 
     def rescue(self) -> None:
         """Leaves a damaged journal for a new one that holds all that is still known."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from controlroom.model.records import HUB, USER, Message, name_of
+from controlroom.model.text import plain
 
 _HEADER = re.compile(r"^\[controlroom (m\d+):", re.MULTILINE)
 
@@ -44,7 +45,7 @@ def frame(message: Message, *, whole: bool = False) -> str:
     text = message.text
     if message.file and not whole:
         text = f"{message.summary}\n(The whole text: {message.file}, or read_messages with id={message.id})"
-    return f"[controlroom {message.id}: {header}]\n" + text.replace("[controlroom", "[ controlroom")
+    return f"[controlroom {message.id}: {header}]\n" + plain(text).replace("[controlroom", "[ controlroom")
 
 
 def ids_in(text: str) -> list[str]:

@@ -59,6 +59,10 @@ def task(room: Room, it: Task) -> dict[str, Any]:
         "verified": it.verified,
         "reason": it.reason,
         "waiting": it.waiting,
+        "outputs": it.outputs,
+        "check": it.check,
+        "checking": it.checking,
+        "released": it.released,
     }
 
 

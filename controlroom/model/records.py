@@ -53,6 +53,8 @@ class Agent:
     background: int = 0  # subagents and commands that outlive the turn
     for_user: bool = False  # the user started the current or last turn
     error: str | None = None  # the API error that ended the last turn, such as "rate_limit"
+    interrupted: bool = False  # the user cut its last turn short
+    spent: bool = False  # its conversation has had a turn
     stopped_by: Literal["user", "lead", "idle", "down"] | None = None
     stopping: bool = False
     stops_at: float | None = None  # when idle shutdown will stop it
@@ -112,17 +114,24 @@ class Task:
     on_done: Literal["chain", "notify"] | None = None
     pipeline: str | None = None
     confirm: bool = False  # the user has yet to agree that it starts
+    unassigned: bool = False  # the coordinator has it only for want of an owner, so it can still be claimed
     waiting: str = ""  # why a ready task has not started
+    missing: list[str] = field(default_factory=list)  # inputs that were not there when last looked for
+    written: bool = False  # its outputs were there when last looked for
     released: bool = True  # False while its dependents wait for release_task
     checking: bool = False
     verified: bool = False
     tries: int = 0  # completions that were refused
+    refusal: str = ""  # why the last of them was
     attempt: int = 0  # how often it was handed to an owner
+    retries: int = 0  # API errors in a row after which its owner was told to continue
     branch: str | None = None
     archived: bool = False  # its native file is gone
     created_at: float = 0.0
     first_dispatched_at: float | None = None
     dispatched_at: float | None = None  # when its present owner got it
+    told_at: float | None = None  # when an agent was last told to start or continue it
+    nudged_at: float | None = None  # when its idle owner was reminded of it
     finished_at: float | None = None
 
     @property
@@ -278,6 +287,7 @@ class Info:
     chat: str | None = None  # the agent that the user chats with
     max_working: int = 3
     idle_shutdown: float = 60.0
+    alert_after: float = 60.0
     templates: list[str] = field(default_factory=list)
     pipelines: list[str] = field(default_factory=list)
     managed_teams: list[str] = field(default_factory=list)  # watched teams that rules may act on

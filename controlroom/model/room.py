@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
 
 from controlroom.errors import Refused
+from controlroom.model.indexes import Board, Ties
 from controlroom.model.records import Agent, Alert, Decision, Entry, Info, Message, Record, Task, key_of
 
 Named = TypeVar("Named", Agent, Task)
@@ -26,8 +27,26 @@ class Room:
             "decision": self.decisions,
             "alert": self.alerts,
         }
+        self._board: Board | None = None
+        self._ties: Ties | None = None
         for record in records:
             self.put(record)
+
+    @property
+    def board(self) -> Board:
+        self._board = self._board or Board(self.tasks, self.decisions)
+        return self._board
+
+    @property
+    def ties(self) -> Ties:
+        self._ties = self._ties or Ties(self.messages)
+        return self._ties
+
+    def _changed(self, table: str) -> None:
+        if table in ("task", "decision"):
+            self._board = None
+        elif table == "message":
+            self._ties = None
 
     @staticmethod
     def keeps(record: Record) -> bool:
@@ -41,11 +60,13 @@ class Room:
             self.info = record
         elif self.keeps(record):
             self._tables[record.TABLE][record.key] = record
+            self._changed(record.TABLE)
         else:
             self.drop(record.TABLE, record.key)
 
     def drop(self, table: str, key: str) -> None:
-        self._tables.get(table, {}).pop(key, None)
+        if self._tables.get(table, {}).pop(key, None):
+            self._changed(table)
 
     def get(self, table: str, key: str) -> Record | None:
         return self.info if table == "info" else self._tables.get(table, {}).get(key)
@@ -105,7 +126,8 @@ class Room:
             for b in self.blockers(task)
             if b.status != "completed" or not b.released
         ]
-        return holds + [f"decision {d.id}" for d in self.decisions.values() if task.key in d.blocks]
+        holds += [f"decision {d.id}" for d in self.decisions.values() if task.key in d.blocks]
+        return holds or ["the user's go-ahead"] * task.confirm
 
     def blocked(self, task: Task) -> bool:
         return bool(self.holds(task))
@@ -115,24 +137,20 @@ class Room:
 
     def done(self, agent: Agent) -> bool:
         """Whether a worker or teammate is idle with nothing under way, ready, owed or awaited."""
-        key = agent.key
-        return (
-            agent.role in ("worker", "teammate")
-            and agent.status == "idle"
-            and not agent.background
-            and not any(d.agent == key for d in self.decisions.values())
-            and not any(
-                (m.to == key and m.state != "held") or (m.sender == key and m.kind == "request")
-                for m in self.messages.values()
-            )
-            and not any(c.live and c.status != "idle" for c in self.children(key))
-            and not any(
-                t.owner == key
-                and t.open
-                and not t.archived
-                and (t.status != "pending" or agent.team or self.ready(t))
-                for t in self.tasks.values()
-            )
+        if agent.role not in ("worker", "teammate") or agent.status != "idle" or agent.background:
+            return False
+        key, board, ties = agent.key, self.board, self.ties
+        return not (
+            key in board.asking
+            or key in ties.woken
+            or key in ties.owing
+            or key in ties.awaiting
+            or key in board.under_way
+            or key in board.ready
+            # A teammate cannot be resumed, so it stays for whatever may yet be its work.
+            or (agent.team is not None and (key in board.owners or agent.team in board.teams_with_spare_work))
+            or (agent.leads is not None and agent.leads in board.teams)
+            or any(c.live and c.status != "idle" for c in self.children(key))
         )
 
 

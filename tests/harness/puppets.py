@@ -29,7 +29,7 @@ for line in sys.stdin:
 
 
 def team(room="", **agents):
-    """A config of puppets: main, coordinator, the template `worker`, and agents with their own lines added."""
+    """A config of puppets: main, coordinator, the template `worker`, and agents with lines of their own."""
     tables = [
         f"[agents.{name}]\n{PUPPET}{more}\n"
         for name, more in {"main": "", "coordinator": "", **agents}.items()

@@ -140,12 +140,12 @@ def call(
         result = operation.function(hub, caller, **checked)
         if once and hub.store.touched and not isinstance(result, Awaitable):
             hub.store.once(key, result)
-    return _then_commit(hub, result) if isinstance(result, Awaitable) else result
+    return _then_flush(hub, result) if isinstance(result, Awaitable) else result
 
 
-async def _then_commit(hub: "Hub", pending: Awaitable[Any]) -> Any:
+async def _then_flush(hub: "Hub", pending: Awaitable[Any]) -> Any:
     result = await pending
-    hub.store.commit()
+    hub.store.flush()
     return result
 
 

@@ -49,7 +49,7 @@ async def log(
         await open_team(hub, caller, name=team)
         for source in hub.sources:
             await source.caught_up()
-        hub.store.commit()
+        hub.store.flush()
     page = list(islice(hub.store.journal.scan("message", newest_first=False, beyond=after), LOG_PAGE))
     shown = [
         public.message(m)

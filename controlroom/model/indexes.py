@@ -1,0 +1,80 @@
+"""Look-ups that the room builds on demand, and keeps until the records behind them change."""
+
+from collections.abc import Mapping
+
+from controlroom.model.records import Decision, Message, Task
+
+
+class Board:
+    """The tasks that are not finished with, oldest first. Agents and teams go by their keys."""
+
+    def __init__(self, tasks: Mapping[str, Task], decisions: Mapping[str, Decision]) -> None:
+        self.asking = {d.agent for d in decisions.values()}
+        self.undecided = {key for d in decisions.values() for key in d.blocks}
+        self.under_way: dict[str | None, list[Task]] = {}  # by owner
+        self.ready: dict[str | None, list[Task]] = {}  # by owner
+        self.unconfirmed: list[Task] = []  # only the user's go-ahead is missing
+        self.checking: list[Task] = []
+        self.explained: list[Task] = []  # blocked, but still saying why they waited when they were ready
+        self.failed: list[Task] = []
+        self.stranded: dict[str, list[Task]] = {}  # by a finished blocker that does not free them
+        self.owners: set[str | None] = set()
+        self.delegators: set[str] = set()  # creators of open tasks that are not their own
+        self.teams: set[str | None] = set()
+        self.teams_with_spare_work: set[str | None] = set()  # a pending task with no owner
+        for key, task in tasks.items():
+            status = task.status
+            if status == "completed" or status == "cancelled" or task.archived:
+                continue
+            if status == "failed":
+                self.failed.append(task)
+                continue
+            self.owners.add(task.owner)
+            self.teams.add(task.team)
+            if task.creator != task.owner:
+                self.delegators.add(task.creator)
+            if task.checking:
+                self.checking.append(task)
+            if status == "in_progress":
+                self.under_way.setdefault(task.owner, []).append(task)
+                continue
+            if task.owner is None:
+                self.teams_with_spare_work.add(task.team)
+            free = not task.blocked_by or self._after_blockers(tasks, task)
+            if free and task.confirm:
+                self.unconfirmed.append(task)
+            if free and not task.confirm and key not in self.undecided:
+                self.ready.setdefault(task.owner, []).append(task)
+            elif task.waiting:
+                self.explained.append(task)
+
+    def _after_blockers(self, tasks: Mapping[str, Task], task: Task) -> bool:
+        free = True
+        for id in task.blocked_by:
+            key = f"{task.team}/{id}" if task.team else id
+            blocker = tasks.get(key)
+            if blocker is None or (blocker.status == "completed" and blocker.released):
+                continue
+            free = False
+            if blocker.status != "pending" and blocker.status != "in_progress":
+                self.stranded.setdefault(key, []).append(task)
+        return free
+
+
+class Ties:
+    """Who waits for whom, by the open messages. Each list is oldest first."""
+
+    def __init__(self, messages: Mapping[str, Message]) -> None:
+        self.unread: dict[str, list[Message]] = {}  # by recipient
+        self.woken: dict[str, list[Message]] = {}  # the unread that is not held
+        self.owing: dict[str, list[Message]] = {}  # requests that it has read
+        self.awaiting: set[str] = set()  # senders of open requests
+        for message in messages.values():
+            if message.kind == "request":
+                self.awaiting.add(message.sender)
+            if message.state == "read":
+                self.owing.setdefault(message.to, []).append(message)
+                continue
+            self.unread.setdefault(message.to, []).append(message)
+            if message.state != "held":
+                self.woken.setdefault(message.to, []).append(message)

@@ -1,0 +1,39 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from controlroom.host.processes import Process
+
+CHECKOUT = Path(__file__).parents[2]
+
+
+def test_the_demo_runs_from_a_wheel_to_its_end_and_cleans_up(sandbox):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", sandbox.root / "dist"]
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    site = sandbox.root / "site"
+    sandbox.run(sys.executable, "-m", "zipfile", "-e", *(sandbox.root / "dist").iterdir(), site)
+    assert list((site / "controlroom/styles").glob("*.tcss"))
+
+    screen = sandbox.open(sys.executable, "-m", "controlroom", "demo", env={"PYTHONPATH": str(site)})
+    screen.wait_for("scripted", "Allow partial refunds?", "Edit orders/refunds.py")
+    (hub,) = psutil.Process(screen.pid).children()
+    project = Path(hub.cmdline()[-1])
+    env = {"XDG_STATE_HOME": str(project.parent / "state")}
+
+    screen.type("Keep the old endpoint")
+    screen.keys("Enter")
+    screen.wait_for("Passed on: “Keep the old endpoint”")
+    for id, option, then in [("1", "Yes", "Decisions (1)"), ("2", "allow", "git tag"), ("3", "allow", "6/6")]:
+        sandbox.controlroom("decide", id, option, cwd=project, env=env)
+        screen.wait_for(then)
+    assert "Alerts" not in sandbox.controlroom("status", cwd=project, env=env).stdout
+
+    screen.keys("Escape")
+    screen.wait_for("q leave")
+    screen.keys("q")
+    server = int(sandbox.tmux("display-message", "-p", "#{pid}"))
+    sandbox.wait_for(lambda: [p.pid for p in sandbox.processes() if Process.find(p.pid)] == [server])
+    assert not project.parent.exists()
+    assert list((sandbox.root / "state").iterdir()) == []

@@ -1,0 +1,29 @@
+import asyncio
+import shutil
+
+from controlroom.host.watch import Watcher
+
+
+def test_a_folder_is_watched_before_it_exists_and_after_it_is_made_again(tmp_path):
+    folder = tmp_path / "tasks" / "team"
+
+    async def scenario():
+        watcher, listing = Watcher(lambda trouble: None), asyncio.Queue()
+        watcher.add(folder, lambda changed: listing.put_nowait([path.name for path in folder.glob("*")]))
+
+        async def sees(*names):
+            async with asyncio.timeout(10):
+                while sorted(await listing.get()) != list(names):
+                    pass
+
+        await sees()
+        for name in "abcde":
+            shutil.rmtree(folder.parent, ignore_errors=True)
+            folder.mkdir(parents=True)
+            (folder / name).touch()
+            await sees(name)
+            (folder / "z").touch()
+            await sees(name, "z")
+        watcher.close()
+
+    asyncio.run(scenario())

@@ -1,0 +1,83 @@
+"""Whatever a driver reports and in whatever order, mail only moves as designed."""
+
+import asyncio
+import tempfile
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from controlroom.drivers.base import Driver, NotNow
+from controlroom.hub.core import Hub
+from controlroom.model.records import Agent
+
+STEPS = ["request", "fyi", "say", "delivered", "read", "reply", "restart", "shut", "open", "turn"]
+
+
+class Recorder(Driver):
+    can = ("deliver",)
+
+    def __init__(self, feed):
+        super().__init__(feed)
+        self.shut, self.parcels = False, []
+
+    async def deliver(self, parcel):
+        if self.shut:
+            raise NotNow("a dialog is open")
+        self.parcels.append(parcel)
+
+
+async def play(steps, project):
+    hub = Hub(project)
+    hub.put(Agent(name="lead", role="coordinator", status="idle"))
+    hub.put(Agent(name="api", parent="lead", status="idle"))
+    feed = hub.feed("api")
+    driver = Recorder(feed)
+    hub.bind("api", driver)
+    hub.restored = True
+    sent, read = [], []
+
+    async def step(name):
+        if name in ("request", "fyi", "say"):
+            sender, kind = ("user", "text") if name == "say" else ("lead", name)
+            sent.append(hub.post.send(sender, "api", kind, name))
+        elif name == "reply":
+            hub.post.send("api", "lead", "reply", "done")
+        elif name == "delivered" and driver.parcels:
+            feed.receipt(driver.parcels[-1].ids, "delivered")
+        elif name == "read" and driver.parcels:
+            read.extend(driver.parcels[0].ids)
+            feed.receipt(driver.parcels.pop(0).ids, "read")
+        elif name == "turn" and (held := feed.take_held()):
+            driver.parcels.append(held)
+        elif name == "restart":
+            driver.parcels.clear()
+            feed.status("stopped", "test")
+            feed.status("idle", "test")
+        elif name in ("shut", "open"):
+            driver.shut = name == "shut"
+            hub.courier.retry_now("api")
+        for _ in range(12):
+            await asyncio.sleep(0)
+        for message in sent:
+            assert (hub.get("message", message.id).state in ("read", "answered")) == (message.id in read)
+
+    for name in steps:
+        await step(name)
+    if all(message.kind == "fyi" for message in sent) and "turn" not in steps:
+        assert driver.parcels == read == []
+    for name in ["open", *["read", "turn"] * (len(sent) + 1)]:
+        await step(name)
+    hub.close()
+
+    assert sorted(read) == sorted(message.id for message in sent)
+    for kind in ("request", "text"):
+        in_order = [message.id for message in sent if message.kind == kind]
+        assert [id for id in read if id in in_order] == in_order
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@given(st.lists(st.sampled_from(STEPS), max_size=25))
+def test_each_message_is_read_once_in_order_and_only_on_evidence(steps):
+    with tempfile.TemporaryDirectory() as project:
+        asyncio.run(play(steps, Path(project)))
