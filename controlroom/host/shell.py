@@ -4,14 +4,21 @@ import asyncio
 import os
 import signal
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 OUTPUT_KEPT = 16_000  # bytes
 
 
-async def run(command: str, *, cwd: Path, env: Mapping[str, str], timeout: float) -> tuple[int | None, str]:
+async def run(
+    command: str,
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    started: Callable[[int], None] = lambda pid: None,
+) -> tuple[int | None, str]:
     """Its exit status, or None if it ran out of time and was ended, and the end of its output."""
     # A file, because a pipe would stay open for as long as anything that the command left running.
     with tempfile.TemporaryFile() as output:
@@ -26,6 +33,7 @@ async def run(command: str, *, cwd: Path, env: Mapping[str, str], timeout: float
         )
         code = None
         try:
+            started(process.pid)
             with suppress(TimeoutError):
                 code = await asyncio.wait_for(process.wait(), timeout)
         finally:

@@ -1,9 +1,9 @@
 """Carrying out what the rules decide."""
 
-import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from controlroom.hub import handoff
 from controlroom.model.records import HUB, Decision
 from controlroom.rules.actions import Action, ApplyDefault, Deliver, Dispatch, Explain, Fail, Start
 
@@ -24,9 +24,8 @@ def apply(hub: "Hub", actions: Iterable[Action]) -> None:
                 hub.crew.start_soon(agent)
             case ApplyDefault(decision, option):
                 hub.decisions.choose(decision, option, by=HUB, how="deadline")
-            case Dispatch(task, owner, brief):
-                hub.store.update(task, status="in_progress", owner=owner, dispatched_at=time.time())
-                hub.post.send(HUB, owner, "task", brief, summary=f"#{task.id} {task.subject}", task=task.key)
+            case Dispatch(task, owner):
+                handoff.send_brief(hub, handoff.begin(hub, task, owner))
 
 
 def settle_choice(hub: "Hub", decision: Decision, option: str) -> None:

@@ -1,12 +1,127 @@
 """Checking that a task is as complete as its owner says."""
 
-from pathlib import Path
+from dataclasses import astuple
 from typing import TYPE_CHECKING
+
+from controlroom.errors import Refused
+from controlroom.host import paths, shell
+from controlroom.host.processes import Process
+from controlroom.hub import handoff, taskfiles
+from controlroom.model.records import HUB, USER, Task
+from controlroom.model.text import plain
+from controlroom.rules import wording
+from controlroom.rules.authority import lead_of
+from controlroom.rules.choices import TRIES
 
 if TYPE_CHECKING:
     from controlroom.hub.core import Hub
 
+OUTPUTS_VARIABLE = "CONTROLROOM_OUTPUTS"
+OUTPUT_SHOWN = 2_500  # characters, from the end of what a check printed
+RUNNING = "The check `{}` is running. End your turn: its verdict comes as a message"
+
+
+def require_check(hub: "Hub", name: str) -> str:
+    checks = hub.session.config.checks
+    if name not in checks:
+        raise Refused(
+            f"There is no check {name!r} in {paths.CONFIG_NAME}, as read at `up`. "
+            f"A check goes by its name: {', '.join(checks) or 'none is defined'}"
+        )
+    return checks[name]
+
+
+def claim_done(hub: "Hub", task: Task, by: str) -> str | None:
+    """Why a task is not complete. With None its outputs count, and its check is under way if it has one."""
+    if faults := taskfiles.faults(hub, task):
+        return _refuse(hub, task, "; ".join(faults), counts=by != USER)
+    if task.check:
+        require_check(hub, task.check)
+        hub.store.update(task, checking=True, status="in_progress", waiting="")
+    return None
+
 
 async def gate_native(hub: "Hub", task: str, outputs: list[str], check: str | None) -> str | None:
-    missing = [path for path in outputs if not Path(hub.project, path).exists()]
-    return f"Task {task} is not complete: {', '.join(missing)} is missing" if missing else None
+    """Why a native task may not be marked complete yet. After a check that passes, the hub marks it."""
+    if (found := hub.room.tasks.get(task)) is None:
+        return None
+    found = hub.store.update(found, outputs=outputs, check=check)
+    try:
+        if refusal := claim_done(hub, found, found.owner or HUB):
+            return refusal
+    except Refused as error:
+        return str(error)
+    if check:
+        return f"{RUNNING.format(check)}, and if it passes the task is marked completed for you"
+    hub.store.update(found, verified=bool(outputs))
+    return None
+
+
+async def complete_native(hub: "Hub", task: Task, *, verified: bool) -> None:
+    for source in hub.sources:
+        if await source.complete_task(task):
+            if task.key in hub.room.tasks:
+                hub.store.update(task, verified=verified, checking=False)
+            return
+    raise Refused(f"The task list of {task.team} is gone")
+
+
+async def run_check(hub: "Hub", task: Task) -> None:
+    """Runs a task's check and acts on the verdict. Until then `checking` is set, for a new hub to see."""
+    try:
+        trouble = await _run(hub, task)
+    except (Refused, OSError) as error:
+        trouble = f"the check `{task.check}` could not be run: {error}"
+    if (task_now := hub.room.tasks.get(task.key)) is None or not task_now.checking:
+        return
+    task, owner = task_now, task_now.owner if task_now.owner in hub.room.agents else None
+    trouble = trouble or "; ".join(taskfiles.faults(hub, task))
+    if task.team and not trouble:
+        try:
+            await complete_native(hub, task, verified=bool(task.outputs))
+        except Refused as error:
+            trouble = f"its check passed, but it could not be marked: {error}"
+    with hub.store.atomic():
+        hub.remember(f"check:{task.key}", None)
+        if trouble:
+            verdict = _refuse(hub, hub.store.update(task, checking=False), trouble, counts=True)
+            if to := owner or lead_of(hub.room, task):
+                handoff.remind(hub, task, to, verdict)
+            return
+        if not task.team:
+            handoff.finish(hub, task, "completed", by=HUB, verified=bool(task.outputs))
+        if owner and (task.team or owner != lead_of(hub.room, task)):
+            verdict = f"The check `{task.check}` passed, so task {wording.named(task)} is completed."
+            hub.tell(owner, verdict, wake=owner in hub.room.ties.owing)
+
+
+async def _run(hub: "Hub", task: Task) -> str | None:
+    note, limit = f"check:{task.key}", hub.session.config.room.check_timeout
+    if left_running := hub.recall(note):
+        await Process(*left_running).end(grace=1)
+
+    def started(pid: int) -> None:
+        if process := Process.find(pid):
+            hub.remember(note, list(astuple(process)))
+            hub.store.commit()
+
+    env = hub.env | {
+        OUTPUTS_VARIABLE: "\n".join(taskfiles.outputs(hub, task)),
+        paths.PROJECT_VARIABLE: str(hub.project),
+        paths.TOKEN_VARIABLE: "",  # it runs agents' code, which must not pass for the user
+    }
+    command, root = require_check(hub, task.check or ""), taskfiles.root_of(hub, task)
+    code, output = await shell.run(command, cwd=root, env=env, timeout=limit, started=started)
+    if code == 0:
+        return None
+    how = f"took over {limit:g} seconds" if code is None else f"failed with status {code}"
+    return f"the check `{task.check}` {how}.\n{plain(output).strip()[-OUTPUT_SHOWN:]}".strip()
+
+
+def _refuse(hub: "Hub", task: Task, trouble: str, *, counts: bool) -> str:
+    text = f"Task {task.id} is not complete: {trouble}"
+    if not counts:
+        return text
+    task = hub.store.update(task, tries=task.tries + 1, refusal=trouble)
+    advice = "The user is being asked what to do" if task.tries >= TRIES else "Put that right and try again"
+    return text + ("\n" if "\n" in text or text.endswith(".") else ". ") + f"It stays open. {advice}."

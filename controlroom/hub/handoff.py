@@ -1,0 +1,113 @@
+"""The moves in a task's life: to its owner, back to the list, and to its end. Each tells whom it concerns."""
+
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from controlroom.hub import taskfiles
+from controlroom.model.records import HUB, Task, TaskStatus
+from controlroom.rules import wording
+from controlroom.rules.authority import lead_of
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+_AFRESH: dict[str, Any] = {
+    "waiting": "",
+    "missing": [],
+    "written": False,
+    "checking": False,
+    "verified": False,
+    "released": True,
+    "tries": 0,
+    "retries": 0,
+    "nudged_at": None,
+    "finished_at": None,
+}
+
+
+def begin(hub: "Hub", task: Task, owner: str, *, unassigned: bool = False) -> Task:
+    """Puts a task in its owner's hands."""
+    now = time.time()
+    task = replace(
+        task,
+        **_AFRESH,
+        status="in_progress",
+        owner=owner,
+        unassigned=unassigned,
+        attempt=task.attempt + 1,
+        branch=hub.room.agents[owner].branch,
+        first_dispatched_at=task.first_dispatched_at or now,
+        dispatched_at=now,
+        told_at=now,
+    )
+    hub.put(task)
+    return task
+
+
+def brief(hub: "Hub", task: Task) -> str:
+    files = taskfiles.inputs(hub, task), taskfiles.outputs(hub, task)
+    return wording.brief(task, hub.room.blockers(task), *files)
+
+
+def send_brief(hub: "Hub", task: Task) -> None:
+    assert task.owner
+    hub.post.send(
+        HUB, task.owner, "task", brief(hub, task), summary=f"#{task.id} {task.subject}", task=task.key
+    )
+
+
+def remind(hub: "Hub", task: Task, agent: str, text: str) -> None:
+    """Wakes an agent about a task."""
+    hub.post.send(HUB, agent, "notice", text, task=task.key)
+
+
+def put_back(hub: "Hub", task: Task, *, by: str, why: str, **changes: Any) -> Task:
+    """Makes a task pending again, so that it is handed out anew."""
+    _call_off(hub, task, by, why)
+    return hub.store.update(task, **_AFRESH, status="pending", unassigned=False, **changes)
+
+
+def finish(hub: "Hub", task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
+    """Ends one of the room's own tasks, and passes the news on."""
+    room = hub.room
+    _call_off(hub, task, by, "was cancelled" if status == "cancelled" else f"was marked {status}")
+    dependents = [t for t in room.dependents(task) if t.open]
+    owner = room.agents.get(task.owner or "")
+    branch = owner.branch if owner else task.branch
+    chain = task.on_done == "chain" if task.on_done else bool(dependents) and not branch
+    task = hub.store.update(
+        task,
+        status=status,
+        verified=verified,
+        branch=branch,
+        released=status != "completed" or chain or not dependents,
+        checking=False,
+        waiting="",
+        finished_at=time.time(),
+    )
+    lead, coordinator = lead_of(room, task), room.with_role("coordinator")
+    news = wording.outcome(task, taskfiles.outputs(hub, task), dependents, lead)
+    chained = status == "completed" and chain
+    # Somebody who ends a task that they asked for learns the outcome from the call itself.
+    if lead and lead != by:
+        hub.tell(lead, news, wake=not chained and (status != "cancelled" or lead == task.creator))
+    if chained and coordinator and coordinator.key not in (lead, by):
+        hub.tell(coordinator.key, news, wake=False)
+    return task
+
+
+def _call_off(hub: "Hub", task: Task, by: str, why: str) -> None:
+    """Takes back the mail about a task that has yet to go out, and stops an owner who has begun."""
+    unsent = [
+        m
+        for m in hub.room.messages.values()
+        if m.task == task.key and m.state == "queued" and not m.attempted_at
+    ]
+    for message in unsent:
+        hub.store.update(message, state="failed", why=f"task {task.id} {why} first")
+    owner = hub.room.agents.get(task.owner or "")
+    begun = task.status == "in_progress" and not any(message.kind == "task" for message in unsent)
+    if owner and begun and owner.key != by:
+        busy = owner.status in ("working", "waiting") and not task.checking and not task.unassigned
+        hub.tell(owner.key, f"Task {wording.named(task)} {why}. Do no more work on it.", wake=busy)

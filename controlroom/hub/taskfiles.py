@@ -1,0 +1,92 @@
+"""Where a task's inputs and outputs are, and whether they are there."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from stat import S_ISDIR
+from typing import TYPE_CHECKING
+
+from controlroom.errors import Refused
+from controlroom.model.records import Task
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+FILES_SEARCHED = 5_000  # in an output that is a folder
+
+
+def root_of(hub: "Hub", task: Task) -> Path:
+    """What a task's paths and its check are relative to: the project, or its owner's copy of it."""
+    agents = hub.room.agents
+    agent = agents.get(task.owner or "")
+    if task.team:
+        agent = next((a for a in agents.values() if a.leads == task.team), agent)
+    if agent and agent.origin == "watched" and agent.cwd:
+        return Path(agent.cwd)
+    if agent is None or not agent.worktree:
+        return hub.project
+    with suppress(Refused):
+        folder = hub.session.folder_of(hub.session.spec(agent))
+        return _full(Path(agent.cwd), os.path.relpath(hub.project, folder))
+    return Path(agent.worktree)
+
+
+def outputs(hub: "Hub", task: Task) -> list[str]:
+    root = root_of(hub, task)
+    return [str(_full(root, path)) for path in task.outputs]
+
+
+def inputs(hub: "Hub", task: Task) -> list[str]:
+    """Its blockers' outputs, then its own inputs. One that its worktree lacks is read from the project."""
+    roots: dict[str, Path] = {}
+    for blocker in hub.room.blockers(task):
+        root = root_of(hub, blocker)
+        # The user can accept a task without its outputs, and means the next one to start all the same.
+        roots |= {
+            path: root for path in blocker.outputs if blocker.verified or os.path.exists(_full(root, path))
+        }
+    roots = {**roots, **dict.fromkeys(task.inputs, root_of(hub, task)), **roots}
+    return [
+        str(_full(root if os.path.exists(_full(root, path)) else hub.project, path))
+        for path, root in roots.items()
+    ]
+
+
+def missing_inputs(hub: "Hub", task: Task) -> list[str]:
+    return [path for path in inputs(hub, task) if not os.path.exists(path)]
+
+
+def faults(hub: "Hub", task: Task) -> list[str]:
+    """What is wrong with each output that does not count."""
+    since = task.first_dispatched_at or task.created_at
+    return [f"{path} {fault}" for path in outputs(hub, task) if (fault := _fault(path, since))]
+
+
+def _fault(path: str, since: float) -> str | None:
+    try:
+        found = os.stat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return "is missing"
+    except (OSError, ValueError) as error:
+        return f"cannot be read ({getattr(error, 'strerror', error)})"
+    fault = "is empty"
+    for file in islice(_files_in(path), FILES_SEARCHED) if S_ISDIR(found.st_mode) else [found]:
+        if file.st_size:
+            # A file that was moved, unpacked or copied into place keeps its old mtime.
+            if max(file.st_mtime, file.st_ctime) >= since:
+                return None
+            fault = "was not written since the task started"
+    return fault
+
+
+def _files_in(folder: str) -> Iterator[os.stat_result]:
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):
+                yield os.stat(os.path.join(parent, name))
+
+
+def _full(root: Path, path: str) -> Path:
+    return Path(os.path.normpath(root / os.path.expanduser(path)))

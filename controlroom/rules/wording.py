@@ -1,0 +1,86 @@
+"""What the hub tells agents about tasks."""
+
+from collections.abc import Iterable, Sequence
+
+from controlroom.model.records import Task, name_of
+from controlroom.model.text import one_line
+
+
+def named(task: Task) -> str:
+    return f"{task.id} ({one_line(task.subject, 60)})"
+
+
+def listed(tasks: Sequence[Task]) -> str:
+    """`task 1`, or `tasks 1, 2`."""
+    more = f" and {len(tasks) - 10} more" if len(tasks) > 10 else ""
+    return f"task{'s' * (len(tasks) > 1)} {', '.join(task.id for task in tasks[:10])}{more}"
+
+
+def brief(task: Task, blockers: Sequence[Task], inputs: Sequence[str], outputs: Sequence[str]) -> str:
+    """All that an owner needs, even in a new conversation. The paths are in full."""
+    parts = [f"Task {task.id}: {task.subject}", task.description.strip()]
+    if task.unassigned:
+        parts.append("It had no owner. Do it yourself, or hand it to a worker with update_task.")
+    parts += [
+        _bullets("It comes after:", map(_result, blockers)),
+        "First read CLAUDE.md and AGENTS.md in your directory, where they exist.",
+        _bullets("Read these inputs:", inputs),
+        _bullets("Write these outputs, at exactly these paths:", outputs),
+        f"It must pass the check `{task.check}`." if task.check else "",
+        f'When it is done, call update_task with id="{task.id}", status="completed" and the result as '
+        'reason. Stopping is allowed: if you cannot finish, use status="failed" and say why.',
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def outcome(task: Task, outputs: Sequence[str], dependents: Sequence[Task], lead: str | None) -> str:
+    """How a task ended, for whoever asked for it."""
+    how = {"completed": "is completed and verified" if task.verified else "is completed", "failed": "failed"}
+    by = f", by {name_of(task.owner)}" if task.owner and task.status == "completed" else ""
+    parts = [f"Task {named(task)} {how.get(task.status, 'was cancelled')}{by}.", task.reason]
+    if task.status == "completed":
+        parts.append(_bullets("Outputs:", outputs))
+        parts.append(f"Its work is on the branch {task.branch}, to be merged." if task.branch else "")
+    return "\n".join(filter(None, [*parts, next_step(task, dependents, lead)]))
+
+
+def next_step(task: Task, dependents: Sequence[Task], lead: str | None) -> str:
+    """What becomes of the open tasks that come after one that has ended."""
+    if not dependents:
+        return ""
+    if task.status != "completed":
+        return f'It holds up {listed(dependents)} until it is retried (status="pending") or they are changed.'
+    if task.released:
+        return f"It no longer holds up {listed(dependents)}."
+    return (
+        f'It holds up {listed(dependents)} until {lead or "the user"} calls release_task with id="{task.id}".'
+    )
+
+
+def nudge(task: Task) -> str:
+    finish = "mark it completed with TaskUpdate" if task.team else 'call update_task with status="completed"'
+    give_up = "tell your lead why" if task.team else 'use status="failed" and say why'
+    if task.status == "pending":
+        who = "Start it now" if task.owner else "It has no owner: assign it, or do it yourself"
+        return f"Task {named(task)} is ready, and nobody has started it. {who}."
+    state = "is still open"
+    if task.outputs:
+        state += ", though its outputs are there" if task.written else ", and its outputs are not all there"
+    return f"Task {named(task)} {state}. Once it is done, {finish}. If you cannot finish it, {give_up}."
+
+
+def resume(tasks: Iterable[Task]) -> str:
+    return (
+        f"Your work on task {', '.join(map(named, tasks))} was interrupted. "
+        "Check what is already done, then continue (list_tasks has the details)."
+    )
+
+
+def _result(blocker: Task) -> str:
+    branch = f" Its work is on the branch {blocker.branch}." if blocker.branch else ""
+    return f"Task {named(blocker)}.{branch} {one_line(blocker.reason, 500)}".strip()
+
+
+def _bullets(title: str, lines: Iterable[str]) -> str:
+    items = [f"- {line}" for line in lines]
+    return "\n".join([title, *items]) if items else ""
