@@ -95,7 +95,7 @@ def test_a_full_disk_refuses_loudly_and_loses_nothing(sandbox):
     coordinator.send("main", "Before", kind="fyi")
     hub.rlimit(psutil.RLIMIT_FSIZE, (1, resource.RLIM_INFINITY))
     for text in ("During", "long " * 5000):
-        with pytest.raises(Refused, match="Nothing was (saved|sent)"):
+        with pytest.raises(Refused, match=r"Nothing was (saved|sent)"):
             api.send("coordinator", text)
     os.kill(sandbox.agent("api")["pid"], signal.SIGKILL)
     sandbox.wait_for(lambda: "journal_unwritable" in codes(sandbox))
