@@ -141,7 +141,10 @@ class Checkout:
 
     def switch(self, commit: str, branch: str | None = None) -> None:
         """Checks a commit out, with `branch` moved to it. Git refuses if any file would be overwritten."""
-        self.run("switch", "--no-overwrite-ignore", *(("-C", branch) if branch else ("--detach",)), commit)
+        self.run("switch", "--no-overwrite-ignore", "--detach", commit)
+        if branch:  # `switch -C` would also move a branch that is checked out elsewhere
+            self.run("branch", "--force", "--no-track", branch)
+            self.run("switch", branch)
 
     def needed_to_commit(self, branch_folder: str) -> list[Path]:
         """The least that a sandbox must allow: not the hooks, the config or other branches."""

@@ -33,6 +33,7 @@ _choosing = asyncio.Lock()
 class Placement:
     cwd: str
     writable: list[str]
+    project: Path  # the project's folder, inside the slot
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,19 +82,25 @@ async def place(hub: "Hub", agent: Agent, spec: Template) -> Placement:
             )
         slot = await _choose(hub, agent, branch, main, head)
     tree = await asyncio.to_thread(main.linked, Path(slot.root))
+    project = tree.root / hub.project.relative_to(main.root)
+    lead = hub.room.agents.get(agent.parent or "")
+    start = (tree, branch, head, lead.branch if lead else None)
     if not slot.ready:
+        await asyncio.to_thread(tree.switch, head)
         if spec.setup and spec.setup != slot.setup:
-            slot = await _set_up(hub, slot, tree, spec.setup, tree.root / hub.project.relative_to(main.root))
+            slot = await _set_up(hub, slot, tree, spec.setup, project)
         hub.remember(f"branch:{branch}", True)
-        lead = hub.room.agents.get(agent.parent or "")
-        await asyncio.to_thread(_check_out, tree, branch, head, lead.branch if lead else None)
+        await asyncio.to_thread(_check_out, *start)
         _save(hub, replace(slot, ready=True))
+    elif not str(await asyncio.to_thread(_survey, tree, head, slot)):
+        with suppress(Refused):  # it can as well go on from where it was
+            await asyncio.to_thread(_check_out, *start)
     hub.feed(agent.key).update(worktree=slot.root, branch=branch)
     hub.spawn(refresh(hub, agent))
     cwd = tree.root / folder.relative_to(main.root)
     if not cwd.is_dir():
         raise Refused(f"{folder} is not committed, so its worktree lacks it")
-    return Placement(str(cwd), list(map(str, tree.needed_to_commit(BRANCHES))))
+    return Placement(str(cwd), list(map(str, tree.needed_to_commit(BRANCHES))), project)
 
 
 async def refresh(hub: "Hub", agent: Agent) -> None:

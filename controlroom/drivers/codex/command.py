@@ -7,24 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from controlroom.drivers.base import Launch
-from controlroom.drivers.codex import rollout
+from controlroom.drivers.codex.arguments import Arguments
 from controlroom.host import paths
 from controlroom.model.records import Agent
 
 MCP_SERVER = "controlroom"
-# The TUI does not pass these on to a remote server.
-_SERVER_FLAGS = ("-c", "--config", "--enable", "--disable")
 _MAIN_SERVER = ("--disable", "shell_tool", "--disable", "goals", "-c", "agents.enabled=false")
 # No setting removes apply_patch, so the sandbox refuses it.
 _MAIN_TUI = ("--sandbox", "read-only", "--ask-for-approval", "never")
-_PERMISSION_FLAGS = (
-    "-s",
-    "--sandbox",
-    "-a",
-    "--ask-for-approval",
-    "--approve-for-me",
-    "--dangerously-bypass-a",
-)
 _ROOTS = "sandbox_workspace_write.writable_roots"
 
 
@@ -32,12 +22,17 @@ def socket_for(folder: Path) -> Path:
     return paths.socket_path(folder, "codex")
 
 
-def pane_command(agent: Agent, launch: Launch) -> list[str]:
-    socket, cwd = socket_for(launch.folder), Path(launch.cwd)
-    home = paths.codex_home(launch.env)
-    config = _read(home / "config.toml")
-    shared, added, own = _split(launch.args)
+def arguments_of(agent: Agent, launch: Launch) -> Arguments:
+    args = Arguments.sort(launch.args)
+    if agent.role == "main":
+        args.server += _MAIN_SERVER
+        args.permissions = args.permissions or list(_MAIN_TUI)
+    return args
 
+
+def pane_command(agent: Agent, launch: Launch, args: Arguments, *, resume: str | None) -> list[str]:
+    socket, cwd = socket_for(launch.folder), Path(launch.cwd)
+    config = _read(paths.codex_home(launch.env) / "config.toml")
     mcp = {
         "url": launch.mcp_url,
         "bearer_token_env_var": paths.TOKEN_VARIABLE,
@@ -49,40 +44,24 @@ def pane_command(agent: Agent, launch: Launch) -> list[str]:
         # On its own Codex trusts the subfolders and worktrees of a trusted repository, but not with --remote.
         folders = [cwd, *([Path(agent.worktree)] if agent.worktree else [])]
         ours += _override("projects", {str(folder): {"trust_level": trust} for folder in folders})
-    if roots := [*launch.writable, *(str((cwd / folder).resolve()) for folder in added)]:
-        layers = [
-            config,
-            *(_project_configs(cwd) if trust == "trusted" else []),
-            *_overrides_of_roots(shared),
+    if roots := [*launch.writable, *(str((cwd / folder).resolve()) for folder in args.folders)]:
+        local = [
+            _read(folder / ".codex/config.toml") for folder in folders_down_to(cwd) if trust == "trusted"
         ]
+        layers = [config, *local, *_overrides_of_roots(args.server)]
         ours += _override(_ROOTS, [*_writable_roots(layers), *roots])
-    if agent.role == "main":
-        ours += _MAIN_SERVER
-        if not any(arg.startswith(_PERMISSION_FLAGS) for arg in own):
-            own += _MAIN_TUI
-
-    resume = ["resume", launch.resume] if launch.resume and rollout.find(home, launch.resume) else []
-    server = ["codex", "app-server", "--listen", f"unix://{socket}", *shared, *ours]
-    tui = ["codex", *resume, "--remote", f"unix://{socket}", "-C", str(cwd), *shared, *ours, *own]
+    server = ["codex", "app-server", "--listen", f"unix://{socket}", *args.server, *ours]
+    thread = ["resume", resume] if resume else args.permissions
+    tui = ["codex", *thread, "--remote", f"unix://{socket}", "-C", str(cwd), *args.profile, *args.tui]
     order = [str(socket), str(launch.folder / "codex.log"), server, tui]
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("pane.py")), json.dumps(order)]
 
 
-def _split(args: list[str]) -> tuple[list[str], list[str], list[str]]:
-    """The user's arguments as those for both programs, the folders of --add-dir, and those for the TUI."""
-    shared: list[str] = []
-    added: list[str] = []
-    own: list[str] = []
-    rest = iter(args)
-    for arg in rest:
-        flag, joined, value = arg.partition("=")
-        if flag in _SERVER_FLAGS:
-            shared += [flag, value if joined else next(rest, "")]
-        elif flag == "--add-dir":
-            added.append(value if joined else next(rest, ""))
-        else:
-            own.append(arg)
-    return shared, added, own
+def folders_down_to(cwd: Path) -> list[Path]:
+    """Where Codex looks for a project's config and instructions, from the top of the checkout."""
+    upward = [cwd, *cwd.parents]
+    top = next((place for place, folder in enumerate(upward) if (folder / ".git").exists()), 0)
+    return upward[top::-1]
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -100,13 +79,6 @@ def _trust(config: dict[str, Any], cwd: Path) -> object:
         if isinstance(projects, dict) and isinstance(entry := projects.get(str(folder)), dict):
             return entry.get("trust_level")
     return None
-
-
-def _project_configs(cwd: Path) -> list[dict[str, Any]]:
-    """From the top of the checkout down to the folder."""
-    upward = [cwd, *cwd.parents]
-    top = next((place for place, folder in enumerate(upward) if (folder / ".git").exists()), 0)
-    return [_read(folder / ".codex/config.toml") for folder in upward[top::-1]]
 
 
 def _overrides_of_roots(args: list[str]) -> list[dict[str, Any]]:

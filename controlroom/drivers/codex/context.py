@@ -1,54 +1,68 @@
-"""Confirms from Codex's own answers that an agent is who it was meant to be."""
+"""Which instructions a Codex agent should have, and what its own answers show that it has."""
 
-import os
+from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import Any
 
-from controlroom.drivers.codex.command import MCP_SERVER
+from controlroom.drivers import specialists
+from controlroom.drivers.base import Launch
+from controlroom.drivers.codex.command import MCP_SERVER, folders_down_to
+from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.rpc import Server
 from controlroom.drivers.codex.wire import Subscription
 from controlroom.drivers.ports import Feed
-from controlroom.model.records import Alert
 from controlroom.model.text import one_line
 
-_INSTRUCTIONS = ("AGENTS.override.md", "AGENTS.md")
+_NAMES = ("AGENTS.override.md", "AGENTS.md")  # Codex takes the first that a folder has
 
 
-async def check(feed: Feed, server: Server, thread: Subscription) -> None:
-    """Puts what it loaded in its details, and raises or clears `wrong_context`."""
-    agent = feed.agent
-    listing = (await server.call("skills/list", cwds=[thread.cwd]))["data"][0]
+@dataclass(frozen=True, slots=True)
+class Instructions:
+    """Codex cannot leave out one file. Where it must, it loads none and the others go with the brief."""
+
+    excluded: list[str]
+    given: list[str]
+
+    @classmethod
+    def for_launch(cls, feed: Feed, launch: Launch) -> "Instructions":
+        patterns = specialists.excluded_instructions(feed, launch, _NAMES)
+        files = [file for folder in folders_down_to(Path(launch.cwd)) if (file := _file_in(folder))]
+        excluded = [file for file in files if any(file == each or fnmatch(file, each) for each in patterns)]
+        return cls(excluded, [file for file in files if excluded and file not in excluded])
+
+    @property
+    def text(self) -> str:
+        return "".join(
+            f"\n\n# From {file}\n\n{specialists.read_instructions(Path(file))}" for file in self.given
+        )
+
+
+async def check(feed: Feed, server: Server, thread: Subscription, notes: Notes) -> None:
+    agent, folder = feed.agent, Path(feed.agent.cwd)
+    skills = (await server.call("skills/list", cwds=[thread.cwd]))["data"][0]
     servers = await server.call("mcpServerStatus/list", threadId=thread.thread.id, serverName=MCP_SERVER)
-    ours: dict[str, Any] = next((each for each in servers["data"] if each["name"] == MCP_SERVER), {})
-
+    seen = specialists.Context(
+        cwd=thread.cwd,
+        instructions=[*thread.instruction_sources, *notes.given.splitlines()],
+        skills=[skill["name"] for skill in skills["skills"] if skill["enabled"]],
+        tools=any(each["name"] == MCP_SERVER and each["tools"] for each in servers["data"]),
+    )
+    wanted = specialists.Context(cwd=agent.cwd, excluded=notes.excluded.splitlines())
     faults = []
-    if os.path.realpath(thread.cwd) != os.path.realpath(agent.cwd):
-        faults.append(f"it works in {thread.cwd}, not in {agent.cwd}")
-    if not ours.get("tools"):
-        reason = one_line(ours.get("toolsError") or "Codex lists none")
-        faults.append(f"controlroom's tools do not answer ({reason})")
     if agent.specialist:
-        faults += _identity_faults(Path(agent.cwd), thread.instruction_sources)
-        broken = [error for error in listing["errors"] if Path(error["path"]).is_relative_to(agent.cwd)]
-        faults += [f"{error['path']} was not loaded ({one_line(error['message'])})" for error in broken]
-
-    skills = [skill["name"] for skill in listing["skills"] if skill["enabled"] and skill["scope"] != "system"]
-    feed.detail("Instructions", "\n".join(thread.instruction_sources) or "none")
-    feed.detail("Skills", ", ".join(skills) or None)
-    feed.detail("Context check", "; ".join(faults) or "passed")
-    if faults:
-        message = f"{agent.name}: {'; '.join(faults)}. Mend that, then stop and resume it"
-        feed.port.alert(Alert(code="wrong_context", agent=agent.key, message=message))
-    else:
-        feed.port.clear("wrong_context", agent.key)
+        wanted.skills = [
+            each["name"] for each in skills["skills"] if Path(each["path"]).is_relative_to(folder)
+        ]
+        broken = [error for error in skills["errors"] if Path(error["path"]).is_relative_to(folder)]
+        faults = [f"{error['path']} was not loaded ({one_line(error['message'])})" for error in broken]
+        if own := _file_in(folder):
+            wanted.instructions = [own] * (own not in wanted.excluded)
+        elif (folder / "CLAUDE.md").exists() and str(folder / "CLAUDE.md") not in thread.instruction_sources:
+            faults.append("its folder has only a CLAUDE.md, and Codex reads AGENTS.md")
+    specialists.check(feed, wanted, seen, also=faults)
 
 
-def _identity_faults(folder: Path, loaded: list[str]) -> list[str]:
-    if any(os.path.realpath(Path(file).parent) == os.path.realpath(folder) for file in loaded):
-        return []
-    for name in _INSTRUCTIONS:
-        if (folder / name).is_file() and (folder / name).stat().st_size:
-            return [f"Codex did not load {folder / name}"]
-    if (folder / "CLAUDE.md").exists():
-        return [f"{folder} has a CLAUDE.md, but Codex reads only AGENTS.md"]
-    return []
+def _file_in(folder: Path) -> str | None:
+    return next(
+        (str(folder / name) for name in _NAMES if specialists.read_instructions(folder / name).strip()), None
+    )

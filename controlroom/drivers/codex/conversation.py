@@ -47,6 +47,7 @@ class Conversation:
         last_words = next((item.text for item in reversed(turn.items) if item.type == "agentMessage"), "")
         if turn.status == "interrupted":
             self._feed.note(turn.id, "Interrupted")
+            self._feed.update(interrupted=True)
         elif turn.error:
             self._feed.note(turn.id, f"API error: {one_line(turn.error.message, 400)}")
         error = turn.error.code if turn.error and turn.status == "failed" else None

@@ -1,6 +1,7 @@
 """Controls one Codex agent, as a second client of its private app-server."""
 
 import asyncio
+import shlex
 from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,17 @@ from typing import Any
 from pydantic import ValidationError
 
 from controlroom.drivers.base import Answer, Driver, Launch, NotNow, pane_of, process_of
-from controlroom.drivers.codex import TESTED_VERSION, command, context, mail, prompts, screen, threads, wire
+from controlroom.drivers.codex import (
+    TESTED_VERSION,
+    command,
+    context,
+    mail,
+    prompts,
+    rollout,
+    screen,
+    threads,
+    wire,
+)
 from controlroom.drivers.codex.conversation import OPEN_QUESTION
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.rpc import Gone, Rejected, Server, Unsupported
@@ -17,6 +28,7 @@ from controlroom.drivers.codex.session import Session
 from controlroom.drivers.codex.threads import EVIDENCE, Track
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
+from controlroom.host import paths
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Alert, Decision
 from controlroom.model.text import one_line
@@ -42,10 +54,24 @@ class CodexDriver(Driver):
         self._stopping = False
 
     async def launch(self, launch: Launch) -> None:
-        self._notes.save(folder=str(launch.folder), title=launch.title, brief=launch.brief)
+        feed, notes = self.feed, self._notes
+        args = command.arguments_of(feed.agent, launch)
+        files = context.Instructions.for_launch(feed, launch)
+        if files.excluded:
+            args.server += ["-c", "project_doc_max_bytes=0"]
+        permissions = shlex.join([*args.permissions, *args.profile])
+        resume = launch.resume
+        if resume and not rollout.find(paths.codex_home(launch.env), resume):
+            resume = None
+        elif resume and permissions != notes.permissions:  # a thread keeps those that it began with
+            feed.note(f"{resume}:left", "Its permissions have changed, so it starts a new conversation")
+            resume = None
+        feed.update(session=resume)
+        notes.save(folder=str(launch.folder), title=launch.title, brief=launch.brief + files.text)
+        notes.save(permissions=permissions, excluded="\n".join(files.excluded), given="\n".join(files.given))
         self._socket.unlink(missing_ok=True)
-        self.feed.port.clear("format_changed", self.feed.agent.key)
-        await self.open_pane(launch, command.pane_command(self.feed.agent, launch))
+        feed.port.clear("format_changed", feed.agent.key)
+        await self.open_pane(launch, command.pane_command(feed.agent, launch, args, resume=resume))
         self._spawn(self._run(patience=60))
 
     async def attach(self) -> None:
@@ -147,7 +173,7 @@ class CodexDriver(Driver):
             self._session = session = Session(self.feed, server, self._notes, self._thread_opened)
             untested = f"{server.version}; tested with {TESTED_VERSION}"
             self.feed.update(version=server.version or None)
-            self.feed.detail("Codex version", None if server.version == TESTED_VERSION else untested)
+            self.feed.detail("Codex", None if server.version == TESTED_VERSION else untested)
             await self._guarded(session.open())
             if not session.own and not self._broken:
                 self._spawn(self._watch_dialogs(session))
@@ -184,7 +210,7 @@ class CodexDriver(Driver):
             await session.courier.settle(session.own)
         session.ready = True
         session.publish()
-        await context.check(self.feed, session.server, thread)
+        await context.check(self.feed, session.server, thread, self._notes)
 
     async def _watch_dialogs(self, session: Session) -> None:
         """Until there is a thread, Codex may be waiting at a dialog of which its server says nothing."""

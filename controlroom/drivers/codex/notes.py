@@ -7,6 +7,9 @@ class Notes:
     folder: str  # the agent's private one, with the socket
     title: str
     brief: str
+    permissions: str  # the arguments that set them
+    excluded: str  # instruction files, one a line
+    given: str  # those that are part of the brief
     briefed: str  # the brief that its thread holds
     newest: str  # the youngest thread that it has had
     turn: str  # the last that the room saw end

@@ -33,6 +33,7 @@ class Session:
         self.ready = False  # until then the agent stays `starting`
         self._feed, self._notes, self._on_thread = feed, notes, on_thread
         self._conversation = Conversation(feed)
+        self._first: Subscription | None = None
         self._ignored: set[str] = set()
         self._caught_up: set[str] = set()  # items and turns that may also be among the events to come
 
@@ -113,26 +114,37 @@ class Session:
         if follow and not thread.name:  # a new thread cannot be subscribed to until it has a name
             await self.server.call("thread/name/set", threadId=id, name=self._notes.title)
         track = self.tracks.setdefault(id, Track(thread, thread.status))
+        # Unlike thread/turns/list, this also has the steps that are under way.
+        page = {"limit": MISSED_TURNS, "sortDirection": "desc", "itemsView": "full"}
         try:
-            reply = await self.server.call("thread/resume", threadId=id, excludeTurns=True)
-            turns = await self.server.call(
-                "thread/turns/list", threadId=id, limit=MISSED_TURNS, sortDirection="desc", itemsView="full"
+            reply = await self.server.call(
+                "thread/resume", threadId=id, excludeTurns=True, initialTurnsPage=page
             )
         except Rejected:
             if follow:
                 raise
             return  # a new sub-agent has no record yet, and reports to every client anyway
-        recent = [Turn.model_validate(turn) for turn in reversed(turns["data"])]
+        subscription = Subscription.model_validate(reply)
+        recent = subscription.initial_turns_page.data[::-1]
         track.ran = bool(recent)
-        if recent and recent[-1].status == "inProgress" and thread.status.active:
+        if recent and recent[-1].status == "inProgress" and subscription.thread.status.active:
             track.turn = recent[-1].id
             track.steps = {item.id: item for item in recent[-1].items if not item.completed_at_ms}
         if thread.path:
             track.usage = rollout.tail(Path(thread.path)).usage
         await self._count_commands(track)
         if follow:
+            await self._keep_permissions(subscription)
             await self._follow(track, recent)
-            self._on_thread(Subscription.model_validate(reply))
+            self._on_thread(subscription)
+
+    async def _keep_permissions(self, thread: Subscription) -> None:
+        """A TUI that resumed was not told the agent's permissions, so its /new would drop them."""
+        first = self._first = self._first or thread
+        same = (first.sandbox, first.approval_policy) == (thread.sandbox, thread.approval_policy)
+        if self._notes.permissions and not same and not thread.initial_turns_page.data:
+            settings = {"sandboxPolicy": first.sandbox, "approvalPolicy": first.approval_policy}
+            await self.server.call("thread/settings/update", threadId=thread.thread.id, **settings)
 
     async def _follow(self, track: Track, recent: list[Turn]) -> None:
         feed, notes, id = self._feed, self._notes, track.thread.id

@@ -62,13 +62,6 @@ class Thread(Payload):
             return None
 
 
-class Subscription(Payload):
-    thread: Thread
-    cwd: str
-    model: str
-    instruction_sources: list[str] = []
-
-
 class Change(Payload):
     path: str
     kind: dict[str, Any]
@@ -143,6 +136,20 @@ class Turn(Payload):
     status: str
     items: list[Item] = []
     error: TurnError | None = None
+
+
+class Turns(Payload):
+    data: list[Turn]
+
+
+class Subscription(Payload):
+    thread: Thread
+    cwd: str
+    model: str
+    instruction_sources: list[str] = []
+    sandbox: dict[str, Any]
+    approval_policy: Any
+    initial_turns_page: Turns
 
 
 class Tokens(Payload):

@@ -1,0 +1,95 @@
+"""What happens in a running Codex: sub-agents, background commands, compaction and new conversations."""
+
+import threading
+
+import pytest
+
+from controlroom.drivers.codex import screen
+from controlroom.errors import Refused
+from controlroom.host import tmux
+from tests.drivers.team import is_alive, toml
+from tests.harness import Stream, tool
+from tests.harness.messages_api import CONTEXT_TOKENS
+from tests.harness.responses_api import escalated, shell
+
+WORKER = toml("agents.w", cli="codex")
+ROLE = "You are w,"
+
+
+def test_it_is_not_idle_while_a_subagent_or_a_command_runs(sandbox, codex, team):
+    gate = threading.Event()
+    spawn = tool("collaboration.spawn_agent", task_name="helper", fork_turns="none", message="help out")
+    codex.on("w", "delegate", spawn, "Delegated")
+    codex.on("w/sub", "help out", escalated("touch helped"), Stream("Nearly", gate))
+    wait = shell("until test -e finish; do sleep 0.05; done", yield_time_ms=250)
+    codex.on("w", "start the job", wait, "Started")
+    codex.on("w", "serve", shell("sleep 1234", yield_time_ms=250), "Serving")
+    team.up(WORKER)
+
+    request = team.send("w", "delegate")
+    decision = team.wait_decision()
+    assert sandbox.call("inspect", table="decision", key=decision["id"])["via"] == "helper"
+    assert sandbox.wait_status("w.helper", "waiting")["reports_to"] == "w"
+    sandbox.controlroom("decide", decision["id"], "allow")
+    sandbox.wait_for(lambda: sandbox.agent("w")["why"] == "1 sub-agent")
+    with team.without_hub():
+        pass
+    assert (sandbox.agent("w")["status"], team.state(request)) == ("working", "read")
+    gate.set()
+    assert team.wait_reply(request)["text"] == "Delegated"
+    assert (sandbox.agent("w.helper"), (sandbox.project / "helped").exists()) == ({}, True)
+
+    request = team.send("w", "start the job")
+    sandbox.wait_for(lambda: sandbox.agent("w")["why"] == "1 background command")
+    with pytest.raises(Refused, match="working"):
+        sandbox.call("stop", agent="w")
+    sandbox.write("finish", "")
+    sandbox.wait_status("w", "idle")
+    team.wait_reply(request)
+
+    team.send("w", "serve")
+    sandbox.wait_for(lambda: sandbox.agent("w")["why"] == "1 background command")
+    team.wait_read(team.send("w", "mail still arrives"))
+    processes = team.processes("w")
+    sandbox.call("stop", agent="w", force=True)
+    assert not any(map(is_alive, processes))
+
+
+def test_the_brief_survives_compaction_a_new_conversation_and_a_change(sandbox, codex, team):
+    team.up(WORKER)
+    team.wait_reply(team.send("w", "first words"))
+    sandbox.wait_status("w", "idle")
+    record = team.record("w")
+    assert (record["tokens_used"], record["version"]) == (CONTEXT_TOKENS, "0.177.4")
+    assert record["context_window"] > CONTEXT_TOKENS
+
+    sandbox.call("compact", agent="w")
+    team.wait_said("w", "Context compacted")
+    team.wait_reply(team.send("w", "after compaction"))
+    assert codex.seen("w", "after compaction")[0].system.count(ROLE) == 1
+
+    pane = sandbox.pane("w")
+    ours = tmux.Pane(sandbox.tmux_socket, pane.id)
+    sandbox.wait_for(lambda: not screen.has_draft(ours))
+    pane.type("half a thought")
+    sandbox.wait_for(lambda: screen.has_draft(ours))
+    team.wait_reply(team.say("w", "!touch typed") and team.send("w", "/quit"))
+    assert "half a thought" in pane.text()
+    assert not (sandbox.project / "typed").exists()
+    pane.keys("C-u")
+
+    sandbox.wait_status("w", "idle")
+    team.type_in("w", "/new")
+    sandbox.wait_for(lambda: team.record("w")["session"] != record["session"])
+    team.wait_reply(team.send("w", "new words"))
+    request = codex.seen("w", "new words")[0]
+    assert (request.system.count(ROLE), "first words" in request.everything) == (1, False)
+
+    team.type_in("w", "/quit")
+    sandbox.wait_status("w", "stopped")
+    team.up(toml("agents.w", cli="codex", description="Keeps the ledger"))
+    assert team.start("w")["context_tokens"] == CONTEXT_TOKENS
+    team.wait_reply(team.send("w", "last words"))
+    request = codex.seen("w", "last words")[0]
+    assert ("Keeps the ledger" in request.system, "new words" in request.everything) == (True, True)
+    assert team.alerts() == {}
