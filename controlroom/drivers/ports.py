@@ -118,8 +118,8 @@ class Feed(Protocol):
     def note(self, id: str, text: str, *, at: float | None = None) -> None:
         """Something that happened to the conversation, such as an API error or `/clear`."""
 
-    def user_typed(self, id: str, text: str, *, at: float | None = None) -> None:
-        """The user wrote to the agent in its own pane. With `at` it is history, and nobody is told."""
+    def user_typed(self, id: str, text: str, *, at: float | None = None, live: bool = False) -> None:
+        """The user wrote to the agent in its own pane. With `at` and not `live`, nobody is told."""
 
     def receipt(self, ids: Iterable[str], state: MessageState, why: str = "") -> None:
         """Evidence from the agent's side: `delivered`, `read` or `failed`. `queued` has it sent again."""

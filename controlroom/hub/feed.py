@@ -110,8 +110,8 @@ class AgentFeed:
             )
         )
 
-    def user_typed(self, id: str, text: str, *, at: float | None = None) -> None:
-        self._hub.post.note_typed(self.agent, f"{self._key}:{id}", text, at)
+    def user_typed(self, id: str, text: str, *, at: float | None = None, live: bool = False) -> None:
+        self._hub.post.note_typed(self.agent, f"{self._key}:{id}", text, at, live or at is None)
 
     def receipt(self, ids: Iterable[str], state: MessageState, why: str = "") -> None:
         self._hub.courier.receipt(self._key, ids, state, why)

@@ -24,7 +24,6 @@ class Post:
     def __init__(self, hub: "Hub") -> None:
         self._hub = hub
         self._sent_at: dict[str, deque[float]] = {}
-        self._last_words: dict[str, str] = {}
 
     def send(
         self,
@@ -76,7 +75,7 @@ class Post:
             self._tell_lead(recipient, text)
         return message
 
-    def note_typed(self, agent: Agent, id: str, text: str, at: float | None) -> None:
+    def note_typed(self, agent: Agent, id: str, text: str, at: float | None, live: bool) -> None:
         """Records what the user typed straight into an agent's pane."""
         if self._hub.get("message", id):
             return
@@ -95,15 +94,16 @@ class Post:
                 read_at=when,
             )
         )
-        if at is None:
+        if live:
             self._hub.remember(f"user_wrote:{agent.key}", when)
             self._tell_lead(agent, text)
 
     def turn_started(self, agent: str) -> None:
-        self._last_words.pop(agent, None)
+        self._hub.remember(f"last_words:{agent}", None)
 
     def turn_ended(self, agent: str, last_words: str) -> None:
-        self._last_words[agent] = last_words
+        owes = any(m.to == agent and m.kind == "request" for m in self._hub.room.messages.values())
+        self._hub.remember(f"last_words:{agent}", last_words if owes else None)
         self._reply_automatically(agent)
 
     def background_ended(self, agent: str) -> None:
@@ -111,7 +111,7 @@ class Post:
         asyncio.get_running_loop().call_later(WAKE_SECONDS, self._reply_automatically, agent)
 
     def _reply_automatically(self, agent: str) -> None:
-        room, words = self._hub.room, self._last_words.get(agent, "")
+        room, words = self._hub.room, self._hub.recall(f"last_words:{agent}") or ""
         if agent in room.agents and plain(words).strip():
             for asker, request in routing.owed_now(room, room.agents[agent]).items():
                 self.send(agent, asker, "reply", words, reply_to=request.id, automatic=True)

@@ -201,8 +201,7 @@ class Session:
     def end(self) -> None:
         """Forgets what held only while the room was up."""
         self._hub.store.update(self._hub.room.info, up=False)
-        if self._hub.recall("always"):
-            self._hub.remember("always", None)
+        self._hub.remember("always", None)
         for file in (self._env_file, *self._hub.folder.glob("launch-*.json")):
             file.unlink(missing_ok=True)
         _use_env(self._own_env)

@@ -66,6 +66,8 @@ class Store:
         return self._notes.get(key)
 
     def remember(self, key: str, value: Any) -> None:
+        if value is None and key not in self._notes:
+            return
         self._set(self._notes, key, _ABSENT if value is None else value)
         self._set(self._unsaved_notes, key, value)
         self._on_change()
