@@ -70,7 +70,7 @@ class Conversation:
             self._feed.note(
                 f"end-{turn.id}", (event.last_assistant_message or error) if error else INTERRUPTED
             )
-            self.turns.end(turn, at=now, evidence="hook", error=error)
+            self.turns.end(turn, at=now, evidence="hook", error=error, interrupted=not error)
 
     def _hear_prompt(self, event: Event, now: float) -> None:
         origin = _origin_of(event.prompt)
@@ -121,7 +121,7 @@ class Conversation:
         elif text.startswith("[Request interrupted by user") and not row.origin:
             if self._reading and show:
                 self._feed.note(f"end-{self._reading.id}", INTERRUPTED, at=row.at)
-            self._end(row, "", past)
+            self._end(row, "", past, interrupted=True)
         elif text.startswith(_LOCAL):
             self._last_user_row = row  # it may be a skill, which shows only once the model answers
         elif row.origin or not (row.is_meta or row.is_compact_summary):
@@ -188,9 +188,9 @@ class Conversation:
             self._feed.user_typed(command.uuid, typed, at=command.at if past else None)
         return turn
 
-    def _end(self, row: Row, words: str, past: bool, error: str | None = None) -> None:
+    def _end(self, row: Row, words: str, past: bool, **how: Any) -> None:
         if turn := self._reading:
-            self.turns.end(turn, words, at=row.at, evidence="transcript", error=error, past=past)
+            self.turns.end(turn, words, at=row.at, evidence="transcript", past=past, **how)
             turn.written, turn.last_words, self._reading = True, "", None
 
     def _called(self, id: str, call: Call, turn: Turn, at: float | None) -> None:

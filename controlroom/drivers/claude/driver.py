@@ -80,7 +80,12 @@ class ClaudeDriver(ClaudeObserver):
             self.feed.status("waiting" if waits else "starting", "pane" if waits else "process", why)
 
     def owns(self, hook: Hook) -> bool:
-        if self.session is None and hook.pid != self.pid and self.feed.agent.pid in ancestors(hook.pid):
+        if (
+            not self._started
+            and not self._seen.hooks
+            and hook.pid != self.pid
+            and self.feed.agent.pid in ancestors(hook.pid)
+        ):
             self.pid = hook.pid
         return super().owns(hook)
 

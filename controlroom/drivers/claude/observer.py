@@ -19,7 +19,7 @@ from controlroom.drivers.claude.pane import WHY_NOT
 from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.receipts import fetch_line, shows
 from controlroom.drivers.claude.rows import Row
-from controlroom.drivers.claude.status import status_of
+from controlroom.drivers.claude.status import Reading, status_of
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
@@ -51,7 +51,7 @@ class ClaudeObserver(Driver):
         self.guards = guards.Guards(feed, self.home, self._saved.get("subagents", []))
         self.live_since: float = self._saved.get("live_since", time.time())  # rows before this are history
         self._unwatch: dict[str, Callable[[], None]] = {}
-        self._closed = False
+        self._closed = self._garbled = False
 
     @property
     def _memory(self) -> str:
@@ -122,6 +122,8 @@ class ClaudeObserver(Driver):
             return
         session, turn = self.session, self.conversation.turns.latest
         reading = status_of(session, turn, self.feed.prompts())
+        if self._garbled and reading.status == "idle":  # it may be at a dialog, for all we can tell
+            reading = Reading("unknown", "registry", "its registry file is not understood")
         if reading.status == "idle":
             self.prompts.forget_calls()
             if (
@@ -274,7 +276,7 @@ class ClaudeObserver(Driver):
         try:
             session = registry.read(self.home, self.pid) if self.pid else None
         except NotUnderstood as error:
-            self.session = None
+            self.session, self._garbled = None, True
             self._not_understood("registry", str(error))
             return
         before = self.session
@@ -282,6 +284,7 @@ class ClaudeObserver(Driver):
             return
         self.session = session
         if before is None:
+            self._garbled = False
             self.feed.port.clear("format_changed", self.feed.agent.key, about="registry")
             self.feed.update(version=session.version)
             untested = f"{session.version}; controlroom was tested with {TESTED_VERSION}"

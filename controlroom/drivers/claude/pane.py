@@ -44,6 +44,8 @@ def parse(styled: list[str]) -> Screen:
     if len(rules) >= 2 and re.match(r"[❯!](\xa0| |$)", lines[rules[-2] + 1]):
         top, bottom = rules[-2:]
         footer = lines[bottom + 1 :]
+        if any(line and not line.startswith((" ", "❯ ")) for line in footer):
+            return Screen("unknown")  # a shell's prompt, below what a suspended CLI left on the screen
         if not any(_DIALOG_HINT.search(line) for line in footer):
             bypass = any("bypass permissions on" in line for line in footer)
             return Screen(

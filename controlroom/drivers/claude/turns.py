@@ -54,6 +54,7 @@ class Turns:
         at: float,
         evidence: str,
         error: str | None = None,
+        interrupted: bool = False,
         past: bool = False,
     ) -> None:
         if turn.ended_at is not None:
@@ -62,5 +63,5 @@ class Turns:
         if turn is self.latest:
             self._speech.fall_silent(for_user=turn.for_user)
         if not past:
-            self._feed.update(activity="")
+            self._feed.update(interrupted=interrupted)
             self._feed.turn_ended(words, error=error)
