@@ -2,9 +2,9 @@
 
 import json
 import random
-import time
 
 from controlroom import config, doctor
+from tests.benchmarks.timing import timed
 from tests.harness import Sandbox
 
 RUNS = 10
@@ -15,7 +15,7 @@ def measure(seed: int) -> dict[str, list[float]]:
     with Sandbox() as sandbox:
         sandbox.run("git", "init")
         sandbox.controlroom("init", "--yes")
-        new = _timed(lambda: sandbox.controlroom("doctor"))
+        new = timed(lambda: sandbox.controlroom("doctor"), RUNS)
     with Sandbox() as sandbox:
         _fill(sandbox, random.Random(seed))
         found = json.loads(sandbox.controlroom("doctor", "--json").stdout)["findings"]
@@ -29,18 +29,9 @@ def measure(seed: int) -> dict[str, list[float]]:
         large = f"{SPECIALISTS} specialists, {DEFINITIONS} definitions, {HOOKS} hooks"
         return {
             "doctor, new project (ms)": new,
-            f"doctor, {large} (ms)": _timed(lambda: sandbox.controlroom("doctor")),
-            f"checks before up, {large} (ms)": _timed(preflight),
+            f"doctor, {large} (ms)": timed(lambda: sandbox.controlroom("doctor"), RUNS),
+            f"checks before up, {large} (ms)": timed(preflight, RUNS),
         }
-
-
-def _timed(work):
-    samples = []
-    for _ in range(RUNS):
-        start = time.perf_counter()
-        work()
-        samples.append((time.perf_counter() - start) * 1000)
-    return samples
 
 
 def _fill(sandbox, chance):
