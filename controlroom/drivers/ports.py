@@ -51,6 +51,15 @@ class Port(Protocol):
 
     def recall(self, key: str) -> Any: ...
 
+    def once(self, key: str, value: Any = None) -> bool:
+        """Journals a value under a key, unless it has one. Unlike what is remembered, it takes no memory."""
+
+    def logged(self, key: str) -> list[Any] | None:
+        """The value that `once` kept, as a list of one."""
+
+    def rename(self, old: str, agent: Agent) -> None:
+        """Gives the agent `old` this record, and moves its history to that key. Closes its driver."""
+
     def alert(self, alert: Alert) -> None:
         """Raises an alert, or rewords the open one of the same subject."""
 

@@ -9,21 +9,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from controlroom import rules
 from controlroom.drivers.base import Driver, Source
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.host.watch import Listener, Watcher
-from controlroom.hub import actions
+from controlroom.hub.actions import Conductor
 from controlroom.hub.courier import Courier
 from controlroom.hub.crew import Crew
 from controlroom.hub.decisions import Decisions
 from controlroom.hub.feed import AgentFeed
 from controlroom.hub.journal import is_damage
 from controlroom.hub.post import Post
+from controlroom.hub.rename import rename
 from controlroom.hub.session import Session
 from controlroom.hub.store import Changes, Store
-from controlroom.model.records import HUB, Alert, Record, pack
+from controlroom.model.records import HUB, Agent, Alert, Record, pack
 from controlroom.model.text import one_line
 
 NAP_SECONDS = 10  # a longer gap between ticks was sleep
@@ -49,11 +49,13 @@ class Hub:
         self.room = self.store.room
         self.put, self.get, self.drop = self.store.put, self.store.get, self.store.drop
         self.remember, self.recall = self.store.remember, self.store.recall
+        self.once, self.logged = self.store.once, self.store.logged
         self.session = Session(self)
         self.crew = Crew(self)
         self.post = Post(self)
         self.courier = Courier(self)
         self.decisions = Decisions(self)
+        self.conductor = Conductor(self)
         self.sources: list[Source] = []
         self.subscribers: set[Callable[[bytes], None]] = set()
         self.listeners: list[Callable[[Changes], None]] = []  # told of each batch of changes
@@ -96,11 +98,11 @@ class Hub:
         self._changed.set()
         self._changed.clear()
         try:
+            self.conductor.engine.notice(changes)
             for listener in self.listeners:
                 listener(changes)
-            only_prose = changes and all(table == "entry" for table, _ in changes)
-            if saved and self.restored and not only_prose:
-                actions.apply(self, rules.decide(self.room, now))
+            if saved and self.restored:
+                self.conductor.run(now)
         except Exception as error:
             self.fault(error)
 
@@ -160,6 +162,9 @@ class Hub:
             self.alert(Alert(code="watch_failed", message=text))
         else:
             self.clear("watch_failed")
+
+    def rename(self, old: str, agent: Agent) -> None:
+        rename(self, old, agent)
 
     def feed(self, agent: str) -> AgentFeed:
         return AgentFeed(self, agent)

@@ -18,7 +18,6 @@ from starlette.types import Receive, Scope, Send
 from controlroom import __version__
 from controlroom.client import LINE_LIMIT
 from controlroom.errors import Refused
-from controlroom.host.paths import write_private
 from controlroom.hub import ops
 from controlroom.hub.callers import Caller
 from controlroom.hub.core import Hub
@@ -32,14 +31,8 @@ class _Embedded(uvicorn.Server):
         yield
 
 
-async def serve(hub: Hub) -> str:
-    """Starts serving, on the port that running agents know if it is still free. Returns the URL."""
-    try:
-        listener = socket.create_server(("127.0.0.1", hub.recall("port") or 0))
-    except OSError:
-        listener = socket.create_server(("127.0.0.1", 0))
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    port = listener.getsockname()[1]
+async def serve(hub: Hub, listener: socket.socket) -> None:
+    """Returns once calls are being answered."""
     app = _tool_server(hub).streamable_http_app(
         json_response=True, stateless_http=True, max_request_body_size=LINE_LIMIT
     )
@@ -63,10 +56,6 @@ async def serve(hub: Hub) -> str:
         if serving.done():
             raise Refused("The agents' tool server did not start")
         await asyncio.sleep(0.002)
-    url = f"http://127.0.0.1:{port}/mcp"
-    hub.remember("port", port)
-    write_private(hub.folder / "mcp-url", url)
-    return url
 
 
 def _tool_server(hub: Hub) -> Server[Any]:

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import shlex
+import socket
 import subprocess
 import sys
 import time
@@ -72,7 +73,7 @@ class Session:
         if hub.room.info.up and hub.crew.running():
             self._start_keeper()
             if any(driver.uses_mcp for driver in hub.drivers()):
-                hub.spawn(self.tools_url())
+                self._serve_tools()
         else:
             self.end()
             if (hub.project / paths.CONFIG_NAME).exists():
@@ -208,15 +209,30 @@ class Session:
         self.dismiss_keeper()
 
     async def tools_url(self) -> str:
-        """Where the agents' MCP tools are served. The SDK is heavy, so it loads only when one needs it."""
+        """Where the agents' MCP tools are served, once they are."""
+        return await asyncio.shield(self._serve_tools())
+
+    def _serve_tools(self) -> asyncio.Task[str]:
+        """Listens at once, on the port that running agents know, so that calls wait while the SDK loads."""
+        hub = self._hub
 
         async def serve() -> str:
             module = await asyncio.to_thread(importlib.import_module, "controlroom.hub.mcp")
-            return str(await module.serve(self._hub))
+            await module.serve(hub, listener)
+            return url
 
-        if self._tools is None or (self._tools.done() and self._tools.exception()):
-            self._tools = asyncio.create_task(serve())
-        return await asyncio.shield(self._tools)
+        if self._tools is None:
+            try:
+                listener = socket.create_server(("127.0.0.1", hub.recall("port") or 0))
+            except OSError:
+                listener = socket.create_server(("127.0.0.1", 0))
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            hub.remember("port", listener.getsockname()[1])
+            url = f"http://127.0.0.1:{hub.recall('port')}/mcp"
+            with suppress(OSError):  # on a full disk, the file from before is most likely still right
+                paths.write_private(hub.folder / "mcp-url", url)
+            self._tools = hub.spawn(serve())
+        return self._tools
 
     def _start_keeper(self) -> None:
         if self._keeper is None or self._keeper.poll() is not None:

@@ -15,11 +15,13 @@ class Board:
         self.ready: dict[str | None, list[Task]] = {}  # by owner
         self.unconfirmed: list[Task] = []  # only the user's go-ahead is missing
         self.checking: list[Task] = []
+        self.refused: list[Task] = []  # a completion was refused
         self.explained: list[Task] = []  # blocked, but still saying why they waited when they were ready
         self.failed: list[Task] = []
         self.stranded: dict[str, list[Task]] = {}  # by a finished blocker that does not free them
         self.owners: set[str | None] = set()
         self.delegators: set[str] = set()  # creators of open tasks that are not their own
+        self.expecting: set[str] = set()  # those of them with one under way or ready
         self.teams: set[str | None] = set()
         self.teams_with_spare_work: set[str | None] = set()  # a pending task with no owner
         for key, task in tasks.items():
@@ -31,11 +33,17 @@ class Board:
                 continue
             self.owners.add(task.owner)
             self.teams.add(task.team)
-            if task.creator != task.owner:
+            if delegated := task.creator != task.owner:
                 self.delegators.add(task.creator)
             if task.checking:
                 self.checking.append(task)
+                if status == "pending":
+                    continue
+            if task.tries:
+                self.refused.append(task)
             if status == "in_progress":
+                if delegated:
+                    self.expecting.add(task.creator)
                 self.under_way.setdefault(task.owner, []).append(task)
                 continue
             if task.owner is None:
@@ -44,6 +52,8 @@ class Board:
             if free and task.confirm:
                 self.unconfirmed.append(task)
             if free and not task.confirm and key not in self.undecided:
+                if delegated:
+                    self.expecting.add(task.creator)
                 self.ready.setdefault(task.owner, []).append(task)
             elif task.waiting:
                 self.explained.append(task)
