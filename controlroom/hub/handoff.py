@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from controlroom.hub import taskfiles
 from controlroom.model.records import HUB, Task, TaskStatus
+from controlroom.model.room import Room
 from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
 
@@ -62,6 +63,19 @@ def remind(hub: "Hub", task: Task, agent: str, text: str) -> None:
     hub.post.send(HUB, agent, "notice", text, task=task.key)
 
 
+def nudge(hub: "Hub", task: Task, agent: str) -> None:
+    written = bool(task.outputs) and not taskfiles.faults(hub, task)
+    when = {"told_at" if task.status == "pending" else "nudged_at": time.time()}
+    task = hub.store.update(task, written=written, **when)
+    remind(hub, task, agent, wording.nudge(task, to_owner=agent == task.owner))
+
+
+def holds_on_completion(room: Room, task: Task) -> list[str]:
+    """What a task waits for, but for the choice about its tries: a completion that passes settles that."""
+    tries = {f"decision {d.id}" for d in room.decisions.values() if d.ref == f"tries:{task.key}"}
+    return [hold for hold in room.holds(task) if hold not in tries]
+
+
 def put_back(hub: "Hub", task: Task, *, by: str, why: str, **changes: Any) -> Task:
     """Makes a task pending again, so that it is handed out anew."""
     _call_off(hub, task, by, why)
@@ -95,6 +109,17 @@ def finish(hub: "Hub", task: Task, status: TaskStatus, *, by: str, verified: boo
     if chained and coordinator and coordinator.key not in (lead, by):
         hub.tell(coordinator.key, news, wake=False)
     return task
+
+
+def cancel_chain(hub: "Hub", first: Task, *, by: str) -> list[Task]:
+    """Cancels a task and all that is open after it, last first, so that none is reported as held up."""
+    chain = {first.key: first}
+    for task in (frontier := [first]):
+        after = [t for t in hub.room.dependents(task) if t.open and t.key not in chain]
+        chain |= {t.key: t for t in after}
+        frontier += after
+    ended = [task for task in reversed(chain.values()) if task.open or task.status == "failed"]
+    return [finish(hub, task, "cancelled", by=by) for task in ended][::-1]
 
 
 def _call_off(hub: "Hub", task: Task, by: str, why: str) -> None:

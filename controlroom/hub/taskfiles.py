@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from stat import S_ISDIR
@@ -54,8 +55,10 @@ def inputs(hub: "Hub", task: Task) -> list[str]:
     ]
 
 
-def missing_inputs(hub: "Hub", task: Task) -> list[str]:
-    return [path for path in inputs(hub, task) if not os.path.exists(path)]
+def missing_inputs(hub: "Hub", task: Task, owner: str | None = None) -> list[str]:
+    return [
+        path for path in inputs(hub, replace(task, owner=owner or task.owner)) if not os.path.exists(path)
+    ]
 
 
 def faults(hub: "Hub", task: Task) -> list[str]:

@@ -36,9 +36,14 @@ def claim_done(hub: "Hub", task: Task, by: str) -> str | None:
     if faults := taskfiles.faults(hub, task):
         return _refuse(hub, task, "; ".join(faults), counts=by != USER)
     if task.check:
-        require_check(hub, task.check)
-        hub.store.update(task, checking=True, status="in_progress", waiting="")
+        start_check(hub, task)
     return None
+
+
+def start_check(hub: "Hub", task: Task) -> None:
+    """The rules run the check of every task that is marked so."""
+    require_check(hub, task.check or "")
+    hub.store.update(task, checking=True, waiting="")
 
 
 async def gate_native(hub: "Hub", task: str, outputs: list[str], check: str | None) -> str | None:

@@ -1,19 +1,206 @@
-"""Handing ready tasks to their owners."""
+"""Handing ready tasks to their owners, and letting requests through, as far as the limits allow."""
 
-from collections.abc import Iterator
+import heapq
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
 
+from controlroom.model.records import USER, Agent, Message, Task
 from controlroom.model.room import Room
-from controlroom.rules.actions import Action, ApplyDefault, Dispatch
+from controlroom.rules import delivery, routing, wording
+from controlroom.rules.actions import Action, Dispatch, Look, Set, Stop
+from controlroom.rules.alerts import Concern, Fix, fix, revive
+from controlroom.rules.clock import Clock
+from controlroom.rules.limits import Slots, is_limited, may_be_delayed
+
+Found = Iterator[Action | Concern]
+INPUTS_WATCHED = 20  # tasks with a missing input that have an alert at one time
 
 
-def dispatch(room: Room) -> Iterator[Action]:
-    for task in room.tasks.values():
-        if room.info.up and task.team is None and task.owner in room.agents and room.ready(task):
-            yield Dispatch(task, task.owner, f"Task {task.id}: {task.subject}\n{task.description}")
+def hand_out(room: Room, clock: Clock) -> Found:
+    """Tasks go first, so that an owner who needs a new conversation is not resumed for its mail."""
+    delayed: dict[str, str] = {}
+    if room.info.up:
+        yield from _Round(room, clock, delayed).run()
+    yield from delivery.deliver(room, clock, delayed)
 
 
-def deadlines(room: Room, now: float) -> Iterator[Action]:
-    for decision in room.decisions.values():
-        if decision.kind == "choice" and decision.default and decision.deadline:
-            if room.age(decision.time, now) >= decision.deadline:
-                yield ApplyDefault(decision, decision.default)
+def not_started(task: Task, after: float, why: str, fixes: Sequence[Fix] = ()) -> Concern:
+    """A ready task that is going nowhere. One that has blockers is a step of a chain."""
+    code = "chain_stalled" if task.blocked_by else "task_not_started"
+    text = f"Task {wording.named(task)} is ready, but has not started: {why}"
+    return Concern(code, after, text, task.owner, task.key, fixes=fixes)
+
+
+def owner_gone(room: Room, clock: Clock, task: Task, why: str) -> Concern:
+    owner = room.agents.get(task.owner or "")
+    fixes = revive(owner)
+    step = "Ask the team's lead to reassign it"
+    if not task.team:
+        step = f"{'Resume it, or give' if fixes else 'Give'} the task to another agent"
+        fixes.append(fix("Give it to another agent", "update_task", id=task.key, owner=""))
+    text = f"Nobody is on task {wording.named(task)}: {why}. {step}"
+    return Concern("owner_died", clock.soon, text, task.owner, task.key, fixes=fixes)
+
+
+def why_gone(room: Room, key: str) -> str | None:
+    """Why the owner of one of the room's tasks will not get to it by itself."""
+    owner = room.agents.get(key)
+    if owner is None or owner.origin == "watched":
+        return f"{key} is no longer in the team"
+    return routing.why_down(room, owner)
+
+
+class _Round:
+    def __init__(self, room: Room, clock: Clock, delayed: dict[str, str]) -> None:
+        self.room, self.clock, self.delayed = room, clock, delayed
+        self.slots = Slots(room, clock)
+        self.given: set[str] = set()  # workers that get a task in this round
+        self.lacking: list[Task] = []
+        self.spare_waits: dict[str, str] = {}  # by creator, why its tasks with no owner wait
+
+    def run(self) -> Found:
+        room = self.room
+        queue: list[tuple[float, Task | Message]] = []
+        spare: list[Task] = []
+        for key, ready in room.board.ready.items():
+            tasks = [task for task in ready if task.team is None and not task.missing]
+            if len(tasks) < len(ready):
+                self.lacking += [task for task in ready if task.missing]
+            if not tasks:
+                continue
+            if key is None:
+                spare = tasks
+            elif why := why_gone(room, key):
+                yield from _explain(tasks, why)
+                yield owner_gone(room, self.clock, tasks[0], why)
+            elif not is_limited(room.agents[key]):
+                yield from (Dispatch(task, key) for task in tasks)
+            elif why := self._why_busy(room.agents[key]):
+                yield from _explain(tasks, why)
+            else:
+                queue.append((tasks[0].created_at, tasks[0]))
+                yield from _explain(tasks[1:], f"{key} has another task")
+        for key, mail in room.ties.woken.items():
+            agent = room.agents.get(key)
+            if agent and key not in self.slots.admitted and not routing.why_down(room, agent):
+                queue += [(message.time, message) for message in mail if may_be_delayed(agent, message)]
+        queue.sort(key=itemgetter(0))
+        waits = self.spare_waits
+        for _, work in heapq.merge(queue, [(task.created_at, task) for task in spare], key=itemgetter(0)):
+            if isinstance(work, Message):
+                if work.to not in self.slots.admitted and (why := self.slots.ask(room.agents[work.to])):
+                    self.delayed[work.id] = why
+            elif work.owner is not None:
+                yield from self._offer(work, room.agents[work.owner])
+            elif waits.get(work.creator) != work.waiting:
+                yield from self._find_owner(work)
+        yield from _explain(room.board.explained, "")
+        yield from self._inputs()
+        if kept := sorted({agent.name for agent in self.slots.kept_down}):
+            text = (
+                f"Memory is short, so {', '.join(kept)} cannot start yet. Shut idle agents down, or free some"
+            )
+            yield Concern("memory_short", 0, text, fixes=[fix("Shut down all that are done", "stop_done")])
+
+    def _why_busy(self, worker: Agent) -> str | None:
+        """A worker has one task at a time, unless it has gone idle on those that it has."""
+        room, key = self.room, worker.name
+        if worker.stopping:
+            return f"{key} is stopping"
+        resting = worker.status == "idle" and key not in room.ties.woken
+        if key in self.given:
+            return f"{key} has another task"
+        if tasks := room.board.under_way.get(key):
+            free = resting and not (worker.fresh or worker.error or worker.interrupted)
+            stood_down = worker.stopped_by == "lead" and not worker.fresh
+            if not stood_down and (
+                not free or any(t.checking or (t.told_at or 0) > worker.since for t in tasks)
+            ):
+                return f"{key} has another task"
+        if _needs_renewal(worker) and (not resting or routing.waits_on_something(room, worker)):
+            return f"{key} starts a new conversation for it once it is free"
+        return None
+
+    def _offer(self, task: Task, worker: Agent) -> Found:
+        if why := self._why_busy(worker) if worker.name in self.given else self.slots.ask(worker):
+            yield from _explain([task], why)
+            if task.owner is None:
+                self.spare_waits[task.creator] = why
+            return
+        self.given.add(worker.name)
+        if worker.status == "starting" and worker.pid is None:  # its worktree, and so the paths, come first
+            yield from _explain([task], f"{worker.name} is starting")
+            return
+        if _needs_renewal(worker):
+            yield from _explain([task], f"{worker.name} starts a new conversation for it once it is free")
+            yield Stop(worker.name, to_renew=True)
+            why = f"{worker.name} needs a new conversation for it. Send or clear the draft in its pane"
+            self.clock.wake_in(1)
+        else:
+            yield Dispatch(task, worker.name)
+            why = f"it cannot be handed to {worker.name}. See the other alerts, or give it to another agent"
+        yield not_started(task, self.clock.patience, why)
+
+    def _find_owner(self, task: Task) -> Found:
+        """An idle worker from a template, else the coordinator once it has had its turn to name one."""
+        room = self.room
+        if why := self.spare_waits.get(task.creator):
+            yield from _explain([task], why)
+            return
+        pool = [
+            agent
+            for agent in room.agents.values()
+            if agent.template
+            and not agent.specialist
+            and (agent.live or (agent.status == "stopped" and agent.stopped_by in ("idle", None)))
+            and (task.creator == USER or task.creator in room.chain(agent.name)[1:])
+        ]
+        free = [agent for agent in pool if self._is_free(agent)]
+        if free:
+            yield from self._offer(
+                task, min(free, key=lambda agent: (not agent.live, agent.status != "idle"))
+            )
+            return
+        coordinator, creator = room.with_role("coordinator"), room.agents.get(task.creator)
+        if any(routing.is_busy(room, agent) or agent.name in self.given for agent in pool):
+            why = "it waits for an idle worker"
+        elif creator and creator.status in ("working", "waiting"):
+            why = "it has no owner yet"
+        elif coordinator and not routing.why_down(room, coordinator):
+            yield Dispatch(task, coordinator.name)
+            return
+        else:
+            why = "it has no owner, and no coordinator is running"
+            step = "Give it an owner, or resume the coordinator"
+            yield not_started(task, self.clock.soon, f"{why}. {step}", fixes=revive(coordinator))
+        self.spare_waits[task.creator] = why
+        yield from _explain([task], why)
+
+    def _is_free(self, worker: Agent) -> bool:
+        room, key = self.room, worker.name
+        return (
+            worker.status in ("idle", "starting", "stopped")
+            and not (worker.error or worker.interrupted or worker.background)
+            and key not in room.board.under_way
+            and key not in room.ties.woken
+            and all(task.missing for task in room.board.ready.get(key, ()))
+            and not self._why_busy(worker)
+        )
+
+    def _inputs(self) -> Found:
+        if self.lacking:
+            self.clock.wake_in(1)
+        for number, task in enumerate(self.lacking):
+            why = f"its input {task.missing[0]} is missing"
+            yield from _explain([task], why)
+            yield Look(task)
+            if number < INPUTS_WATCHED:
+                yield not_started(task, self.clock.soon, f"{why}. It starts once that is there")
+
+
+def _needs_renewal(worker: Agent) -> bool:
+    return worker.fresh and worker.spent and worker.live and worker.origin == "own"
+
+
+def _explain(tasks: Sequence[Task], why: str) -> list[Set]:
+    return [Set(task, {"waiting": why}) for task in tasks if task.waiting != why]

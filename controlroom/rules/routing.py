@@ -78,15 +78,37 @@ def waits_on_something(room: Room, agent: Agent) -> bool:
     """Whether it has a request, task, decision or background work of its own outstanding."""
     key = agent.key
     return (
-        bool(agent.background)
-        or any(m.sender == key and m.kind == "request" for m in room.messages.values())
-        or any(
-            m.to == key and m.state in ("queued", "delivered") and m.kind != "fyi"
-            for m in room.messages.values()
-        )
-        or any(d.agent == key for d in room.decisions.values())
-        or any(t.open and t.creator == key and t.owner != key for t in room.tasks.values())
+        _has_asked(room, agent)
+        or key in room.board.delegators
+        or any(task.owner == key for task in room.board.checking)
         or any(c.live and c.status in ("working", "waiting") and c.team for c in room.children(key))
+    )
+
+
+def expects_news(room: Room, agent: Agent) -> bool:
+    """Whether something that is moving now will wake it."""
+    key = agent.key
+    return (
+        _has_asked(room, agent)
+        or key in room.board.expecting
+        or any(is_busy(room, child) for child in room.children(key))
+    )
+
+
+def is_busy(room: Room, agent: Agent) -> bool:
+    """Whether it is in the middle of something, or about to be."""
+    if agent.status in ("starting", "working", "waiting") or agent.stopping:
+        return True
+    return agent.live and (bool(agent.background) or agent.key in room.ties.woken)
+
+
+def _has_asked(room: Room, agent: Agent) -> bool:
+    key = agent.key
+    return (
+        bool(agent.background)
+        or key in room.ties.awaiting
+        or key in room.board.asking
+        or any(m.kind != "fyi" for m in room.ties.woken.get(key, ()))
     )
 
 

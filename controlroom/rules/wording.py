@@ -10,6 +10,11 @@ def named(task: Task) -> str:
     return f"{task.id} ({one_line(task.subject, 60)})"
 
 
+def sentence(text: str) -> str:
+    line = one_line(text, 200)
+    return line if line.endswith((".", "!", "?", "…", "。")) else f"{line}."
+
+
 def listed(tasks: Sequence[Task]) -> str:
     """`task 1`, or `tasks 1, 2`."""
     more = f" and {len(tasks) - 10} more" if len(tasks) > 10 else ""
@@ -57,12 +62,14 @@ def next_step(task: Task, dependents: Sequence[Task], lead: str | None) -> str:
     )
 
 
-def nudge(task: Task) -> str:
+def nudge(task: Task, *, to_owner: bool) -> str:
     finish = "mark it completed with TaskUpdate" if task.team else 'call update_task with status="completed"'
     give_up = "tell your lead why" if task.team else 'use status="failed" and say why'
     if task.status == "pending":
-        who = "Start it now" if task.owner else "It has no owner: assign it, or do it yourself"
+        who = "Start it now" if to_owner else "No teammate has it: assign it, or do it yourself"
         return f"Task {named(task)} is ready, and nobody has started it. {who}."
+    if not to_owner:
+        return f"Task {named(task)} is still open, and no teammate is on it. Finish it, or assign it."
     state = "is still open"
     if task.outputs:
         state += ", though its outputs are there" if task.written else ", and its outputs are not all there"

@@ -120,7 +120,7 @@ def claim_task(hub: "Hub", caller: Caller, *, id: str | None = None) -> dict[str
             for t in room.tasks.values()
             if t.team is None
             and ((t.owner in (None, me) and room.ready(t)) or (t.open and t.unassigned and t.owner != me))
-            and not taskfiles.missing_inputs(hub, replace(t, owner=me))
+            and not taskfiles.missing_inputs(hub, t, me)
         )
         if (task := next(offers, None)) is None:
             raise Refused("No task is ready to be claimed")
@@ -133,7 +133,7 @@ def claim_task(hub: "Hub", caller: Caller, *, id: str | None = None) -> dict[str
     if task.status == "pending" or task.owner != me:
         if holds := room.holds(task):
             raise Refused(f"Task {task.id} is blocked: it waits for {', '.join(holds)}")
-        if missing := taskfiles.missing_inputs(hub, replace(task, owner=me)):
+        if missing := taskfiles.missing_inputs(hub, task, me):
             raise Refused(f"Task {task.id} cannot start, as an input is missing: {', '.join(missing)}")
         task = handoff.put_back(hub, task, by=me, why=f"was claimed by {me}", owner=me)
         if room.agents[me].fresh and room.agents[me].role == "worker":
@@ -208,8 +208,7 @@ def _apply(hub: "Hub", caller: Caller, before: Task, task: Task, status: TaskSta
 
 def _complete(hub: "Hub", caller: Caller, task: Task) -> Any:
     room = hub.room
-    ours = {f"decision {d.id}" for d in room.decisions.values() if d.ref == f"tries:{task.key}"}
-    if holds := [hold for hold in room.holds(task) if hold not in ours]:
+    if holds := handoff.holds_on_completion(room, task):
         raise Refused(f"Task {task.id} cannot be completed while it waits for {', '.join(holds)}")
     if refusal := verify.claim_done(hub, task, caller.key):
         return _refuse_once_saved(refusal)

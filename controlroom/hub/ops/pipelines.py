@@ -1,0 +1,80 @@
+"""Turning a pipeline of controlroom.toml into linked tasks."""
+
+import re
+import time
+from typing import TYPE_CHECKING, Any
+
+from controlroom.errors import Refused
+from controlroom.host.paths import CONFIG_NAME
+from controlroom.hub.callers import Caller
+from controlroom.hub.ops import op
+from controlroom.hub.ops.tasks import create_task
+from controlroom.model import public
+from controlroom.model.text import one_line, visible
+
+if TYPE_CHECKING:
+    from controlroom.hub.core import Hub
+
+TOPIC_BYTES = 150  # a file's name holds 255
+
+
+@op("team", tool_for=("coordinator",))
+def run_pipeline(hub: "Hub", caller: Caller, *, name: str, topic: str) -> list[dict[str, Any]]:
+    """Run a pipeline of controlroom.toml on a topic. Its steps become tasks that follow each other by
+    themselves, and you are woken when the last is done."""
+    hub.session.require_up()
+    pipelines = hub.session.config.pipelines
+    if name not in pipelines:
+        known = ", ".join(pipelines) or "none"
+        raise Refused(f"There is no pipeline {name!r} in {CONFIG_NAME}, as read at `up`. Known: {known}")
+    if not (topic := topic.strip()):
+        raise Refused("A pipeline needs a topic")
+    values = {"topic": topic, "date": time.strftime("%Y%m%d")}
+
+    def fill(text: str) -> str:
+        return re.sub(r"\{(topic|date)\}", lambda found: values[found[1]], text)
+
+    def paths(patterns: list[str]) -> list[str]:
+        if any("{topic}" in pattern for pattern in patterns):
+            _require_file_name(topic)
+        return [fill(pattern) for pattern in patterns]
+
+    ids: list[str] = []
+    for step in pipelines[name].steps:
+        prompt = fill(step.prompt).strip()
+        subject = one_line(prompt.partition("\n")[0], 100) or f"{name}: {topic}"
+        id = create_task(
+            hub,
+            caller,
+            subject=subject,
+            description="" if subject == prompt else prompt,
+            owner=step.owner,
+            blocked_by=ids[-1:],
+            inputs=paths(step.inputs),
+            outputs=paths(step.outputs),
+            check=step.check,
+        )["id"]
+        task = hub.store.update(hub.room.tasks[id], pipeline=name, confirm=step.confirm)
+        for other in hub.room.tasks.values():
+            if (
+                other.open
+                and other.pipeline
+                and other.id not in (id, *ids)
+                and {*other.outputs} & {*task.outputs}
+            ):
+                raise Refused(
+                    f"Task {other.id} is still to write the same files. Let it finish, or cancel it"
+                )
+        ids.append(id)
+    return [public.task(hub.room, hub.room.tasks[id]) for id in ids]
+
+
+def _require_file_name(topic: str) -> None:
+    """The topic must stay one part of a path, wherever in the path it stands."""
+    if re.search(r"[/\\\n\t]|^[.~]", topic) or visible(topic) != topic:
+        raise Refused(
+            f"The topic {one_line(repr(topic), 60)} goes into file names, so it cannot hold a slash or "
+            "a control character, or begin with . or ~"
+        )
+    if len(topic.encode()) > TOPIC_BYTES:
+        raise Refused(f"The topic goes into file names, so it can have {TOPIC_BYTES} bytes at most")

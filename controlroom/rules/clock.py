@@ -1,0 +1,54 @@
+"""Time as the rules see it."""
+
+import math
+from collections.abc import Hashable
+
+from controlroom.model.room import Room
+
+SOON = 3.0  # seconds for which something must hold to be more than the gap between two events
+
+
+class Clock:
+    """The present, for how long each condition has held, and when a rule's answer could next change.
+
+    A condition holds for as long as every pass asks about it. Time asleep does not count.
+    """
+
+    def __init__(self, room: Room, now: float) -> None:
+        self.now = self.started = now
+        self.due = now
+        self._room = room
+        self._since: dict[Hashable, float] = {}
+        self._before: dict[Hashable, float] = {}
+
+    @property
+    def patience(self) -> float:
+        return self._room.info.alert_after
+
+    @property
+    def soon(self) -> float:
+        return min(SOON, self.patience)
+
+    def begin_pass(self, now: float) -> None:
+        self.now, self.due = now, math.inf
+        self._before, self._since = self._since, {}
+
+    def wake_in(self, seconds: float) -> None:
+        self.due = min(self.due, self.now + seconds)
+
+    def left(self, since: float, seconds: float) -> float:
+        """What remains of so many seconds from then."""
+        if (left := seconds - self._room.age(since, self.now)) > 0:
+            self.wake_in(left)
+        return left
+
+    def past(self, since: float, seconds: float) -> bool:
+        return self.left(since, seconds) <= 0
+
+    def since(self, condition: Hashable) -> float:
+        # A clock that was set back must not hold every timer up until it has caught up.
+        began = self._since[condition] = min(self._before.get(condition, self.now), self.now)
+        return began
+
+    def lasted(self, condition: Hashable, seconds: float) -> bool:
+        return self.past(self.since(condition), seconds)

@@ -1,0 +1,60 @@
+"""How many workers may be working, and whether the machine has room for another."""
+
+from controlroom.model.records import Agent, Message
+from controlroom.model.room import Room
+from controlroom.rules import routing
+from controlroom.rules.clock import Clock
+
+RESERVED_SECONDS = 10  # for which a worker that was given work keeps a slot without starting on it
+SHORT_MEMORY = "memory is short, so no other worker is started"
+
+
+def is_limited(agent: Agent) -> bool:
+    return agent.role == "worker" and agent.origin != "watched"
+
+
+def may_be_delayed(agent: Agent, message: Message) -> bool:
+    """Whether it is a request from a worker's lead that has not gone out yet."""
+    unsent = message.state == "queued" and message.attempted_at is None
+    return unsent and message.kind == "request" and message.sender == agent.parent and is_limited(agent)
+
+
+class Slots:
+    """The slots of one pass. Ask for them oldest work first."""
+
+    def __init__(self, room: Room, clock: Clock) -> None:
+        self._clock, self._info = clock, room.info
+        self._taken = 0
+        self._queue = False  # older work is waiting for a slot
+        self.admitted: set[str] = set()
+        self.kept_down: list[Agent] = []  # for want of memory
+        workers = [agent for agent in room.agents.values() if is_limited(agent)]
+        self._any_running = any(agent.live for agent in workers)
+        woken = room.ties.woken
+        for agent in workers:
+            if agent.status == "working" or (
+                any(not may_be_delayed(agent, message) for message in woken.get(agent.name, ()))
+                and not routing.why_down(room, agent)
+            ):
+                self._take(agent)
+
+    def ask(self, agent: Agent) -> str | None:
+        """Takes a slot for new work, or says why the work waits."""
+        if not is_limited(agent) or (agent.name in self.admitted and not self._queue):
+            return None
+        if not agent.live and self._info.memory_short and self._any_running:
+            self.kept_down.append(agent)
+            return SHORT_MEMORY
+        if self._queue or self._taken >= self._info.max_working:
+            self._queue = True
+            return f"it waits for a free slot (max_working = {self._info.max_working})"
+        self._take(agent)
+        return None
+
+    def _take(self, agent: Agent) -> None:
+        self.admitted.add(agent.name)
+        self._any_running = True
+        self._taken += agent.status in ("working", "starting") or (
+            agent.status != "waiting"
+            and not self._clock.lasted(("slot", agent.name, agent.since), RESERVED_SECONDS)
+        )

@@ -1,0 +1,76 @@
+"""Native teams, whose own CLI starts nobody when a task becomes ready."""
+
+from collections.abc import Iterator
+
+from controlroom.model.records import Agent, Task, name_of
+from controlroom.model.room import Room
+from controlroom.rules import routing
+from controlroom.rules.actions import Action, Nudge
+from controlroom.rules.alerts import Concern, Fix, fix
+from controlroom.rules.clock import Clock
+from controlroom.rules.dispatch import not_started, owner_gone
+
+
+def live_leads(room: Room) -> dict[str | None, Agent]:
+    """By team. A lead that never had a teammate is one user's session, unless it is one of ours."""
+    leads = [agent for agent in room.agents.values() if agent.leads and agent.live]
+    manned = {agent.team for agent in room.agents.values() if agent.role == "teammate"} if leads else ()
+    return {lead.leads: lead for lead in leads if lead.origin != "watched" or lead.leads in manned}
+
+
+def is_managed(room: Room, lead: Agent) -> bool:
+    """Whether the rules may act on its team, and not only raise alerts."""
+    return room.info.up if lead.origin != "watched" else lead.leads in room.info.managed_teams
+
+
+def manage(team: str | None) -> Fix:
+    return fix("Always do this for this team", "manage_team", team=team)
+
+
+def fixes(task: Task, agent: Agent, label: str) -> list[Fix]:
+    """What the user can have done in a team that is only watched."""
+    return [fix(label, "nudge_task", id=task.key), manage(task.team)] if "deliver" in agent.can else []
+
+
+def why_gone(room: Room, task: Task) -> str | None:
+    owner = room.agents.get(task.owner or "")
+    if owner is not None:
+        return None if owner.live else f"{owner.name} is {owner.status}"
+    return f"{name_of(task.owner)} is not in the team" if task.owner else None
+
+
+def start_ready(room: Room, clock: Clock) -> Iterator[Action | Concern]:
+    """An idle owner, or else the idle lead, is told once to start a ready task."""
+    if not (leads := live_leads(room)):
+        return
+    for key, ready in room.board.ready.items():
+        first = {task.team: task for task in reversed(ready) if task.team in leads}
+        for team, task in first.items():
+            lead, owner = leads[team], room.agents.get(key or "")
+            agent = owner if owner and owner.live else lead
+            if owner and not owner.live and (task.told_at or not is_managed(room, lead)):
+                yield owner_gone(room, clock, task, f"{owner.name} is {owner.status}")
+            elif _could_start(room, task, agent, has_owner=agent is owner):
+                yield from _prompt(room, clock, task, agent, lead)
+
+
+def _could_start(room: Room, task: Task, agent: Agent, *, has_owner: bool) -> bool:
+    if agent.status != "idle" or agent.error or agent.interrupted or agent.key in room.ties.woken:
+        return False
+    if has_owner:
+        return agent.key not in room.board.under_way and agent.key not in room.board.asking
+    # With every teammate at work, a task that waits its turn is the team running as it should.
+    mates = [a for a in room.agents.values() if a.team == task.team and a.role == "teammate" and a.live]
+    spare = [a for a in mates if not routing.is_busy(room, a) and a.key not in room.board.under_way]
+    return bool(spare) or not mates
+
+
+def _prompt(room: Room, clock: Clock, task: Task, agent: Agent, lead: Agent) -> Iterator[Action | Concern]:
+    managed = is_managed(room, lead)
+    if managed and task.told_at is None:
+        if clock.lasted(("ready", task.key, agent.since), clock.soon):
+            yield Nudge(task, agent.key)
+        return
+    why = f"{agent.name} is idle" + (", even after a reminder" if task.told_at else "")
+    keys = fixes(task, agent, f"Tell {agent.name} to start it")[: 1 if managed else 2]
+    yield not_started(task, clock.patience, f"{why}. Tell it to start, or open its pane", fixes=keys)

@@ -1,0 +1,39 @@
+"""Shutting down workers and teammates that are done."""
+
+from collections.abc import Iterator
+
+from controlroom.model.records import Agent
+from controlroom.model.room import Room
+from controlroom.rules import native
+from controlroom.rules.actions import Action, Set, Stop
+from controlroom.rules.alerts import Concern, fix
+from controlroom.rules.clock import Clock
+
+
+def reap(room: Room, clock: Clock) -> Iterator[Action | Concern]:
+    leads, grace = native.live_leads(room), room.info.idle_shutdown
+    for agent in room.agents.values():
+        stops_at = None
+        lead = leads.get(agent.team)
+        ours = agent.origin == "own" and room.info.up
+        if (ours or lead) and _is_spare(room, agent):
+            if lead and not native.is_managed(room, lead):
+                yield _idle_teammate(agent, grace)
+            elif (left := clock.left(clock.since(("done", agent.key, agent.since)), grace)) > 0:
+                stops_at = clock.now + left
+            else:
+                clock.wake_in(1)
+                yield Stop(agent.key)
+        # It moves only when the machine has slept.
+        if abs((stops_at or 0) - (agent.stops_at or 0)) > 0.5:
+            yield Set(agent, {"stops_at": stops_at})
+
+
+def _is_spare(room: Room, agent: Agent) -> bool:
+    return agent.status == "idle" and not agent.pinned and not agent.stopping and room.done(agent)
+
+
+def _idle_teammate(agent: Agent, grace: float) -> Concern:
+    text = f"{agent.name} is idle and has nothing left to do. Shut it down, or pin it"
+    fixes = [fix(f"Shut {agent.name} down", "stop", agent=agent.key), native.manage(agent.team)]
+    return Concern("teammate_idle", grace, text, agent.key, fixes=fixes if "stop" in agent.can else [])

@@ -1,0 +1,80 @@
+"""Agents that are silent when they should not be."""
+
+from collections.abc import Iterator
+
+from controlroom.model.records import Agent, name_of
+from controlroom.model.room import Room
+from controlroom.model.text import one_line, span
+from controlroom.rules import routing
+from controlroom.rules.alerts import Concern, fix
+from controlroom.rules.clock import Clock
+from controlroom.rules.followup import PASSING_ERRORS
+
+CONTEXT_FULL = 0.9
+HOOK_LAG = 3  # seconds by which a transcript's row may be later than the last hook that was noted
+HUNG = 10  # times the patience: a model may think for minutes without a sign
+
+
+def watch_agents(room: Room, clock: Clock) -> Iterator[Concern]:
+    for agent in room.agents.values():
+        if not agent.live or agent.stopping or agent.role == "subagent":
+            continue
+        if agent.origin == "own":
+            yield from _silent(room, clock, agent)
+        if agent.error and agent.status == "idle":
+            yield _api_error(room, clock, agent)
+        if (agent.context_used or 0) >= CONTEXT_FULL:
+            text = f"The context of {agent.name} is over {CONTEXT_FULL:.0%} full. Compact it"
+            fixes = [fix(f"Compact {agent.name}", "compact", agent=agent.key)] * ("compact" in agent.can)
+            yield Concern("context_full", 0, text, agent.key, fixes=fixes)
+
+
+def watch_requests(room: Room, clock: Clock) -> Iterator[Concern]:
+    for key, requests in room.ties.owing.items():
+        agent = room.agents.get(key)
+        if not room.info.up or agent is None or agent.status not in ("idle", "stopped") or agent.error:
+            continue
+        if routing.waits_on_something(room, agent) or routing.expects_news(room, agent):
+            continue
+        first = requests[0]
+        text = (
+            f"{agent.name} has not answered {name_of(first.sender)} ({one_line(first.summary, 60)}), "
+            f"and is {agent.status} with nothing to wait for. Remind it"
+        )
+        fixes = [fix(f"Remind {agent.name}", "nudge_request", id=first.id)]
+        yield Concern("unanswered", clock.patience, text, key, about=first.id, fixes=fixes)
+
+
+def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[Concern]:
+    name, heard = agent.name, agent.heard_at >= agent.launched_at
+    never_known = agent.status == "unknown" and agent.since < agent.launched_at + clock.patience
+    if (agent.status == "starting" or never_known) and agent.pid and not heard:
+        text = f"{name} has not reported since it was started. Open its pane to see what holds it up"
+        yield Concern("never_reported", clock.patience, text, name)
+    if agent.wrote_at > (agent.heard_at + HOOK_LAG if heard else agent.launched_at):
+        # What it wrote while no hub listened says nothing of its hooks.
+        known = ("hooks_silent", name, None, "") in (alert.subject for alert in room.alerts.values())
+        if known or agent.wrote_at > clock.started + HOOK_LAG * heard:
+            text = (
+                f"The hooks of {name} are silent while its transcript grows, so you miss its prompts. "
+                "Run `controlroom doctor`, then restart it"
+            )
+            yield Concern("hooks_silent", clock.soon, text, name)
+    if agent.status == "working" and agent.wrote_at and not agent.activity and not agent.background:
+        limit = HUNG * clock.patience
+        if clock.past(max(agent.heard_at, agent.wrote_at, agent.since), limit):
+            text = f"{name} has had nothing from its model for {span(limit)}. Open its pane, or interrupt it"
+            yield Concern(
+                "api_stalled", 0, text, name, fixes=[fix(f"Interrupt {name}", "interrupt", agent=name)]
+            )
+
+
+def _api_error(room: Room, clock: Clock, agent: Agent) -> Concern:
+    tasks = [task for task in room.board.under_way.get(agent.key, ()) if task.team is None]
+    step = "Open its pane to see the error, then tell it to continue"
+    if tasks and agent.error in PASSING_ERRORS:
+        step = "It will be told to continue, after a longer pause each time"
+    words = "Your last turn ended in an API error. Check what is already done, then continue."
+    fixes = [fix("Continue now", "say", to=agent.key, text=words)] * ("deliver" in agent.can)
+    text = f"{agent.name} stopped on an API error ({agent.error}). {step}"
+    return Concern("api_stalled", clock.soon, text, agent.key, fixes=fixes)
