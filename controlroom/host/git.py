@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from controlroom.errors import Refused
+from controlroom.host.paths import private_git_dir
 
 _SETTINGS = {
     "core.hooksPath": os.devnull,
@@ -54,9 +55,7 @@ class Checkout:
     def linked(self, root: Path) -> "Checkout":
         """Another working tree of this repository, tied to it whatever has been written in that tree."""
         try:
-            private = (
-                root / os.fsdecode((root / ".git").read_bytes()).removeprefix("gitdir:").strip()
-            ).resolve()
+            private = private_git_dir(root)
         except OSError:
             private = root
         if private.parent != self.common / "worktrees" or not private.is_dir():

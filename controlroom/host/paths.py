@@ -45,9 +45,14 @@ def main_checkout(folder: Path) -> Path | None:
     top = _checkout(folder)
     if top is None or (top / ".git").is_dir():
         return top
-    private = top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
-    common = private.resolve().parent.parent
+    private = private_git_dir(top)
+    common = private.parent.parent
     return common.parent if (private / "commondir").is_file() and common.name == ".git" else top
+
+
+def private_git_dir(top: Path) -> Path:
+    """The folder that a worktree's .git file points to."""
+    return (top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()).resolve()
 
 
 def _checkout(folder: Path) -> Path | None:

@@ -82,8 +82,8 @@ class Crew:
             try:
                 await self.start(key, fresh=fresh)
             except Refused as error:
-                if self._hub.room.info.up and (lead := self._hub.room.agents[key].parent):
-                    self._hub.tell(lead, f"{key} could not be started: {error}")
+                if (agent := self._hub.room.agents[key]).status == "dead" and agent.parent:
+                    self._hub.tell(agent.parent, f"{key} could not be started: {error}")
 
         if not self._hub.room.agents[key].live:
             self._mark_starting(key)
@@ -103,8 +103,8 @@ class Crew:
                     with suppress(Refused):
                         await driver.stop()
                 hub.bind(key, None)
-                if not hub.room.info.up:
-                    self._mark_stopped(key, "down")
+                if not hub.room.info.up or hub.room.agents[key].stopping:
+                    self._mark_stopped(key, hub.room.agents[key].stopped_by or "down")
                 else:
                     why = str(error) if isinstance(error, Refused | OSError) else hub.fault(error)
                     self._mark_dead(key, why, f"{key} could not be started: {why}")
@@ -112,6 +112,8 @@ class Crew:
 
     def _mark_starting(self, key: str) -> None:
         feed = self._hub.feed(key)
+        if feed.agent.status == "starting":
+            return
         feed.status("starting", "launch")
         feed.update(
             stopped_by=None, error=None, pid=None, pid_started=None, pane=None, launched_at=time.time()
@@ -166,6 +168,8 @@ class Crew:
     async def stop(self, key: str, by: Stopper) -> None:
         """Returns once the agent is seen to be gone."""
         hub = self._hub
+        if hub.room.agents[key].status == "starting":  # a long preparation gives up when it sees this
+            hub.feed(key).update(stopping=True, stopped_by=by)
         async with self._turns[key]:
             feed, driver = hub.feed(key), hub.driver(key)
             if not feed.agent.live:

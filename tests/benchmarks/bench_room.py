@@ -1,0 +1,165 @@
+"""Whole processes beside the floor: first frame, change to screen, idle cost, commands and tools."""
+
+import http.client
+import json
+import os
+import signal
+import sys
+import time
+from itertools import count
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+from controlroom.host import paths
+from controlroom.host.processes import Process
+from controlroom.hub.store import Store
+from tests.benchmarks.timing import cpu_ms, first_frame, timed
+from tests.harness import Sandbox
+from tests.harness.puppets import PUPPET, Puppet, team
+from tests.ui import rooms
+
+SIZES = {
+    "small": (10, 50, 500),
+    "large": (50, 1_000, 20_000),
+    "large, ten times the history": (50, 1_000, 200_000),
+}
+LAUNCHES, CHANGES, CALLS = 7, 60, 20
+IDLE_SECONDS = 20
+
+
+def measure(seed):
+    with Sandbox() as sandbox:
+        figures = {f"Floor: {label}": samples for label, samples in floor(sandbox).items()}
+    for size, counts in SIZES.items():
+        with Sandbox() as sandbox:
+            fill(sandbox, seed, *counts)
+            figures |= {f"Room up, {size}: {label}": samples for label, samples in room_up(sandbox).items()}
+    return figures
+
+
+def floor(sandbox):
+    file = sandbox.write("shown/file", "the-floor")
+    program = [sys.executable, Path(__file__).with_name("floor.py"), file]
+    launches, pane, camera = launch(sandbox, program, "the-floor")
+    marks = (f"change-{number}." for number in count())
+
+    def change(mark):
+        return camera.time(lambda: file.write_text(mark), mark)
+
+    return {
+        "first frame (ms)": launches,
+        "change to screen (ms)": [change(next(marks)) for _ in range(CHANGES)],
+        **at_rest(psutil.Process(pane.pid)),
+        "`python -c pass` (ms)": timed(lambda: sandbox.run(sys.executable, "-c", "pass"), CALLS),
+    }
+
+
+def launch(sandbox, program, *texts, before=lambda: None):
+    """Times the first frame again and again. The last one stays open."""
+    samples, pane = [], None
+    for _ in range(LAUNCHES):
+        if pane:
+            end(sandbox, pane.pid)
+        before()
+        taken, pane, camera = first_frame(sandbox, program, *texts)
+        samples.append(taken)
+        camera.settle(0.5)
+    return samples, pane, camera
+
+
+def end(sandbox, pid):
+    if process := pid and Process.find(pid):
+        os.kill(pid, signal.SIGTERM)
+        sandbox.wait_for(lambda: not process.alive)
+
+
+def at_rest(*processes):
+    time.sleep(2)
+    before = cpu_ms(*processes)
+    time.sleep(IDLE_SECONDS)
+    return {
+        "idle CPU (%)": [(cpu_ms(*processes) - before) / IDLE_SECONDS / 10],
+        "memory (MB)": [sum(process.memory_info().rss for process in processes) / 2**20],
+    }
+
+
+def fill(sandbox, seed, agents, tasks, messages):
+    """Main is the real Claude Code, so that the hub serves MCP. The others are idle programs."""
+    names = [f"worker{number}" for number in range(agents - 2)]
+    store = Store(paths.private_dir(sandbox.state) / "journal.db")
+    for record in rooms.history(seed, names, time.time() - messages / 10, tasks, messages, turns=tasks // 2):
+        store.put(record)
+    store.remember("last:task", tasks)
+    store.commit()
+    store.journal.close()
+    assert sandbox.model
+    config = team("idle_shutdown = 3600\nalert_after = 3600", **dict.fromkeys(names, ""))
+    sandbox.up(config.replace(f"[agents.main]\n{PUPPET}", "[agents.main]\n"))
+    for name in names:
+        sandbox.call("resume", agent=name)
+    sandbox.wait_status("main", "idle")
+
+
+def room_up(sandbox):
+    launches, pane, camera = launch(sandbox, ["controlroom"], "worker1")
+    processes = psutil.Process(sandbox.hub_pid()), psutil.Process(pane.pid)
+    coordinator = Puppet(sandbox, "coordinator")
+    tool = tools_of(sandbox, coordinator)
+    marks = (f"mark{number}x" for number in count())
+
+    def shown(name, field, **arguments):
+        return [
+            camera.time(lambda m=m: tool(name, **{field: m}, **arguments), m)
+            for m, _ in zip(marks, range(CHANGES), strict=False)
+        ]
+
+    before = cpu_ms(*processes)
+    figures = {
+        "first frame, hub running (ms)": launches,
+        "`send_message` to screen (ms)": shown("send_message", "text", to="worker0", kind="fyi"),
+        "CPU per change, hub and screen (ms)": [(cpu_ms(*processes) - before) / CHANGES],
+        **at_rest(*processes),
+    }
+    for name, arguments in {
+        "send_message": {"to": "worker0", "text": "Hello", "kind": "fyi"},
+        "create_task": {"subject": "More", "owner": "worker0", "blocked_by": ["49"]},
+        "update_task": {"id": "50", "reason": "A note"},
+        "request_decision": {"summary": "Go?", "options": ["a", "b"], "default": "a"},
+        "list_tasks": {},
+        "list_agents": {},
+    }.items():
+        figures[f"tool `{name}` (ms)"] = timed(lambda n=name, a=arguments: tool(n, **a), CALLS)
+    for command in ("status --json", "status", "status --line", "task add More --blocked-by 49"):
+        figures[f"`{command}` (ms)"] = timed(lambda c=command: sandbox.controlroom(*c.split()), CALLS)
+    ids = iter([decision["id"] for decision in sandbox.status()["decisions"]])
+    figures["`decide` (ms)"] = timed(lambda: sandbox.controlroom("decide", next(ids), "a"), CALLS)
+    figures["`log --json` (ms)"] = timed(lambda: sandbox.controlroom("log", "--json"), 3)
+    figures["`down` (ms)"] = timed(lambda: sandbox.controlroom("down"))
+    return figures
+
+
+def tools_of(sandbox, agent):
+    """Calls the MCP tools over HTTP, as a CLI does."""
+    url = urlsplit((sandbox.state / "mcp-url").read_text())
+    headers = {
+        "Authorization": f"Bearer {agent.token}",
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+    }
+
+    def tool(name, **arguments):
+        call = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "tools/call",
+            "params": {"name": name, "arguments": arguments},
+        }
+        connection = http.client.HTTPConnection(url.netloc)
+        connection.request("POST", url.path, json.dumps(call), headers)
+        result = json.load(connection.getresponse())["result"]
+        connection.close()
+        assert not result.get("isError"), result
+
+    return tool
