@@ -17,7 +17,7 @@ from controlroom.ui.desk import Desk
 from controlroom.ui.link import Link
 from controlroom.ui.theme import STYLES, Theme
 
-FRAME_SECONDS = 1 / 60
+FRAME_SECONDS = 1 / 100
 SNAPSHOT_SECONDS = 0.4  # how long the first frame waits for the room, so that it is painted once
 
 
@@ -35,14 +35,16 @@ class ControlRoom(App[str]):
         self.desk = Desk(self, link, team, read_only)
         self.board = Board(self.desk)
         self._placed = self._aside = False
-        self._painted_at = 0.0
+        self._next_frame = 0.0
         self._soon: asyncio.Handle | None = None
         self._tick: asyncio.Handle | None = None
         self.use_theme(self.desk.theme)
 
     @property
     def starts_in_chat(self) -> bool:
-        return self.desk.chat.writable and self.size.width >= layout.NARROW
+        """Where the chat is the main thing, or says what to do next."""
+        desk = self.desk
+        return (desk.chat.writable and self.size.width >= layout.NARROW) or not desk.room.agents
 
     def compose(self) -> ComposeResult:
         yield from self.board.widgets()
@@ -89,7 +91,8 @@ class ControlRoom(App[str]):
             self._soon = None
         if not self._placed:
             return
-        desk = self.desk
+        desk, loop = self.desk, asyncio.get_running_loop()
+        began = loop.time()
         desk.catch_up()
         for panel in desk.panels.values() if everything else ():
             panel.stale = True
@@ -97,8 +100,7 @@ class ControlRoom(App[str]):
         self.board.paint(*self.size)
         if self.focused is not desk.box and self.app_focus:
             self.screen.set_focus(desk.box, scroll_visible=False)
-        loop = asyncio.get_running_loop()
-        self._painted_at = loop.time()
+        self._next_frame = loop.time() + max(FRAME_SECONDS, loop.time() - began)
         if desk.clock.due != due:
             if self._tick:
                 self._tick.cancel()
@@ -107,10 +109,10 @@ class ControlRoom(App[str]):
             )
 
     def redraw_soon(self) -> None:
-        """At once when all is quiet, and once a frame in a burst."""
+        """At once when all is quiet, and in a burst for at most half of the time."""
         if self._soon is None:
             loop = asyncio.get_running_loop()
-            self._soon = loop.call_at(self._painted_at + FRAME_SECONDS, self.call_next, self.redraw)
+            self._soon = loop.call_at(self._next_frame, self.call_next, self.redraw)
 
     def use_theme(self, theme: Theme) -> None:
         self.register_theme(theme.for_textual())

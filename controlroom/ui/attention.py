@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 import shutil
-import time
 from contextlib import suppress
 from html import escape
 from typing import TYPE_CHECKING
@@ -38,12 +37,12 @@ class Attention:
             self._title = title
             self.desk.app.emit(f"\x1b]2;{title}\a")
         self._news = self._news or News(calls(room))
-        if self._timer is None and (wait := self._news.wait(room, time.monotonic())) is not None:
+        if self._timer is None and (wait := self._news.wait(room, self.desk.clock.steady())) is not None:
             self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
 
     def _ring(self) -> None:
         self._timer = None
-        if self._news and (news := self._news.take(self.desk.room, time.monotonic())):
+        if self._news and (news := self._news.take(self.desk.room, self.desk.clock.steady())):
             self.desk.app.emit("\a")
             if not self.desk.app.is_headless:
                 self.desk.start(self._notify(*news))

@@ -13,6 +13,10 @@ class Clock:
     def now(self) -> float:
         return time.time()
 
+    def steady(self) -> float:
+        """Seconds from any start, for timing keys."""
+        return time.monotonic()
+
     def since(self, then: float) -> str:
         seconds = max(0.0, self.now() - then)
         self._changes_in(_unit(seconds) - seconds % _unit(seconds))

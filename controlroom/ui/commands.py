@@ -58,7 +58,7 @@ class Commands:
         agent = desk.room.agents.get((desk.dialogs[-1] if desk.dialogs else desk.panel).agent() or "")
         if agent is None:
             raise Refused("No agent goes with this")
-        desk.start(desk.outside.jump(agent))
+        desk.start(desk.outside.jump(agent, to_prompt=desk.front.place == "decisions"))
 
     def do_help(self) -> None:
         reader = Reader(self.desk, "Keys")
@@ -91,7 +91,7 @@ class Commands:
 
     def do_stop_done(self) -> None:
         def report(names: list[str]) -> None:
-            self.desk.tell(f"Shutting down {', '.join(names)}" if names else "No worker is idle and done")
+            self.desk.tell(f"Shut down {', '.join(names)}" if names else "No worker is idle and done")
 
         self.desk.call("stop_done", {}, then=report)
 
@@ -107,9 +107,12 @@ class Commands:
     def do_start_room(self) -> None:
         desk = self.desk
 
+        def started(result: dict[str, Any]) -> None:
+            desk.tell(". ".join(["The room is up", *result["notes"]]))
+
         def start() -> None:
             desk.tell("Starting the room…")
-            desk.call("up", {"env": dict(os.environ)}, done="The room is up")
+            desk.call("up", {"env": dict(os.environ)}, then=started)
 
         text = "This starts or resumes its main agent and coordinator, as `controlroom up` does."
         Confirm(desk, "Start the room?", text, start).open()

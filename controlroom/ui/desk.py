@@ -102,11 +102,12 @@ class Desk:
             self.call("open_team", {"name": self.team})
         whole = Room(unpack(table, data) for table, _, data in rows)
         self.room = Room(r for r in whole.records() if in_scope(whole, self.team, r)) if self.team else whole
-        self.loaded, self.offline, self._changes = True, "", []
+        self.offline, self._changes = "", []
         self._configure(before)
         for panel in self.panels.values():
             panel.update(None)
         if first:
+            self.loaded = True
             self.activate("chat" if self.app.starts_in_chat else "decisions")
             self.away.opened()
         self.attention.review()
@@ -231,8 +232,8 @@ class Desk:
         self.app.use_theme(self.theme)
 
     async def shut(self) -> None:
+        await self.away.leave()  # its round trip also brings the answers to what was just sent
         await self.outside.leave()
-        await self.away.leave()
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)

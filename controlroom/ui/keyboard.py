@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING
 
 from textual.events import Key
@@ -29,14 +28,19 @@ class Keyboard:
 
     def once(self) -> None:
         """The key that is being handled does nothing more until it has been let go."""
-        self._spent = (self._key, time.monotonic())
+        self._spent = (self._key, self.desk.clock.steady())
 
     async def press(self, event: Key) -> None:
         printable = event.is_printable and event.character != " "
         self._key = key = (event.character or "") if printable else event.key
         self.desk.flash = None
         try:
-            if key == self._spent[0] and time.monotonic() - self._spent[1] < REPEAT_SECONDS:
+            typed = printable and self.desk.box is not None
+            if (
+                not typed
+                and key == self._spent[0]
+                and self.desk.clock.steady() - self._spent[1] < REPEAT_SECONDS
+            ):
                 self.once()
                 if self.desk.dialogs or self.desk.panel.keys:
                     raise Refused("A held or doubled key counts once. Let go, then press it again")

@@ -73,7 +73,10 @@ def lay_out(graph: Graph, shown: Sequence[str], columns: int) -> list[Row]:
     lanes: list[str | None] = [None] * columns
     rows = []
     for number, task in enumerate(shown):
-        row = Row(task, lanes.index(None), tuple(lanes), [], [], [])
+        joins = [column for column, owner in enumerate(lanes) if owner in graph[task]]
+        free = [column for column, owner in enumerate(lanes) if owner is None]
+        nearest = min(free, key=lambda column: max([column, *joins]) - min([column, *joins]))
+        row = Row(task, nearest, tuple(lanes), [], [], [])
         for blocker in dict.fromkeys(graph[task]):
             (row.drawn if blocker in row.lanes else row.listed).append(blocker)
             if blocker in row.lanes and last[blocker] == number:

@@ -14,7 +14,8 @@ from controlroom.model.text import one_line, plain
 Span = tuple[str, str]  # text, and theme roles joined by "+"
 Line = tuple[Span, ...]
 
-PROSE_LIMIT = 30_000  # characters past which text is cut at the margin instead of being typeset
+PROSE_LIMIT = 30_000  # characters that are worth typesetting
+_STRETCH = 4096
 
 # Terminals disagree on the width of joined, toned and restyled emoji, but not on that of their parts.
 _EMOJI_GLUE = re.compile(
@@ -92,16 +93,23 @@ def hanging(head: Line, lines: Iterable[Line]) -> list[Line]:
 
 
 def wrap(text: str, width: int, role: str = "") -> list[Line]:
-    """Outside text, broken between words."""
+    """Outside text, broken between words, and cut short past PROSE_LIMIT."""
     if len(text) > PROSE_LIMIT:
-        return chop(text, width, role)
+        text = f"{text[:PROSE_LIMIT]}… ({len(text) - PROSE_LIMIT:,} more characters)"
     return [((row, role),) for row in _wrapped(text, max(width, 2))]
 
 
+def wrap_to(text: str, width: int, rows: int, role: str = "") -> list[Line]:
+    """The start of some outside text, as one paragraph of at most that many rows."""
+    lines = wrap(brief(text, max(width, 2) * (rows + 1)), width, role)
+    if len(lines) > rows:
+        lines[rows - 1] = clip(((f"{text_of(lines[rows - 1])} {text_of(lines[rows])} …", role),), width)
+    return lines[:rows]
+
+
 def chop(text: str, width: int, role: str = "") -> list[Line]:
-    """Outside text, broken at the margin with every space kept."""
-    rows = (row for line in clean(text).split("\n") for row in chop_cells(line, max(width, 2)) or [""])
-    return [((row, role),) for row in rows]
+    """All of some outside text, broken at the margin with every space kept."""
+    return [((row, role),) for line in clean(text).split("\n") for row in _chopped(line, max(width, 2))]
 
 
 def clock_time(when: float) -> str:
@@ -115,3 +123,11 @@ def date_time(when: float) -> str:
 @lru_cache(256)
 def _wrapped(text: str, width: int) -> list[str]:
     return [row.plain.rstrip() for row in Text(clean(text)).wrap(_CONSOLE, width, overflow="fold")]
+
+
+def _chopped(line: str, width: int) -> list[str]:
+    """In stretches, since Rich is a hundred times quicker on one that has no wide character."""
+    rows = [""]
+    for start in range(0, len(line), _STRETCH):
+        rows += chop_cells(rows.pop() + line[start : start + _STRETCH], width)
+    return rows

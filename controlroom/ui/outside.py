@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import os
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -14,12 +13,19 @@ from typing import TYPE_CHECKING, Any
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux, visits
 from controlroom.model.records import Agent
+from controlroom.model.room import Room
 from controlroom.model.text import plain
 
 if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
 SAVE_SECONDS = 0.5
+
+
+def pane_owner(room: Room, agent: Agent) -> Agent:
+    """The agent or, for one that runs inside another's process, that other."""
+    inside = room.chain(agent.key) if agent.live and agent.role in ("teammate", "subagent") else []
+    return next((room.agents[key] for key in inside if room.agents[key].pane), agent)
 
 
 class Outside:
@@ -41,7 +47,9 @@ class Outside:
 
     def save_draft(self) -> None:
         self._saving = None
-        if (text := self.desk.composer.text) != self._saved:
+        if (
+            text := "\n".join(filter(None, (*self.desk.chat.sending, self.desk.composer.text)))
+        ) != self._saved:
             try:
                 paths.private_dir(self._draft_file.parent)
                 paths.write_private(self._draft_file, text)
@@ -73,14 +81,14 @@ class Outside:
             self.desk.app.copy_to_clipboard(text)
         self.desk.tell(f"Copied {len(text):,} characters")
 
-    async def jump(self, agent: Agent) -> None:
-        """Goes to an agent's pane or, for one that runs inside another, to that one's."""
+    async def jump(self, agent: Agent, *, to_prompt: bool) -> None:
+        """Goes to an agent's pane. A teammate's prompts open in that of its lead."""
         room = self.desk.room
-        inside = room.chain(agent.key) if agent.role in ("teammate", "subagent") else [agent.key]
-        host = next((a for a in map(room.agents.__getitem__, inside) if a.pane and a.tmux), None)
-        if host is None or host.tmux is None or host.pane is None:
+        lead = room.agents.get(agent.parent or "") if to_prompt and agent.role == "teammate" else None
+        host = pane_owner(room, lead or agent)
+        if not (host.tmux and host.pane):
             raise Refused(
-                f"{agent.name} " + ("does not run in a tmux pane" if agent.live else "is not running")
+                f"{host.name} " + ("does not run in a tmux pane" if host.live else "is not running")
             )
         target, home = tmux.Pane(host.tmux, host.pane), visits.own_pane()
         await asyncio.to_thread(visits.require, target)
@@ -90,9 +98,7 @@ class Outside:
         if home and visits.same_server(home, target):
             await asyncio.to_thread(visits.switch, home, target)
             return
-        command = await asyncio.to_thread(
-            visits.attach_command, target, os.ttyname(sys.__stdin__.fileno() if sys.__stdin__ else 0)
-        )
+        command = await asyncio.to_thread(visits.attach_command, target, os.ttyname(0))
         status = await self._hand_over(
             command, {name: value for name, value in os.environ.items() if name != "TMUX"}
         )

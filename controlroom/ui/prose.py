@@ -1,6 +1,7 @@
 """Markdown, diffs and commands as lines."""
 
 import re
+from functools import lru_cache
 
 from controlroom.model.text import visible
 from controlroom.ui.lines import PROSE_LIMIT, Line, chop, clean, wrap
@@ -11,11 +12,27 @@ _DIFF_ROLES = {"+++": "bold", "---": "bold", "diff ": "bold", "@@": "accent", "+
 
 
 def markdown(text: str, width: int, theme: Theme) -> list[Line]:
-    if len(text) > PROSE_LIMIT or not _MARKDOWN.search(text):
+    if len(text) > PROSE_LIMIT:
+        return chop(text, width)
+    if not _MARKDOWN.search(text):
         return wrap(text.strip(), width)
     from controlroom.ui.markdown import typeset  # 60 ms that plain talk need not spend
 
     return typeset(clean(text), max(width, 8), theme)
+
+
+def unfinished(text: str, width: int, theme: Theme) -> list[Line]:
+    """Markdown that is still being written, with a cursor. Only its last paragraph is typeset again."""
+    done, _, rest = text.rstrip().rpartition("\n\n")
+    while done.count("```") % 2:
+        done, _, opened = done.rpartition("\n\n")
+        rest = f"{opened}\n\n{rest}"
+    *lines, last = markdown(rest, width, theme) or [()]
+    last = (*last[:-1], (last[-1][0].rstrip(), last[-1][1])) if last else ()
+    return [*([*_finished(done, width, theme), ()] if done else []), *lines, (*last, (" ▍", "accent"))]
+
+
+_finished = lru_cache(2)(markdown)
 
 
 def diff(text: str, width: int) -> list[Line]:

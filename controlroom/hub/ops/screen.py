@@ -39,7 +39,7 @@ def history(
     chat: str | None = None,
 ) -> list[Row]:
     """One page of a stream, oldest first. `chat` is whom the screen that asks is talking to."""
-    hub.store.commit()
+    hub.store.flush()
     room = hub.room
     chat = chat or chat_target(room, team)
     coordinator = coordinator_of(room, chat)
@@ -88,7 +88,7 @@ def message_text(hub: "Hub", caller: Caller, *, id: str) -> str:
 @op("anyone")
 def thread(hub: "Hub", caller: Caller, *, id: str) -> list[Row]:
     """A message with the request that it answers and all replies to that, oldest first."""
-    hub.store.commit()
+    hub.store.flush()
     first = hub.record("message", id)
     assert isinstance(first, Message)
     found = {first.id: first}
@@ -109,7 +109,7 @@ def thread(hub: "Hub", caller: Caller, *, id: str) -> list[Row]:
 @op("anyone", checked=False)
 def digest(hub: "Hub", caller: Caller, *, since: float, team: str | None = None) -> dict[str, list[str]]:
     """What finished and what failed since then, and what waits now, in a line each."""
-    hub.store.commit()
+    hub.store.flush()
     room = Room(record for record in hub.room.records() if in_scope(hub.room, team, record))
     ended = sorted(
         (task for task in room.tasks.values() if (task.finished_at or 0) > since),

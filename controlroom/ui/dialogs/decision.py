@@ -10,7 +10,7 @@ from controlroom.model.text import visible
 from controlroom.ui import words
 from controlroom.ui.dialogs.base import Dialog, Prompt
 from controlroom.ui.dialogs.picker import Choice, Picker
-from controlroom.ui.lines import Line, brief, clock_time, date_time, hanging, joined, wrap
+from controlroom.ui.lines import Line, brief, chop, clock_time, date_time, hanging, joined, wrap
 from controlroom.ui.link import Row
 from controlroom.ui.prose import for_approval
 from controlroom.ui.view import Hint
@@ -88,7 +88,7 @@ class DecisionDialog(Dialog):
 
     def content(self, width: int) -> list[Line]:
         decision = self.decision
-        lines = wrap(visible(decision.summary), width, "bold")
+        lines = (chop if len(decision.summary) > 1000 else wrap)(visible(decision.summary), width, "bold")
         if decision.kind == "question" and [q["question"] for q in decision.questions] == [decision.summary]:
             lines = []
         if decision.details and decision.details != decision.summary:
@@ -118,7 +118,7 @@ class DecisionDialog(Dialog):
         if question := self._question:
             count = len(self.decision.questions)
             number = f"{len(self._answers) + 1}/{count} " * (count > 1)
-            rows += wrap(number + question["question"], width, "bold")
+            rows += wrap(number + brief(question["question"], 2000), width, "bold")
         elif not self._options:
             keys = self.keys_for("approve", "deny", *["always"] * (self.decision.kind == "permission"))
             return [(), tuple(part for key, label in keys for part in ((key, "key"), (f" {label}   ", "")))]
@@ -128,7 +128,9 @@ class DecisionDialog(Dialog):
             )
             head = (("▌" if at == self._cursor else " ", "accent"), (f"{at + 1} ", "key"), (tick, "good"))
             default = option == self.decision.default
-            rows += hanging(head, wrap(option + " (default)" * default, width - 8, "bold+good" * default))
+            rows += hanging(
+                head, wrap(brief(option, 1000) + " (default)" * default, width - 8, "bold+good" * default)
+            )
         if question:
             rows.append(((" 0 ", "key"), ("Type your own answer", "muted")))
         return rows

@@ -85,6 +85,9 @@ class TaskDetails(Dialog):
         task = self.room.tasks.get(self._key)
         return task.owner if task else None
 
+    def version(self) -> object:
+        return list(self.room.tasks.values()), list(self.room.decisions)
+
     def content(self, width: int) -> list[Line]:
         room, panel = self.room, self.desk.tasks
         task = room.tasks.get(self._key)

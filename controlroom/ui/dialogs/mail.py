@@ -95,6 +95,9 @@ class AlertDialog(Dialog):
     def agent(self) -> str | None:
         return self._alert.agent
 
+    def version(self) -> object:
+        return None
+
     def border(self) -> str:
         return "bad"
 
@@ -106,7 +109,9 @@ class AlertDialog(Dialog):
             return [(), (("It has cleared.", "good"),)]
         fixes = enumerate(self._alert.fixes, 1)
         rows = [
-            row for n, fix in fixes for row in hanging(((f"{n} ", "key"),), wrap(fix["label"], width - 2))
+            row
+            for n, fix in fixes
+            for row in hanging(((f"{n} ", "key"),), wrap(brief(fix["label"]), width - 2))
         ]
         return [(), *rows] if rows else []
 

@@ -13,6 +13,7 @@ from controlroom.ui.dialogs import details
 from controlroom.ui.dialogs.base import Confirm, Prompt, Reader
 from controlroom.ui.dialogs.peek import Peek
 from controlroom.ui.lines import Line, Span, brief, cell, fit, joined, wrap
+from controlroom.ui.outside import pane_owner
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.prose import diff
 from controlroom.ui.view import Hint
@@ -72,10 +73,13 @@ class Agents(Panel):
         left: list[Span] = [(branch, "faint"), (f"{mark} ", role), (name, "bold" if agent.live else "muted")]
         if width >= (64 if self._mixed else 84):
             left.append((" " + cell(brief(agent.cli), 7), "muted"))
-        left.append((" " + cell("stopping" if agent.stopping and agent.live else agent.status, 8), role))
+        detail = self._detail(agent, done, task)
+        status = "stopping" if agent.stopping and agent.live else agent.status
+        if width >= 40 or not detail or status not in ("idle", "working"):
+            left.append((" " + cell(status, 8 if width >= 40 else 7), role))
         if width >= 46:
             left.append((f" {self.desk.clock.since(agent.since) if agent.since else '':>3} ", "muted"))
-        left += [(" ", ""), *self._detail(agent, done, task)]
+        left += [(" ", ""), *detail]
         used, used_role = words.context(agent)
         right: list[Span] = [(f" {used:>4}", used_role)]
         if width >= 56:
@@ -99,7 +103,7 @@ class Agents(Panel):
         self.desk.open(details.AgentDetails(self.desk, self.current()))
 
     def do_peek(self) -> None:
-        self.desk.open(Peek(self.desk, self.current()))
+        self.desk.open(Peek(self.desk, pane_owner(self.room, self.room.agents[self.current()]).key))
 
     def do_copy(self) -> None:
         self.desk.copy(self.current())
@@ -121,7 +125,7 @@ class Agents(Panel):
             and not agent.background
             and agent.role not in ("main", "coordinator", "lead", "agent")
         ):
-            self.desk.call("stop", {"agent": agent.key}, done=f"Shutting {name} down")
+            self.desk.call("stop", {"agent": agent.key}, done=f"{name} is shut down")
             return
         state = "has work in the background" if agent.background else f"is {agent.status}"
         self.desk.open(
@@ -136,7 +140,7 @@ class Agents(Panel):
         )
 
     def do_resume(self) -> None:
-        self._ask("resume", "Resuming {}")
+        self._ask("resume", "Resumed {}")
 
     def do_interrupt(self) -> None:
         self._ask("interrupt", "Interrupted {}")
@@ -168,7 +172,10 @@ class Agents(Panel):
 
     def _state(self, agent: Agent) -> tuple[bool, Task | None]:
         if agent.key not in self._doing:
-            self._doing[agent.key] = (self.room.done(agent), self.desk.tasks.of_agent(agent.key))
+            self._doing[agent.key] = (
+                not agent.pinned and self.room.done(agent),
+                self.desk.tasks.of_agent(agent.key),
+            )
         return self._doing[agent.key]
 
     def _detail(self, agent: Agent, done: bool, task: Task | None) -> Line:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING, ClassVar
 
 from controlroom.errors import Refused
@@ -95,14 +94,14 @@ class Panel(View):
             self.selected = keys[-1 if self.following else min(at, len(keys) - 1)] if keys else None
         if self._top not in self.index:
             self._top, self._skip = keys[min(top, len(keys) - 1)] if keys else None, 0
-        if self.selected != was and (was is not None or self is self.desk.front):
-            self._settled_at = time.monotonic() + SETTLE_SECONDS
+        if self.selected != was and self.desk.loaded and (was is not None or self is self.desk.front):
+            self._settled_at = self.desk.clock.steady() + SETTLE_SECONDS
 
     def current(self, *, settled: bool = False) -> str:
         """The selected item. `settled` refuses one that came under the cursor a moment ago."""
         if self.selected is None:
             raise Refused(f"There is nothing in {self.name.title()} to act on")
-        if settled and time.monotonic() < self._settled_at:
+        if settled and self.desk.clock.steady() < self._settled_at:
             raise Refused("The selection just changed. Read it, then press the key again")
         return self.selected
 

@@ -12,7 +12,7 @@ from controlroom.ui import words
 from controlroom.ui.dialogs.mail import TEXT_LIMIT
 from controlroom.ui.lines import Line, Span, brief, cell, hanging, wrap
 from controlroom.ui.panels.stream import Stream, shortened
-from controlroom.ui.prose import markdown
+from controlroom.ui.prose import markdown, unfinished
 from controlroom.ui.view import Hint
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Chat(Stream):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.box_rows = 0  # how many of its last rows the text box covers
+        self.sending: list[str] = []  # what the hub has yet to acknowledge
         self._recalled: tuple[int, str] = (0, "")  # how far back, and the draft that it replaced
 
     @property
@@ -90,7 +91,9 @@ class Chat(Stream):
             if item.kind == "note":
                 head, text = ("", ""), wrap(f"· {brief(item.text)}", width, "muted")
             else:
-                text = markdown(shortened(item.text) + " ▍" * item.streaming, width, self.desk.theme)
+                text = (unfinished if item.streaming else markdown)(
+                    shortened(item.text), width, self.desk.theme
+                )
         if not margin:
             return [(head,), *text, ()] if head[0] else [*text, ()]
         return [*hanging(((cell(head[0], margin - 2) + "  ", head[1]),), text), ()]
@@ -134,8 +137,17 @@ class Chat(Stream):
         self.do_last()
         if not self.desk.team and self.room.info.chat != self.desk.chat_target:
             self.desk.call("choose_chat", {"agent": self.desk.chat_target})
-        args = {"text": text, "to": self.desk.chat_target}
-        self.desk.call("say", args, failed=lambda: box.set(f"{text}\n{box.text}" if box.text else text))
+
+        def settled(_: object = None) -> None:
+            self.sending.remove(text)
+            self.desk.outside.draft_changed()
+
+        def refused() -> None:
+            box.set(f"{text}\n{box.text}" if box.text else text)
+            settled()
+
+        self.sending.append(text)
+        self.desk.call("say", {"text": text, "to": self.desk.chat_target}, then=settled, failed=refused)
 
     def do_editor(self) -> None:
         self.desk.start(self.desk.outside.edit_draft())

@@ -3,7 +3,7 @@
 from controlroom.model import views
 from controlroom.model.records import USER, Entry, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, joined, wrap
+from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, joined, wrap_to
 from controlroom.ui.panels.stream import Stream, shortened
 from controlroom.ui.prose import markdown
 
@@ -35,11 +35,8 @@ class Coordinator(Stream):
         if isinstance(item, Entry):
             verb = {"said": "says", "ran": "runs", "note": "note"}[item.kind]
             head = (*when, (cell(f"  {verb}", label), "muted"))
-            text = wrap(brief(item.text, 600), width - 6 - label, "" if item.kind == "said" else "muted")
-            most = SAID_ROWS if item.kind == "said" else 1
-            if len(text) > most:
-                text[most - 1] += ((" " + text[most][0][0] + " …", text[most][0][1]),)
-            return hanging(head, text[:most])
+            rows, role = (SAID_ROWS, "") if item.kind == "said" else (1, "muted")
+            return hanging(head, wrap_to(item.text, width - 6 - label, rows, role))
         assert isinstance(item, Message)
         sent = item.sender == views.coordinator_of(self.room, self.desk.chat_target)
         other = f"{'→' if sent else '←'} {words.who(self.room, item.to if sent else item.sender)}"

@@ -138,7 +138,7 @@ class Decisions(Panel):
                 head = head[:-2]
         whole = whole and len(text) <= TEXT_ROWS
         text = text[:TEXT_ROWS]
-        stakes = self._stakes(decision)
+        stakes = self._stakes(decision, width)
         last = self._options(decision, whole)
         if len(text) == 1 and last and not command and width_of(head + text[0]) + 3 <= width:
             head, text = (*head, (" · ", "muted"), *text[0]), []
@@ -169,7 +169,7 @@ class Decisions(Panel):
         what = {"diff": "the diff", "markdown": "the plan"}.get(decision.syntax, "it all")
         return ((key("details"), "key"), (f" shows {what}", "muted"))
 
-    def _stakes(self, decision: Decision) -> Line:
+    def _stakes(self, decision: Decision, width: int) -> Line:
         parts: list[Span] = []
         if decision.deadline is not None:
             left = decision.deadline - self.room.age(decision.time, self.desk.clock.now())
@@ -177,5 +177,10 @@ class Decisions(Panel):
         direct = self.desk.tasks.stopped_by(decision)
         if direct:
             behind = self._held_up.get(decision.id, 0) - len(direct)
-            parts.append((f"blocks {words.task_ids(direct)}" + f" +{behind} behind" * (behind > 0), "muted"))
+            parts.append(
+                (
+                    f"blocks {words.task_ids(direct)}" + f" +{behind} behind" * (behind > 0 and width >= 40),
+                    "muted",
+                )
+            )
         return joined(parts)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from controlroom.model import summary
 from controlroom.model.records import HUB, Alert, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, spread, wrap
+from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, spread, width_of, wrap_to
 from controlroom.ui.panels.stream import Stream
 from controlroom.ui.view import Hint
 
@@ -24,6 +24,7 @@ class Inbox(Stream):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self.fold = True
+        self._pinned: dict[str, Alert] = {}
         self._folded: dict[str, int] = {}  # the last of a run of chatter -> how many came before it
 
     def heading(self) -> list[Span]:
@@ -36,15 +37,15 @@ class Inbox(Stream):
         return super().hints() + self.keys_for(*["chatter"] * bool(self._folded or not self.fold))
 
     def wants(self, width: int) -> int:
-        alerts = [key for key in self.keys[-PINNED_ALERTS:] if isinstance(self.items[key], Alert)]
-        return len(self.keys) + sum(len(self.lines(key, width)) - 1 for key in alerts) or 1
+        return len(self.keys) + ALERT_ROWS * len(self._pinned) or 1
+
+    def item(self, key: str) -> StreamItem:
+        return self._pinned.get(key) or self.items[key]
 
     def arrange(self, keys: list[str]) -> list[str]:
         """Runs of chatter become one row, and the latest open alerts stay at the end, in sight."""
         alerts = [a for a in self.room.alerts.values() if not a.dismissed and self._wanted(a)]
-        pinned = {f"alert {alert.id}": alert for alert in alerts[-PINNED_ALERTS:]}
-        for alert in pinned.values():
-            self._put(alert)
+        pinned = self._pinned = {f"alert {alert.id}": alert for alert in alerts[-PINNED_ALERTS:]}
         listed: list[str] = []
         self._folded = {}
         for key in keys:
@@ -56,7 +57,7 @@ class Inbox(Stream):
         return listed + list(pinned)
 
     def variant(self, key: str) -> object:
-        return self._folded.get(key)
+        return min(self.height, ALERT_ROWS + 1) if key.startswith("alert") else self._folded.get(key)
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
         when = (clock_time(item.time) + " ", "muted")
@@ -65,11 +66,13 @@ class Inbox(Stream):
                 return [
                     (when, (f"! {'dismissed' if item.open else 'cleared'}: {brief(item.message)}", "muted"))
                 ]
-            text = wrap(brief(item.message, 600), width - 8, "bad")[:ALERT_ROWS]
-            if item.fixes:
-                labels = " | ".join(brief(fix["label"]) for fix in item.fixes)
-                text.append(((self.desk.keymap.key("fix") + " ", "key"), (labels, "")))
-            return hanging((when, ("! ", "bold+bad")), text)
+            head: Line = (*[when] * (width >= 56), ("! ", "bold+bad"))
+            rows = min(ALERT_ROWS + bool(item.fixes), self.height)
+            fixes = " | ".join(brief(fix["label"]) for fix in item.fixes) if rows > 1 else ""
+            text = wrap_to(item.message, width - width_of(head), rows - bool(fixes), "bad")
+            if fixes:
+                text.append(((self.desk.keymap.key("fix") + " ", "key"), (fixes, "")))
+            return hanging(head, text)
         assert isinstance(item, Message)
         sender, to = words.who(self.room, item.sender), words.who(self.room, item.to)
         quiet = item.protocol or item.sender == HUB

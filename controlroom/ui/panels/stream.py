@@ -45,6 +45,9 @@ class Stream(Panel):
     def draw(self, item: StreamItem, width: int) -> list[Line]:
         raise NotImplementedError
 
+    def item(self, key: str) -> StreamItem:
+        return self.items[key]
+
     def arrange(self, keys: list[str]) -> list[str]:
         """The items to list, from all that are held, oldest first."""
         return keys
@@ -54,7 +57,7 @@ class Stream(Panel):
         return None
 
     def lines(self, key: str, width: int) -> list[Line]:
-        item = self.items[key]
+        item = self.item(key)
         state = (item, width, self.desk.theme, self.variant(key))
         if key not in self._drawn or self._drawn[key][0] != state:
             if len(self._drawn) > KEPT:
@@ -73,7 +76,7 @@ class Stream(Panel):
             self._reload()
             return
         items = [r for r in changed if r.TABLE in ("message", "entry", "alert")]
-        if sum(self._take(item) for item in cast(list[StreamItem], items)):
+        if sum(self._take(item) or isinstance(item, Alert) for item in cast(list[StreamItem], items)):
             self._trim()
             self.relist()
         elif any(record.TABLE == "info" or record.key in parties for record in changed):
@@ -91,11 +94,11 @@ class Stream(Panel):
         )
 
     def hints(self) -> list[Hint]:
-        fixes = ["fix", "dismiss"] if isinstance(self.items.get(self.selected or ""), Alert) else []
+        fixes = ["fix", "dismiss"] if self._on_alert else []
         return self.keys_for(*fixes, "details", "filter", "by_agent", "copy", "zoom")
 
     def agent(self) -> str | None:
-        return next((p for p in views.parties(self.items[self.current()]) if p not in (USER, HUB)), None)
+        return next((p for p in views.parties(self.item(self.current())) if p not in (USER, HUB)), None)
 
     def select(self, key: str) -> None:
         super().select(key)
@@ -114,12 +117,10 @@ class Stream(Panel):
         return super().clear_filter() or bool(only)
 
     def do_details(self) -> None:
-        mail.show(
-            self.desk, self.items[self.current(settled=isinstance(self.items.get(self.current()), Alert))]
-        )
+        mail.show(self.desk, self.item(self.current(settled=self._on_alert)))
 
     def do_copy(self) -> None:
-        mail.copy(self.desk, self.items[self.current()])
+        mail.copy(self.desk, self.item(self.current()))
 
     def do_by_agent(self) -> None:
         def show(agent: str | None) -> None:
@@ -139,8 +140,12 @@ class Stream(Panel):
     def do_dismiss(self) -> None:
         self.desk.call("dismiss", {"id": self._alert().id}, done="Dismissed")
 
+    @property
+    def _on_alert(self) -> bool:
+        return self.selected is not None and isinstance(self.item(self.selected), Alert)
+
     def _alert(self) -> Alert:
-        item = self.items[self.current(settled=True)]
+        item = self.item(self.current(settled=True))
         if not isinstance(item, Alert) or not item.open:
             raise Refused(f"That is for an open alert; {self.desk.keymap.key('alerts')} lists them")
         return item

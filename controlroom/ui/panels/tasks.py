@@ -122,9 +122,9 @@ class Tasks(Panel):
         state = words.task_state(self.room, task)
         mark = words.TASK_MARKS[state]
         chosen, before, behind = self._light()
-        kin = ("↑", "other") if key in before else ("↓", "accent") if key in behind else (" ", "")
+        kin = ("↑ ", "other") if key in before else ("↓ ", "accent") if key in behind else ("  ", "")
         line: list[Span] = []
-        for text, owner in lanes.draw(row, self._columns, 3 if self._columns <= 4 and width >= 60 else 2):
+        for text, owner in lanes.draw(row, self._columns, 3 if self._columns * 15 <= width > 56 else 2):
             lit = (
                 "other"
                 if owner in before
@@ -138,14 +138,14 @@ class Tasks(Panel):
         line.append((cell(brief(task.id, 12), self._id_width).rstrip().rjust(self._id_width) + " ", "muted"))
         spare = width - width_of(line)
         owner_width = min(self._owner_width, 12) + 1 if spare >= 40 else 0
-        tail_width = max(10, min(30, spare // 3)) if spare >= 28 else 0
+        tail_width = max(10, min(30, spare // 3)) if spare >= 28 else 6 * (spare >= 20)
         subject_role = kin[1] or ("muted" if task.status in _FINISHED else "")
         subject_width = min(spare - owner_width - tail_width - 1, max(self._subject_width, spare // 3))
         line.append((cell(brief(task.subject), subject_width) + " ", subject_role))
         line.append(
             (cell(brief(name_of(task.owner or "-")), owner_width - 1) + " " * bool(owner_width), "muted")
         )
-        return [(*line, *(self._tail(task, row, state) if tail_width else ()))]
+        return [(*line, *(self._tail(task, row, state, tail_width < 10) if tail_width else ()))]
 
     def do_details(self) -> None:
         self.desk.open(details.TaskDetails(self.desk, self.current()))
@@ -229,7 +229,7 @@ class Tasks(Panel):
     def _undrawn(self, row: lanes.Row) -> bool:
         return any(key in self.index for key in row.listed)
 
-    def _tail(self, task: Task, row: lanes.Row, state: str) -> Line:
+    def _tail(self, task: Task, row: lanes.Row, state: str, narrow: bool) -> Line:
         """Its state where the mark is not enough, and its blockers' ids."""
         ids = []
         for key in (*row.listed, *row.drawn):
@@ -244,5 +244,7 @@ class Tasks(Panel):
         elif state == "ready" and task.waiting:
             word = (brief(task.waiting), "warn")
         elif state in ("blocked", "working"):
+            word = ("", "")
+        if narrow:
             word = ("", "")
         return joined([word, ("← " + " ".join(ids) if ids else "", role)], " ")

@@ -1,0 +1,130 @@
+"""The real app on a real hub in one process. The hub's rules are off, and what would act is only noted."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager
+
+from textual.events import Key, Paste
+
+from controlroom.errors import Refused
+from controlroom.hub.core import Hub
+from controlroom.hub.server import Server
+from controlroom.ui.app import ControlRoom
+from controlroom.ui.clock import Clock
+from controlroom.ui.link import Link
+from tests.harness.waiting import DEADLINE
+from tests.ui.rooms import NOW
+
+READS = ("history", "thread", "digest", "message_text", "open_team")
+
+
+class NotingLink(Link):
+    def __init__(self, project):
+        super().__init__(project)
+        self.acts = []
+        self.results = {}  # by operation; a Refused is raised
+        self.seen = []
+
+    async def call(self, op, /, **args):
+        if op in READS:
+            return await super().call(op, **args)
+        (self.seen if op == "seen" else self.acts).append((op, args))
+        if isinstance(result := self.results.get(op), Refused):
+            raise result
+        return result
+
+
+class StillClock(Clock):
+    time = NOW
+
+    def now(self):
+        return self.time
+
+    def steady(self):
+        return self.time
+
+
+class Screen:
+    def __init__(self, hub, app, pilot):
+        self.hub, self.app, self.pilot, self.desk = hub, app, pilot, app.desk
+        self.acts, self.results = app.desk.link.acts, app.desk.link.results
+
+    def text(self):
+        strips = self.app.screen._compositor.render_strips()
+        return "".join(strip.text.rstrip() + "\n" for strip in strips)
+
+    def row(self, text):
+        """The one row of the screen that holds a text."""
+        (found,) = [row for row in self.text().splitlines() if text in row]
+        return found
+
+    def selected(self):
+        rows = [row.partition("▌")[2] for row in self.text().splitlines() if "▌" in row]
+        return "\n".join(row.partition("┃")[0] for row in rows)
+
+    def later(self, seconds):
+        self.desk.clock.time += seconds
+
+    async def put(self, *records):
+        for record in records:
+            self.hub.put(record)
+        await self.settle()
+
+    async def settle(self):
+        """Returns once the screen shows all that the hub has."""
+        await asyncio.sleep(0)
+        await self.desk.link.call("open_team", name=None)
+        self.app.redraw()
+        await self.pilot.pause(0)
+
+    async def press(self, *keys):
+        for key in keys:
+            self.app.post_message(Key(key, " " if key == "space" else key if len(key) == 1 else None))
+        await self.handled()
+
+    async def mouse(self, kind, x, y):
+        self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
+        await self.handled()
+
+    async def handled(self):
+        done = asyncio.Event()
+        self.app.call_later(done.set)
+        await asyncio.wait_for(done.wait(), DEADLINE)
+        await self.settle()
+
+    async def type(self, text):
+        self.app.post_message(Paste(text))
+        await self.handled()
+
+    async def shows(self, *texts):
+        __tracebackhide__ = True
+        deadline = time.monotonic() + 4
+        while not all(text in self.text() for text in texts):
+            assert time.monotonic() < deadline, f"{texts} not in:\n{self.text()}"
+            await self.pilot.pause(0.01)
+
+    async def command(self, words):
+        await self.press("ctrl+p")
+        await self.type(words)
+        await self.press("enter")
+
+
+@asynccontextmanager
+async def open_screen(project, records, size=(140, 40), **options):
+    hub = Hub(project)
+    server = Server(hub)
+    listener = await server.listen()
+    server.ready.set()
+    for record in records:
+        hub.put(record)
+    app = ControlRoom(NotingLink(project), **options)
+    app.desk.clock = StillClock()
+    try:
+        async with app.run_test(size=size) as pilot:
+            screen = Screen(hub, app, pilot)
+            await screen.settle()
+            await screen.settle()  # the streams ask for their history once they have the room
+            yield screen
+    finally:
+        listener.close()
+        hub.close()

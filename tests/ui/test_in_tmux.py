@@ -1,0 +1,148 @@
+"""The screen as a process, in real tmux panes, on a real hub. The sandbox's tmux has `base-index 1`."""
+
+import os
+import re
+import signal
+import sys
+
+import pytest
+
+from controlroom import demo
+from tests.harness.puppets import Puppet, team
+from tests.harness.sandbox import Pane
+
+
+class Terminal(Pane):
+    """What a user sits at: a pane of a tmux server of its own, in which nothing knows of that server."""
+
+    def __init__(self, sandbox, *argv):
+        self.box = sandbox
+        command = ("env", "-u", "TMUX", "-u", "TMUX_PANE", *argv)
+        made = self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", "-x", 150, "-y", 40, *command)
+        super().__init__(self, made.strip())
+
+    def tmux(self, *args):
+        return self.box.tmux("-L", "terminal", *args)
+
+    def wait_for(self, *texts):
+        return self.box.wait_for(
+            lambda: all(t in self.text() for t in texts) and self.text(), f"{texts} on the terminal"
+        )
+
+
+TALKER = '[agents.coordinator]\ncli = "command"\ncommand = ["sh", "-c", "echo THE AGENT; cat"]\n'
+
+
+def test_the_demo_by_keyboard_with_ime_input_and_a_killed_hub(sandbox):
+    demo.write_project(sandbox.project, pace=0.05)
+    sandbox.call("up", env=sandbox.env, demo=True)
+    screen = sandbox.open("sh", "-c", 'controlroom; echo "left with $?"; cat')
+    small = sandbox.open("controlroom", size=(80, 24), env={"NO_COLOR": "1"})
+    screen.wait_for("Message main")
+    screen.type("退款 \x1b[49;;20320:22909u\r")
+    screen.wait_for("you   退款 你好", "Decisions (2)")
+    small.wait_for("Decisions (2)")
+    assert not re.search(r"\x1b\[(\d+;)*[34]8;", small.text(colour=True))
+    assert "2 decisions" in sandbox.tmux("display-message", "-p", "-t", screen.id, "#{pane_title}")
+    assert sandbox.controlroom("status", "--line").stdout.startswith("2 decisions · ")
+
+    screen.keys("Escape", "2", "G", "y", "a")
+    small.wait_for("Decisions (1)")
+    assert "Partial refunds need" in sandbox.wait_for(lambda: sandbox.tmux("show-buffer", check=False))
+
+    os.kill(sandbox.hub_pid(), signal.SIGKILL)
+    sandbox.call("create_task", subject="After the crash", blocked_by=["5"])
+    screen.wait_for("After the crash", "you   退款 你好")
+    screen.keys("1")
+    screen.type("unsent")
+    screen.keys("Escape", "q")
+    screen.wait_for("left with 0")
+    sandbox.open("controlroom").wait_for("> unsent", "you   退款 你好")
+
+
+def test_the_sidebar_and_the_way_to_a_pane_and_back(sandbox):
+    sandbox.up(TALKER)
+    shell = sandbox.open("sh", size=(150, 40))
+    terminal = Terminal(sandbox, "tmux", "-S", sandbox.tmux_socket, "attach", "-t", shell.id)
+    sandbox.tmux("rename-window", "-t", sandbox.pane("coordinator").id, "renamed")
+    shell.type("controlroom --sidebar\r")
+    terminal.wait_for("3 Agents", "coordinator")
+    panes = sandbox.tmux("list-panes", "-t", shell.id, "-F", "#{pane_width} #{pane_active}")
+    assert panes.splitlines() == ["109 1", "40 0"]
+
+    def bound():
+        return "C-q" in sandbox.tmux("list-keys", "-T", "root")
+
+    terminal.keys("C-b", "o")
+    terminal.keys("3", "g", "o")
+    terminal.wait_for("THE AGENT", "ctrl+q goes back")
+    terminal.keys("C-q")
+    terminal.wait_for("┏━ 3 Agents")
+    assert not bound()
+
+    terminal.keys("o")
+    terminal.wait_for("THE AGENT")
+    terminal.keys("C-b", "L")
+    terminal.wait_for("┏━ 3 Agents")
+    terminal.keys("j")
+    sandbox.wait_for(lambda: not bound())
+
+    sandbox.tmux("bind-key", "-n", "C-q", "display-message", "mine")
+    terminal.keys("o")
+    terminal.wait_for("THE AGENT", "prefix s")
+    assert "mine" in sandbox.tmux("list-keys", "-T", "root", "C-q")
+
+
+@pytest.mark.parametrize(
+    "inside", [(), ("tmux", "-L", "other", "new-session")], ids=["no tmux", "another server"]
+)
+def test_the_way_to_a_pane_and_back_from_elsewhere(sandbox, inside):
+    sandbox.up(TALKER)
+    terminal = Terminal(sandbox, *inside, "sh", "-c", "controlroom")
+    terminal.wait_for("Message coordinator")
+    terminal.keys("Escape", "3", "g", "o")
+    terminal.wait_for("THE AGENT", "ctrl+q goes back")
+    sandbox.call("create_task", subject="Made meanwhile")
+    terminal.keys("C-q")
+    terminal.wait_for("┏━ 3 Agents", "Made meanwhile")
+    terminal.keys("4")
+    terminal.wait_for("┏━ 4 Tasks")
+    assert "C-q" not in sandbox.tmux("list-keys", "-T", "root")
+
+
+def test_starting_the_room_from_the_empty_screen_and_writing_in_an_editor(sandbox):
+    sandbox.write("controlroom.toml", team())
+    screen = sandbox.open("controlroom", env={"EDITOR": "printf 'from the editor\\n' >>"})
+    screen.wait_for("No room is running")
+    screen.keys("U", "y")
+    screen.wait_for("1 to write to main")
+    screen.keys("1", "a", "Space", "C-g")
+    screen.wait_for("> a from the editor")
+
+
+def test_notify_runs_with_no_screen_and_gets_the_text_as_data(sandbox):
+    command = 'printf "%s|%s\\n" "$CONTROLROOM_TITLE" "$CONTROLROOM_TEXT" >> told; exit 3'
+    sandbox.up(team(f"notify = '{command}'"))
+    asker, told = Puppet(sandbox, "coordinator"), sandbox.project / "told"
+    for summary in ("$(touch owned) `id`?", "A second at once?"):
+        asker.call("request_decision", summary=summary, options=["a", "b"], default="a")
+    sandbox.wait_for(lambda: any(a["code"] == "notify_failed" for a in sandbox.status()["alerts"]))
+    assert told.read_text() == "controlroom orders|coordinator: $(touch owned) `id`?\n"
+    assert not (sandbox.project / "owned").exists()
+
+
+def test_what_cannot_open_says_why_in_one_line(sandbox):
+    assert "needs a terminal" in sandbox.controlroom(check=False).stderr
+    assert "Start tmux first" in sandbox.controlroom("--sidebar", check=False).stderr
+    pane = sandbox.open("sh", "-c", "controlroom --team nobody; cat")
+    pane.wait_for("Error: There is no team 'nobody'")
+
+
+def test_shell_completion(sandbox):
+    asked = {"_CONTROLROOM_COMPLETE": "bash_complete", "COMP_WORDS": "controlroom do", "COMP_CWORD": "1"}
+    assert sandbox.controlroom(env=asked).stdout.split() == ["plain,down", "plain,doctor"]
+
+
+def test_the_screen_starts_without_the_heavy_libraries(sandbox):
+    loaded = sandbox.run(sys.executable, "-c", "import sys, controlroom.ui.app; print(*sys.modules)").stdout
+    assert not {"pydantic", "libtmux", "psutil", "mcp", "rich.markdown"} & set(loaded.split())

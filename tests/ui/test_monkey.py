@@ -1,0 +1,61 @@
+"""Seeded storms of keys, clicks, resizes and changes."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from textual.events import MouseDown, MouseScrollDown, MouseScrollUp
+
+from controlroom.errors import Refused
+from controlroom.ui.actions import ACTIONS
+from tests.ui import rooms
+
+KEYS = [key for action in ACTIONS if action.name not in ("leave", "editor") for key in action.keys]
+KEYS += ["escape"] * 12 + ["enter", "y", "0", "backspace", "你"] * 3
+ASKED = ("doctor", "teams", "diff", "peek", "stop_done", "up", "adopt_preview")
+
+
+def change(dice, hub, step):
+    room = hub.room
+    blockers = dice.sample(range(1, 30), dice.randint(0, 3))
+    status = dice.choice(["pending", "in_progress", "completed", "completed", "failed"])
+    for record in dice.sample(
+        [
+            rooms.task(dice.randint(1, 25), *blockers, status=status, owner="api"),
+            rooms.agent(f"w{dice.randint(1, 5)}", parent=f"w{dice.randint(1, 5)}"),
+            rooms.permission(10 + step, "make " * dice.randint(1, 200)),
+            rooms.choice(10 + step, "Why?", blocks=[str(id) for id in blockers]),
+            rooms.message(10 + step, protocol=dice.random() < 0.5),
+            rooms.said(step // 20, "```\na\n\n" * dice.randint(0, 9), streaming=dice.random() < 0.5),
+            rooms.alert(10 + step, "trouble " * dice.randint(1, 40)),
+        ],
+        2,
+    ):
+        hub.put(record)
+    if closable := [*room.decisions.values(), *room.alerts.values()]:
+        gone = dice.choice(closable)
+        hub.put(replace(gone, **{"cleared_at" if gone.TABLE == "alert" else "answered_at": rooms.NOW}))
+    if dice.random() < 0.3:
+        hub.drop(dice.choice([*room.agents.values(), *room.tasks.values()]))
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("seed", range(2))
+async def test_the_screen_stays_whole(screen, seed):
+    dice = random.Random(seed)
+    async with screen(rooms.orders(), size=(120, 30)) as s:
+        s.results |= dict.fromkeys(ASKED, Refused("Not here"))
+        for step in range(150):
+            s.later(0.5)
+            if dice.random() < 0.4:
+                change(dice, s.hub, step)
+            if dice.random() < 0.04:
+                await s.pilot.resize_terminal(dice.randint(20, 150), dice.randint(6, 45))
+            if dice.random() < 0.2:
+                kind = dice.choice([MouseDown, MouseScrollDown, MouseScrollUp])
+                await s.mouse(kind, dice.randrange(s.app.size.width), dice.randrange(s.app.size.height))
+            await s.press(*dice.choices(KEYS, k=4))
+            if s.app.return_code == 0:  # the palette was asked to leave
+                break
+            assert s.desk.room.tasks == s.hub.room.tasks
+            assert s.desk.dialogs or s.desk.flash or "┏━ " in s.text()
