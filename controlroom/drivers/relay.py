@@ -1,18 +1,17 @@
 """An MCP server on standard input that passes each request to the hub: relay.py URL_FILE.
 
 Claude Code gives up for good on an HTTP server that is away for half a minute, but keeps this one while
-the hub restarts. There is one for each agent, so it uses the standard library only.
+the hub restarts. Each agent's start waits for it, so it does without `http.client`, which would double
+its own.
 """
 
-import http.client
 import json
 import os
+import socket
 import sys
 import threading
 import time
-from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
 
 TOKEN_VARIABLE = "CONTROLROOM_TOKEN"
 PATIENCE = {"tools/call": 5.0}  # seconds to wait for a hub that is restarting
@@ -25,7 +24,7 @@ Json = dict[str, Any]
 
 
 class Relay:
-    def __init__(self, url_file: Path, token: str) -> None:
+    def __init__(self, url_file: str, token: str) -> None:
         self._url_file, self._token = url_file, token
         self._protocol: dict[str, str] = {}
         self._writing = threading.Lock()
@@ -64,34 +63,43 @@ class Relay:
 
     def _post(self, request: Json) -> Json | str:
         """The hub's reply, or why there is none. A request that may have arrived is never sent again."""
-        deadline = time.monotonic() + PATIENCE.get(request["method"], SETUP_PATIENCE)
-        while True:
-            try:
-                url = urlsplit(self._url_file.read_text(encoding="utf-8").strip())
-                connection = http.client.HTTPConnection(url.netloc, timeout=120)
-                connection.connect()
-                break
-            except OSError:
-                if time.monotonic() > deadline:
-                    return NOT_SENT
-                time.sleep(0.1)
+        try:
+            connection, address, path = self._connect(PATIENCE.get(request["method"], SETUP_PATIENCE))
+        except OSError:
+            return NOT_SENT
+        body = json.dumps(request)
         headers = self._protocol | {
+            "Host": address,
             "Authorization": f"Bearer {self._token}",
             "Content-Type": "application/json",
+            "Content-Length": str(len(body)),
             "Accept": "application/json, text/event-stream",
         }
+        # In HTTP/1.0 the reply ends where the connection does.
+        lines = [f"POST /{path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items()), "", body]
         try:
-            connection.request("POST", url.path, json.dumps(request).encode(), headers)
-            response = connection.getresponse()
-            body = response.read()
-            if response.status != 200:
-                return f"controlroom refused this ({response.status}): {body[:300].decode(errors='replace')}"
-            return dict(json.loads(body))
-        except (OSError, http.client.HTTPException, ValueError):
+            with connection, connection.makefile("rb") as replies:
+                connection.sendall("\r\n".join(lines).encode())
+                head, _, reply = replies.read().partition(b"\r\n\r\n")
+            if head.split()[1] != b"200":
+                return f"controlroom refused this: {reply[:300].decode(errors='replace')}"
+            return dict(json.loads(reply))
+        except (OSError, ValueError, IndexError):
             return UNSURE
-        finally:
-            connection.close()
+
+    def _connect(self, patience: float) -> tuple[socket.socket, str, str]:
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                with open(self._url_file, encoding="utf-8") as file:
+                    address, _, path = file.read().strip().removeprefix("http://").partition("/")
+                host, _, port = address.partition(":")
+                return socket.create_connection((host, int(port)), timeout=120), address, path
+            except OSError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
 
 
 if __name__ == "__main__":
-    Relay(Path(sys.argv[1]), os.environ.get(TOKEN_VARIABLE, "")).serve()
+    Relay(sys.argv[1], os.environ.get(TOKEN_VARIABLE, "")).serve()

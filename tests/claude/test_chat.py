@@ -67,8 +67,9 @@ def test_nothing_is_typed_unless_an_empty_prompt_box_is_in_view(team, sandbox, m
         assert "half" not in team.hears("coordinator", text).news.split(text)[0][-10:]
         team.idle()
 
+    pane.keys("Left")
     pane.type("half")
-    pane.wait_for("half")
+    assert "background" not in pane.wait_for("half")
     waits("after the draft", "unsent text", "C-u")
     pane.keys("C-o")
     pane.wait_for("detailed transcript")
@@ -95,6 +96,7 @@ def test_status_is_right_after_esc_an_api_error_clear_compact_and_kill(team, san
     model.on("coordinator", "slowly", Stream("Starting\n", threading.Event()))
     model.on("coordinator", "silently", Stream(threading.Event()))
     model.on("coordinator", "break", ApiError())
+    model.on("coordinator", "too often", ApiError(429, "rate_limit_error"))
     model.on("coordinator", "fine again", "Fine.")
     team.up()
     pane = sandbox.pane("coordinator")
@@ -117,6 +119,11 @@ def test_status_is_right_after_esc_an_api_error_clear_compact_and_kill(team, san
     team.wait_for(lambda: team.record().error == "unknown")
     assert team.record().status == "idle"
     assert "scripted failure" in team.texts("chat")[-1]
+
+    team.say("too often")
+    team.wait_for(lambda: "429 scripted failure" in team.record().why)
+    team.call("interrupt", agent="coordinator")
+    team.idle()
 
     team.say("fine again")
     team.says("Fine.")

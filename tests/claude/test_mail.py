@@ -1,11 +1,12 @@
 """Mail and roles among real Claude Code agents, with a model that does not always do as it is told."""
 
 import sys
+import threading
 
 import psutil
 
 from tests.claude.team import ALONE
-from tests.harness import room, tool
+from tests.harness import Stream, room, tool
 
 FULL = "[agents.main]\n" + ALONE + "[agents.api]\n"
 
@@ -107,3 +108,28 @@ def test_down_and_up_resume_with_the_new_brief_and_leave_the_users_setup_alone(t
     team.wait_for(lambda: team.texts("chat") == ["remember 42", "ok", "what was it", "ok"])
     team.wait_for(lambda: team.record().cost > cost)
     assert settings.read_text() == before and team.alerts() == []
+
+
+def test_mail_that_the_cli_holds_is_fetched_instead(team, model):
+    model.on("coordinator", "Mail is waiting", room("read_messages"))
+    team.up(ALONE + """args = ["--settings", '{"crossSessionInbound": "hold"}']""")
+    team.say("hello")
+    team.says("ok")
+    team.call("create_task", subject="Count the orders", owner="coordinator")
+    assert team.hears("coordinator", "Count the orders").results
+
+
+def test_held_mail_rides_with_a_prompt_that_waits_for_the_turn_to_end(team, sandbox, model):
+    rest = threading.Event()
+    model.on("main", "slowly", Stream("Thinking\n", rest))
+    model.on("coordinator", "report", room("send_message", to="main", kind="fyi", text="Halfway there"))
+    team.up(FULL, "main", "coordinator")
+    team.say("slowly")
+    team.says("Thinking")
+    team.say("report", to="coordinator")
+    team.mail("Halfway there")
+    queued = team.say("any news")
+    team.wait_for(lambda: team.message(queued)["state"] == "delivered")
+    rest.set()
+    assert team.hears("main", "any news").news.count("Halfway there") == 1
+    team.wait_for(lambda: team.mail("Halfway there")["state"] == "read")

@@ -149,6 +149,7 @@ def test_prompts_chat_and_tools_outlive_the_hub(team, sandbox, model):
     runs(model, "coordinator", "first")
     load = tool("ToolSearch", query="select:SendMessage")
     steps = (tool("Bash", command="touch second"), load, tool("SendMessage", to="other", message="psst"))
+    steps += (room("create_task", subject="During the outage"),)
     model.on("coordinator", "make second", *steps, "Said while it was away.")
     model.on("coordinator", "use a tool", room("create_task", subject="After the outage"))
     team.up()
@@ -174,13 +175,16 @@ def test_prompts_chat_and_tools_outlive_the_hub(team, sandbox, model):
     hub.kill()
     pane.press_in_dialog("Enter")
     team.hears("coordinator", "cannot check this message's recipient")
+    team.hears("coordinator", "so nothing was done")
     pane.wait_for("Said while it was away.")
     keeper.resume()
 
     team.says("Said while it was away.")
     assert (team.idle()["pid"], team.decisions()) == (pid, [])
     team.say("use a tool")
-    team.wait_for(lambda: sandbox.status()["tasks"])
+    assert [task["subject"] for task in team.wait_for(lambda: sandbox.status()["tasks"])] == [
+        "After the outage"
+    ]
     assert team.texts("chat")[:5] == [
         *("make first", "first is settled", "make second", "Said while it was away.", "use a tool")
     ]

@@ -95,6 +95,7 @@ def test_a_registry_file_counts_only_while_the_process_that_wrote_it_runs(tmp_pa
         (["❯\xa0\x1b[7mT\x1b[0;2mry running the tests"], "", "empty"),
         (["❯\xa0\x1b[7mT\x1b[0mry running the tests"], "", "draft"),
         (["❯\xa0\x1b[38;5;2mgreen\x1b[38;2;2;2;2m text"], "", "draft"),
+        (["❯\xa0\x1b[7mP\x1b[0mress up to edit queued messages"], "", "empty"),
         (["❯\xa0\x1b[7mx"], "", "draft"),
         (["❯\xa0", "  second line"], "", "draft"),
         (["!\xa0"], "! for shell mode", "draft"),
@@ -106,6 +107,10 @@ def test_a_registry_file_counts_only_while_the_process_that_wrote_it_runs(tmp_pa
 )
 def test_what_a_pane_shows(box, footer, showing):
     assert pane.parse(["● Hello", RULE, *box, RULE, f"  {footer}"]).showing == showing
+
+
+def test_a_long_title_in_a_narrow_pane_leaves_the_box_recognised():
+    assert pane.parse([" a-project-with-a-long-na… ─", "❯\xa0", RULE, "  manual mode on"]).showing == "empty"
 
 
 def test_a_prompt_box_left_behind_above_a_shell_is_not_taken_for_a_live_one():

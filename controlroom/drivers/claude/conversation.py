@@ -2,6 +2,7 @@
 
 import re
 import time
+from datetime import UTC, datetime
 from typing import Any
 
 from controlroom.drivers.claude import inbox
@@ -30,6 +31,7 @@ class Conversation:
         self.receipts = Receipts(feed, saved.get("unwritten", []))
         self._reading = self.turns.find(saved.get("reading"))  # the turn that the transcript is in
         self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
+        self.scheduled: int = saved.get("scheduled", 0)  # prompts that it has set itself for later
         self._last_user_row: Row | None = None
         self._typed_ahead = False
 
@@ -40,6 +42,7 @@ class Conversation:
             "unwritten": self.receipts.unwritten,
             "reading": self._reading.id if self._reading else None,
             "counted": self._counted,
+            "scheduled": self.scheduled,
         }
 
     def hear(self, event: Event) -> None:
@@ -63,7 +66,8 @@ class Conversation:
         elif name == "PreToolUse":
             self._called(event.tool_use_id, Call(event.tool_name, event.tool_input), turn, None)
         elif name == "Stop":
-            self._feed.update(background=len(event.background_tasks or []) + len(event.session_crons))
+            self.scheduled = len(event.session_crons)
+            self._feed.update(background=len(event.background_tasks or []) + self.scheduled)
             self.turns.end(turn, event.last_assistant_message or "", at=now, evidence="hook")
         else:
             error = (event.error or "unknown") if name == "StopFailure" else None
@@ -141,7 +145,7 @@ class Conversation:
             if turn is self.turns.latest and not past:
                 self._feed.update(for_user=True)
         if show and (past or not self.receipts.written(text)):
-            self._feed.user_typed(row.uuid, text, at=row.at if past else None)
+            self._feed.user_typed(row.uuid, text, at=row.at, live=not past)
 
     def _read_reply(self, row: Row, past: bool, show: bool) -> None:
         assert row.message
@@ -171,7 +175,7 @@ class Conversation:
         id = row.prompt_id or row.uuid
         turn = self.turns.find(id)
         if self._reading and self._reading is not turn:
-            self._end(row, "", past)
+            self._end(row, "", past=True)  # the room has moved on to the new turn
         if turn is None or turn.written:
             turn = self.turns.start(id, for_user=for_user, at=row.at, evidence="transcript", past=past)
         elif turn is not self._reading:
@@ -185,8 +189,15 @@ class Conversation:
         turn = self._enter(command or row, command is not None, past)
         if command and show and (found := _COMMAND.search(command.text)):
             typed = f"{found[1]} {found[2] or ''}".strip()
-            self._feed.user_typed(command.uuid, typed, at=command.at if past else None)
+            self._feed.user_typed(command.uuid, typed, at=command.at, live=not past)
         return turn
+
+    def end_turn(self, at: float, *, past: bool) -> None:
+        """Ends the turn that the transcript is in, for one that has no row to mark the end of a turn."""
+        if self._reading and self._reading.started_at <= at:
+            self._end(
+                Row(type="system", timestamp=datetime.fromtimestamp(at, UTC)), self._reading.last_words, past
+            )
 
     def _end(self, row: Row, words: str, past: bool, **how: Any) -> None:
         if turn := self._reading:

@@ -1,6 +1,7 @@
 """Getting mail to a Claude Code process: the user's words by paste, everyone else's by its socket."""
 
 import asyncio
+import math
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -71,15 +72,18 @@ class Delivery:
         """Notices the CLI dropping or holding what came by its socket, of which a sender is not told."""
         if row.subtype != "informational" or "peer message" not in row.text:
             return
-        self._shun_socket_until = time.monotonic() + SHUN_SECONDS
         messages = self._feed.port.room.messages
         unseen = [id for id in self._by_socket if id in messages and messages[id].state == "queued"]
-        if row.text.startswith("Held"):
-            self._feed.receipt(unseen, "delivered", "held behind a dialog in its pane")
-        else:
-            self._feed.receipt(unseen, "queued", "Claude Code dropped it")
+        if unseen:
+            self.shun_socket(math.inf if row.text.startswith("Held") else SHUN_SECONDS)
+            self._feed.receipt(unseen, "queued", "Claude Code did not take it from its socket")
+
+    def shun_socket(self, seconds: float = math.inf) -> None:
+        self._shun_socket_until = time.monotonic() + seconds
 
     async def _send(self, parcel: Parcel, session: Session | None) -> bool:
+        if set(parcel.ids) & set(self._by_socket):  # refused without a word, and a repeat would be dropped
+            self.shun_socket(SHUN_SECONDS)
         if not (session and session.messaging_socket_path) or time.monotonic() < self._shun_socket_until:
             return False
         await self.look()  # shift+tab changes the mode with no hook

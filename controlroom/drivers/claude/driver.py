@@ -8,7 +8,7 @@ from controlroom.drivers import specialists
 from controlroom.drivers.base import Hook, HookReply, Launch, NotNow
 from controlroom.drivers.claude import identity, registry, transcript
 from controlroom.drivers.claude.events import Event
-from controlroom.drivers.claude.launch import TEAMS_ON, command_line
+from controlroom.drivers.claude.launch import TEAMS_ON, command_line, users_setting
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
@@ -45,6 +45,8 @@ class ClaudeDriver(ClaudeObserver):
         )
         argv = command_line(self.feed, launch, self._wanted, resume)
         self.start_afresh()
+        if users_setting(launch, "crossSessionInbound") in ("hold", "refuse"):
+            self.delivery.shun_socket()
         self.feed.port.remember(self._cost_key, None if resume else 0)
         self.feed.update(
             session=resume, background=0, activity="", tokens_used=self.feed.agent.tokens_used or 0

@@ -1,8 +1,9 @@
-"""The hook that Claude Code runs: hook.py HUB_SOCKET [own | status [COMMAND]].
+"""The hook that Claude Code runs: hook.py HUB_SOCKET [own | only FOLDER | status [COMMAND]].
 
 The agent waits for it, so it runs under `python -I -S` and imports only what is built in: `json` alone
 would double its time. `own` marks an agent that the room started. `status` is its status line, which
-passes its input on to the user's own COMMAND.
+passes its input on to the user's own COMMAND. `only` is for a settings file, which every process in the
+project loads: it does nothing unless FOLDER has a file named after the process id.
 """
 
 import _socket
@@ -12,7 +13,7 @@ import time
 
 PROMPT = b"PermissionRequest"
 ANSWERED = {b"UserPromptSubmit": 2.0, b"TaskCompleted": None, b"TeammateIdle": 10.0, PROMPT: None}
-GUARDED = (b"SendMessage", b"Agent", b"Task")
+GUARDED = (b"SendMessage", b"Agent", b"Task", b"TaskUpdate")
 GUARD_SECONDS = 10.0
 RETRY_SECONDS = 3600
 NO_HUB = b"controlroom is restarting and cannot check this message's recipient. Try again in a moment."
@@ -23,15 +24,18 @@ def field(payload: bytes, name: bytes) -> bytes:
     return payload.partition(b'"' + name + b'":')[2].lstrip(b' "').partition(b'"')[0]
 
 
+def cli_pid() -> bytes:
+    return posix.environ.get(b"CLAUDE_PID") or b"%d" % posix.getppid()
+
+
 def call(path: str, payload: bytes, timeout: float | None, wait: bool) -> bytes:
     """The hub's reply; empty if there was none, or none was waited for."""
-    pid = posix.environ.get(b"CLAUDE_PID") or b"%d" % posix.getppid()
     connection = _socket.socket(_socket.AF_UNIX)
     reply = b""
     try:
         connection.settimeout(timeout)
         connection.connect(path)
-        connection.sendall(b"hook " + pid + b"\n" + payload.replace(b"\n", b" ") + b"\n")
+        connection.sendall(b"hook " + cli_pid() + b"\n" + payload.replace(b"\n", b" ") + b"\n")
         while wait and (part := connection.recv(65536)):
             reply += part
     except OSError:
@@ -63,6 +67,8 @@ def main(path: str, mode: str = "", *rest: str) -> int:
     payload = sys.stdin.buffer.read().strip()
     if mode == "status":
         return status_line(path, payload, list(rest))
+    if mode == "only" and not posix.access(f"{rest[0]}/{cli_pid().decode()}", posix.F_OK):
+        return 0
     event, tool = field(payload, b"hook_event_name"), field(payload, b"tool_name")
     if event == b"PreToolUse" and tool in GUARDED:
         reply = call(path, payload, GUARD_SECONDS, True)

@@ -93,30 +93,38 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
         except (ValueError, TypeError) as error:
             raise Refused(f"--settings {given} in `args` is not a JSON object: {error}") from None
     # Only the status line is told the cost. Ours replaces the user's, so it runs theirs.
-    theirs = settings.get("statusLine") or _users_status_line(launch)
+    theirs = settings.get("statusLine") or users_setting(launch, "statusLine")
+    theirs = theirs if isinstance(theirs, dict) else {}
     command = events.command(feed.port.socket, "status", *filter(None, [theirs.get("command")]))
     settings["statusLine"] = theirs | {"type": "command", "command": command}
+    # With it on, a left arrow in the pane moves the conversation to a daemon, out of the room's reach.
+    settings["disableAgentView"] = True
     if unloaded := wanted.excluded + wanted.carried:
         # The CLI takes these as globs and has no escape, so `?` stands for each special character of a path.
         patterns = [re.sub(r"[][(){}*!|\\]", "?", path) if Path(path).exists() else path for path in unloaded]
         settings["claudeMdExcludes"] = [*settings.get("claudeMdExcludes", []), *patterns]
+    if launch.env.get("NO_COLOR"):  # a suggestion in the prompt box would look like the user's own draft
+        settings["promptSuggestionEnabled"] = False
     if launch.teams:
         settings["env"] = settings.get("env", {}) | TEAMS_ON
     return settings
 
 
-def _users_status_line(launch: Launch) -> dict[str, Any]:
+def users_setting(launch: Launch, name: str) -> Any:
+    """A value from the settings file that the CLI would take it from, or None."""
     project = Path(launch.cwd, ".claude")
-    for path in (
-        project / "settings.local.json",
-        project / "settings.json",
-        claude_home(launch.env) / "settings.json",
-    ):
+    files = {
+        "local": project / "settings.local.json",
+        "project": project / "settings.json",
+        "user": claude_home(launch.env) / "settings.json",
+    }
+    sources = _take(list(launch.args), "--setting-sources")
+    for path in (path for source, path in files.items() if sources is None or source in sources):
         try:
-            return dict(json.loads(read_instructions(path))["statusLine"])
+            return json.loads(read_instructions(path))[name]
         except (ValueError, TypeError, KeyError):
             continue
-    return {}
+    return None
 
 
 def _read(path: Path) -> str:

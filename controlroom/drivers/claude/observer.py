@@ -18,9 +18,11 @@ from controlroom.drivers.claude.formats import NotUnderstood
 from controlroom.drivers.claude.pane import WHY_NOT
 from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.receipts import fetch_line, shows
+from controlroom.drivers.claude.retries import Retries
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.status import Reading, status_of
 from controlroom.drivers.claude.transcript import Transcript
+from controlroom.drivers.claude.turns import Turn
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.host.paths import claude_home
@@ -36,6 +38,7 @@ class ClaudeObserver(Driver):
 
     can: Sequence[Ability] = ("deliver", "interrupt", "compact", "stop")
     how_to_fetch = "the read_messages tool"
+    recent_rows = transcript.RECENT_ROWS  # how far back a transcript is read at first
 
     def __init__(self, feed: Feed) -> None:
         super().__init__(feed)
@@ -46,6 +49,7 @@ class ClaudeObserver(Driver):
         self.prompts = Prompts(feed)
         self.delivery = Delivery(feed, self.prompts, self.how_to_fetch)
         self.dialogs = Dialogs(self)
+        self._retries = Retries(self)
         self._saved: dict[str, Any] = feed.port.recall(self._memory) or {}
         self.conversation = Conversation(feed, self._saved)
         self.guards = guards.Guards(feed, self.home, self._saved.get("subagents", []))
@@ -79,7 +83,7 @@ class ClaudeObserver(Driver):
         if self._saved.get("path") == str(path):
             self.transcript.offset = self._saved["offset"]
         else:
-            self.transcript.skip_to_recent()
+            self.transcript.skip_to_recent(self.recent_rows)
             if self.feed.agent.origin != "own":  # a sum over part of a transcript would be a guess
                 self.feed.update(
                     tokens_used=None if self.transcript.offset else self.feed.agent.tokens_used or 0
@@ -98,7 +102,7 @@ class ClaudeObserver(Driver):
     def read_transcript(self) -> None:
         if self.transcript is None:
             return
-        for row in self.transcript.read():
+        for row in map(self.prepare, self.transcript.read()):
             past = row.at < self.live_since
             self.conversation.read(row, past=past, show=not past or self.feed.agent.origin != "own")
             if row.permission_mode:
@@ -113,6 +117,10 @@ class ClaudeObserver(Driver):
             self.transcript.trouble = None
             self._not_understood("transcript", trouble)
 
+    def prepare(self, row: Row) -> Row:
+        """For subclasses: a row as the conversation should see it."""
+        return row
+
     def on_row(self, row: Row) -> None:
         """For subclasses: each row that was read, history included."""
 
@@ -121,7 +129,9 @@ class ClaudeObserver(Driver):
         if self._closed or not self.feed.agent.live:
             return
         session, turn = self.session, self.conversation.turns.latest
-        reading = status_of(session, turn, self.feed.prompts())
+        agent = self.feed.agent
+        leading = agent.leads and any(a.live and a.team for a in self.feed.port.room.children(agent.key))
+        reading = status_of(session, turn, self.feed.prompts(), leading=bool(leading))
         if self._garbled and reading.status == "idle":  # it may be at a dialog, for all we can tell
             reading = Reading("unknown", "registry", "its registry file is not understood")
         if reading.status == "idle":
@@ -131,8 +141,13 @@ class ClaudeObserver(Driver):
                 and session.status in ("idle", "shell")
                 and session.since > ((turn and turn.ended_at) or 0)
             ):
-                self.feed.update(background=max(1, self.feed.agent.background) * (session.status == "shell"))
-        self.feed.status(reading.status, reading.evidence, reading.why)
+                shells = max(1, self.feed.agent.background - self.conversation.scheduled) * (
+                    session.status == "shell"
+                )
+                self.feed.update(background=shells + self.conversation.scheduled)
+        why = self._retries.why if reading.status == "working" else reading.why
+        self.feed.status(reading.status, reading.evidence, why)
+        self._retries.check()
         self.dialogs.check()
         self.save()
 
@@ -225,23 +240,31 @@ class ClaudeObserver(Driver):
         name, turn = self.feed.agent.name, self.conversation.turns.latest
         if self.feed.agent.status != "working":
             raise Refused(f"{name} is not in the middle of a turn")
-        showing = (await self.delivery.look()).showing
+        screen = await self.delivery.look()
+        showing = screen.showing
         try:
             if showing not in ("empty", "draft"):
                 raise NotNow(WHY_NOT[showing])
             await self.delivery.press("\x1b")
+            if screen.inserting:
+                await asyncio.sleep(0.3)
+                if self.feed.agent.status == "working" and self.conversation.turns.latest is turn:
+                    await self.delivery.press("\x1b")
             if turn and turn.pasted and showing == "empty":
-                await self._take_back_prompt()
+                await self._take_back_prompt(turn)
         except NotNow as why:
             raise Refused(f"{name} cannot be interrupted now: {why}") from None
 
-    async def _take_back_prompt(self) -> None:
+    async def _take_back_prompt(self, turn: Turn) -> None:
         """Esc before the first word puts our paste back in the box, where it would block all later mail."""
-        for _ in range(10):
+        deadline, looks = time.monotonic() + 3, 0
+        while looks < 6 and time.monotonic() < deadline and self.conversation.turns.latest is turn:
             await asyncio.sleep(0.05)
-            if self.feed.agent.status == "idle" and (await self.delivery.look()).showing == "draft":
-                await self.delivery.press("\x03")
-                return
+            if self.feed.agent.status == "idle":
+                looks += 1
+                if (await self.delivery.look()).showing == "draft":
+                    await self.delivery.press("\x03")
+                    return
 
     async def compact(self) -> None:
         try:
@@ -255,6 +278,7 @@ class ClaudeObserver(Driver):
     def close(self) -> None:
         self._closed = True
         self.dialogs.close()
+        self._retries.close()
         self.prompts.close()
         while self._unwatch:
             self._unwatch.popitem()[1]()

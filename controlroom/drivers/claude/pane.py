@@ -18,9 +18,12 @@ WHY_NOT: dict[Showing, str] = {
     "elsewhere": "its pane is on a subagent or a list, not on its own prompt",
     "unknown": "its pane shows no prompt box",
 }
-_RULE = re.compile(r"─{3,}( .* ─+)?$")
+_RULE = re.compile(r"(─{3,}|─* \S.* ─+)$")  # a title can take all of a narrow pane's rule
+_RETRY = re.compile(r"\S (.*) · retrying in .* · (attempt \d+/\d+)", re.I)
 _COMMAND = re.compile(r"[!/]|(exit|quit|:w?q!?)$")
 _IMAGE_NAME = re.compile(r"\.(png|jpe?g|gif|webp)['\"]?(?=\s|$)", re.I)
+_OTHERS_BOXES = ("Message @", "describe a task for a new session")
+_HINTS = re.compile(r'Press up to edit queued messages|Try "')
 _STYLE = re.compile(r"\x1b\[([\d;:]*)m")
 _DIALOG_HINT = re.compile(r"(enter|esc) to (confirm|cancel|select|decline|continue|exit|close)", re.I)
 _LIST_HINT = re.compile(r"to select|enter to", re.I)
@@ -31,6 +34,8 @@ class Screen:
     showing: Showing
     dialog: str = ""  # its whole text
     bypass: bool | None = None  # whether permissions are bypassed, if the footer is in view
+    inserting: bool = False  # in vim mode, where the first Esc only stops that
+    retry: str = ""  # the failed request that it is trying again
 
 
 def look(pane: tmux.Pane) -> Screen:
@@ -47,10 +52,13 @@ def parse(styled: list[str]) -> Screen:
         if any(line and not line.startswith((" ", "❯ ")) for line in footer):
             return Screen("unknown")  # a shell's prompt, below what a suspended CLI left on the screen
         if not any(_DIALOG_HINT.search(line) for line in footer):
-            bypass = any("bypass permissions on" in line for line in footer)
+            hints = " ".join(footer)
+            retries = [found for line in lines[:top][-6:] if (found := _RETRY.match(line))]
             return Screen(
                 _box(styled[top + 1 : bottom], footer),
-                bypass=bypass or (None if any(map(_LIST_HINT.search, footer)) else False),
+                bypass=None if _LIST_HINT.search(hints) else "bypass perm" in hints,
+                inserting="-- INSERT --" in hints,
+                retry=f"API error, {retries[-1][2]}: {retries[-1][1]}" if retries else "",
             )
     last = " ".join([line.strip() for line in lines if line][-4:])
     if "Showing detailed transcript" in last:
@@ -65,7 +73,7 @@ def _box(box: list[str], footer: list[str]) -> Showing:
     if shown[0] != "❯" or len(box) > 1 or (shown[1:].strip() and not _is_placeholder(box[0])):
         return "draft"
     listing = any(line.startswith("❯") or _LIST_HINT.search(line) for line in footer)
-    return "elsewhere" if listing or shown[2:].startswith("Message @") else "empty"
+    return "elsewhere" if listing or shown[2:].startswith(_OTHERS_BOXES) else "empty"
 
 
 def _is_placeholder(line: str) -> bool:
@@ -78,7 +86,9 @@ def _is_placeholder(line: str) -> bool:
         for code in re.sub(r"\b[345]8;(5;\d+|2;\d+;\d+;\d+)", "x", part).split(";"):
             dim = code == "2" or (dim and code not in ("", "0", "22"))
     rest = [dim for character, dim in cells[3:] if not character.isspace()]
-    return bool(rest) and all(rest)
+    # Under NO_COLOR nothing is dim, and only the words and the cursor before them tell a hint.
+    known = _HINTS.match(plain(line)[2:]) and re.search(r"❯.\x1b\[7m", line)
+    return bool(known) or (bool(rest) and all(rest))
 
 
 def _dialog(lines: list[str], rules: list[int]) -> str:

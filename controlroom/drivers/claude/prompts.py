@@ -14,7 +14,7 @@ from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.model.records import Decision
 
-_CALL = "call:"
+CALL = "call:"
 _ONLY_LOOK = ("Read", "Glob", "Grep", "ToolSearch")
 _BY_ITSELF = {"classifier": "auto mode", "mode": "its permission mode"}
 
@@ -35,12 +35,16 @@ class Prompts:
         self._waiting: dict[str, _Waiting] = {}
 
     def open(self) -> list[Decision]:
-        return [each for each in self._feed.prompts() if (each.ref or "").startswith(_CALL)]
+        return [each for each in self._feed.prompts() if (each.ref or "").startswith(CALL)]
 
     @property
     def imminent(self) -> bool:
         """Whether a dialog that would take pasted text as its answer is open or about to open."""
         return any(call.name in (QUESTION, PLAN) for call in self._calls.values())
+
+    def holds(self, decision: Decision) -> bool:
+        """Whether a hook of ours is waiting for the answer to this."""
+        return (decision.ref or "").removeprefix(CALL) in self._waiting
 
     def orphan(self) -> None:
         """Marks the prompts whose hooks waited on an earlier hub as answerable only in the pane."""
@@ -83,8 +87,9 @@ class Prompts:
         id = id or os.urandom(8).hex()
         self._calls[id] = call
         waiting = self._waiting[id] = _Waiting(call, asyncio.get_running_loop().create_future())
-        via = (event.agent_type or "subagent") if event.agent_id else None
-        decision = self._feed.ask(replace(call.decision(), ref=_CALL + id, via=via))
+        in_lead = self._feed.agent.role == "teammate" and self._feed.agent.pid is None
+        via = (event.agent_type or "subagent") if event.agent_id and not in_lead else None
+        decision = self._feed.ask(replace(call.decision(), ref=CALL + id, via=via))
         if not decision.answerable:
             self._feed.port.put(replace(decision, answerable=True))
         try:
@@ -95,7 +100,7 @@ class Prompts:
             raise
 
     def answer(self, decision: Decision, answer: Answer) -> None:
-        id = (decision.ref or "").removeprefix(_CALL)
+        id = (decision.ref or "").removeprefix(CALL)
         if id not in self._waiting:
             raise Refused("This can only be answered in the pane")
         waiting = self._waiting.pop(id)
@@ -106,21 +111,21 @@ class Prompts:
     def release(self) -> None:
         """Lets go of subagents' hooks, each of which keeps its dialog from opening."""
         for decision in self.open():
-            id = (decision.ref or "").removeprefix(_CALL)
+            id = (decision.ref or "").removeprefix(CALL)
             if id in self._waiting and self._waiting[id].call.agent_id:
                 self._waiting.pop(id).reply.set_result(HookReply())
                 self._feed.port.put(replace(decision, answerable=False))
 
     def shown(self) -> list[Decision]:
         """The open prompts that the pane shows too, since no hook of ours holds them back."""
-        held_back = {_CALL + id for id, waiting in self._waiting.items() if waiting.call.agent_id}
+        held_back = {CALL + id for id, waiting in self._waiting.items() if waiting.call.agent_id}
         return [each for each in self.open() if each.ref not in held_back]
 
     def no_dialog_since(self, since: float) -> None:
         """The pane has shown no dialog since then, so those that it showed before were answered there."""
         for decision in self.shown():
             if decision.time < since:
-                self._settle((decision.ref or "").removeprefix(_CALL), None)
+                self._settle((decision.ref or "").removeprefix(CALL), None)
 
     def forget_calls(self) -> None:
         """The agent's own turn is over, whatever became of its calls."""
@@ -138,7 +143,7 @@ class Prompts:
         alike = [id for id, made in free.items() if (made.name, made.agent_id) == (call.name, call.agent_id)]
         asked = call.decision()
         for decision in self.open():
-            id = (decision.ref or "").removeprefix(_CALL)
+            id = (decision.ref or "").removeprefix(CALL)
             if id not in self._waiting and (decision.summary, decision.details) == (
                 asked.summary,
                 asked.details,
@@ -153,7 +158,7 @@ class Prompts:
         if (waiting := self._waiting.pop(id, None)) and not waiting.reply.done():
             waiting.reply.set_result(HookReply())
         for decision in self.open():
-            if decision.ref == _CALL + id:
+            if decision.ref == CALL + id:
                 self._feed.withdraw(decision.id, "pane", None if decision.kind == "question" else answer)
 
     def _log(self, id: str, call: Call, by: str, at: float) -> None:

@@ -16,6 +16,7 @@ class Session(Format):
     session_id: str
     cwd: str = ""
     name: str = ""
+    name_source: str = ""  # "derived" unless the user gave the name
     kind: str = ""
     entrypoint: str = ""  # "cli" in a terminal, "sdk-cli" for `claude -p`
     version: str | None = None

@@ -38,6 +38,7 @@ class Body(Format):
     model: str = ""
     content: str | list[Block]
     usage: Usage | None = None
+    stop_reason: str | None = None
 
 
 class Origin(Format):

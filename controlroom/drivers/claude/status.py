@@ -16,7 +16,9 @@ class Reading:
     why: str = ""
 
 
-def status_of(session: Session | None, turn: Turn | None, prompts: list[Decision]) -> Reading:
+def status_of(
+    session: Session | None, turn: Turn | None, prompts: list[Decision], *, leading: bool = False
+) -> Reading:
     """Where the two disagree, the later one wins."""
     if prompts:
         why = _WAITS.get(prompts[0].kind)
@@ -29,8 +31,13 @@ def status_of(session: Session | None, turn: Turn | None, prompts: list[Decision
         if session and listed in ("idle", "shell") and session.since > turn.started_at:
             return Reading("idle", "registry")
         return Reading("working", turn.evidence)
-    # The file says busy for as long as a background subagent or a teammate's pane exists.
-    if session and listed == "busy" and (turn is None or session.since > (turn.ended_at or 0)):
+    # The file says busy for as long as a background subagent or a teammate's pane exists, and
+    # turns busy whenever a teammate in its process works.
+    if (
+        session
+        and listed == "busy"
+        and (turn is None or (session.since > (turn.ended_at or 0) and not leading))
+    ):
         return Reading("working", "registry")
     if turn:
         return Reading("idle", turn.evidence, f"API error: {turn.error}" if turn.error else "")

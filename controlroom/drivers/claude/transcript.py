@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -22,9 +22,13 @@ _KIND = re.compile(rb'^\{"type": ?"(?!attachment")([\w-]+)"|"attachment": ?\{"ty
 _KIND_NAMES = {kind.decode() for kind in KINDS}
 
 
+def folder_of(home: Path, cwd: str) -> Path:
+    return home / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", cwd)
+
+
 def locate(home: Path, cwd: str, session: str) -> Path:
     """Where a session's transcript is or, before its first prompt, will be."""
-    usual = home / "projects" / re.sub(r"[^a-zA-Z0-9]", "-", cwd) / f"{session}.jsonl"
+    usual = folder_of(home, cwd) / f"{session}.jsonl"
     # A long folder name is shortened, and a session that was resumed elsewhere stays in its first folder.
     return usual if usual.exists() else next(home.glob(f"projects/*/{session}.jsonl"), usual)
 
@@ -36,8 +40,8 @@ class Transcript:
         self.path, self.offset = path, offset
         self.trouble: str | None = None  # why the last row that we should know was not understood
 
-    def read(self, end: int | None = None) -> Iterator[Row]:
-        """The whole rows that were added, up to the byte `end`. A missing file has none."""
+    def read(self, end: int | None = None, only: Sequence[bytes] = ()) -> Iterator[Row]:
+        """The whole rows that were added, up to the byte `end`. If given, `only` must match in each."""
         try:
             file = self.path.open("rb", buffering=1 << 18)
         except OSError:
@@ -50,21 +54,22 @@ class Transcript:
                 if not line.endswith(b"\n") or (end is not None and self.offset >= end):
                     return
                 self.offset += len(line)
-                if _wanted(line) and (row := self._parse(line)):
+                wanted = _wanted(line) and (not only or any(word in line for word in only))
+                if wanted and (row := self._parse(line)):
                     yield row
 
-    def skip_to_recent(self) -> None:
+    def skip_to_recent(self, rows: int = RECENT_ROWS) -> None:
         """Moves to where the last rows begin. `Transcript(path).read(end=offset)` gives those before."""
         try:
             file = self.path.open("rb")
         except OSError:
             return
         with file:
-            size, span = os.fstat(file.fileno()).st_size, 1 << 20
+            size, span = os.fstat(file.fileno()).st_size, rows * 5000
             while span < size:
                 file.seek(size - span)
                 self.offset = size - span + len(file.readline())
-                if span >= RECENT_BYTES or sum(map(_wanted, file)) >= RECENT_ROWS:
+                if span >= RECENT_BYTES or sum(map(_wanted, file)) >= rows:
                     return
                 span *= 2
             self.offset = 0
