@@ -11,6 +11,7 @@ from controlroom.doctor import teams
 from controlroom.doctor.findings import Finding
 from controlroom.doctor.survey import Survey
 from controlroom.drivers.claude import imports
+from controlroom.drivers.teams.files import Member
 from controlroom.errors import Refused
 from controlroom.host import git, paths
 
@@ -56,11 +57,11 @@ def read_all(home: Path) -> Iterator[Definition]:
             yield Definition(path, fields, text[found.end() :])
 
 
-def _ignored_fields(definition: Definition, users: list[teams.Teammate]) -> Iterator[Finding]:
+def _ignored_fields(definition: Definition, users: list[Member]) -> Iterator[Finding]:
     fields = [name for name in FIELDS if name in definition.fields]
     fix = "Put them in the project's .claude and .mcp.json, or make it an agent with its own `dir`"
     for mate in users:
-        if lost := [name for name in fields if name == "skills" or not mate.in_pane]:
+        if lost := [name for name in fields if name == "skills" or mate.in_process]:
             message = f"The teammate {mate.name} runs as {definition.name}, but without its {', '.join(lost)}"
             yield Finding("agent_fields_ignored", "warning", definition.path, message, fix)
             return

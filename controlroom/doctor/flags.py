@@ -1,7 +1,8 @@
 """The switches that Agent Teams depend on, and which layer of settings has the last word on each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from controlroom.doctor import jsontext, programs
@@ -28,6 +29,12 @@ def check(survey: Survey) -> Iterator[Finding]:
 
 def is_on(seat: Seat, variable: str) -> bool:
     return _variable(seat, variable)[0] in _ON
+
+
+def on_with(seat: Seat, shell: Mapping[str, str] | None) -> bool:
+    """Whether Agent Teams are on for a session that was started from that shell, if it is known."""
+    own = [Layer("shell", None, {"env": dict(shell)})] if shell else seat.layers[:1]
+    return is_on(replace(seat, layers=[*own, *seat.layers[1:]]), TEAMS)
 
 
 def _variable(seat: Seat, name: str) -> tuple[str, Layer | None]:
