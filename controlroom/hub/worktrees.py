@@ -204,7 +204,19 @@ async def _set_up(hub: "Hub", slot: Slot, tree: Checkout, command: str, cwd: Pat
     if "/" in program and (hub.project / program).is_file():  # also one that is not committed
         program = shlex.quote(str(hub.project / program))
     env = {**hub.env, paths.PROJECT_VARIABLE: str(hub.project)}
-    code, output = await shell.run(program + space + rest, cwd=cwd, env=env, timeout=SETUP_TIMEOUT)
+    owner = hub.feed(slot.owner or "")
+    running = asyncio.create_task(shell.run(program + space + rest, cwd=cwd, env=env, timeout=SETUP_TIMEOUT))
+    stopped = asyncio.create_task(hub.until(lambda: owner.agent.stopping or not hub.room.info.up))
+    stopped.add_done_callback(lambda _: running.cancel())
+    owner.status("starting", "launch", "running its setup")
+    try:
+        await asyncio.wait([running])
+    finally:
+        stopped.cancel()
+    if running.cancelled():
+        raise Refused("it was stopped during its setup")
+    owner.status("starting", "launch")
+    code, output = running.result()
     if code != 0:
         last = one_line(output.strip().rpartition("\n")[2], 200)
         how = f"took over {SETUP_TIMEOUT} seconds" if code is None else f"failed with status {code}"

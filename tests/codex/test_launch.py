@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from controlroom.errors import Refused
-from tests.drivers.team import toml
+from tests.drivers.team import is_alive, toml
+from tests.harness import tool, wait_for
 from tests.harness.responses_api import script, shell
 
 WORKER = toml("agents.w", cli="codex")
@@ -26,7 +27,8 @@ def test_the_users_config_stays_in_force_and_main_has_no_hands(sandbox, codex, t
     codex.on("w", "write", shell(f"touch {theirs}/a {added}/a {sandbox.home}/a"), "Written")
     edit = "await tools.apply_patch('*** Begin Patch\\n*** Add File: by-main\\n+x\\n*** End Patch')"
     codex.on("main", "try it", script(f"text(ALL_TOOLS.map(t => t.name).join(' ')); {edit}"), "I cannot")
-    args = ["--add-dir", str(added), "--model", "other-model", "-c", 'model_reasoning_effort="high"']
+    sandbox.write(codex.home / "terse.config.toml", 'developer_instructions = "Be \\"terse\\"\\n簡潔に"')
+    args = ["--model", "other-model", "--profile=terse"]
     team.up(
         toml("agents.main", cli="codex")
         + toml("agents.w", cli="codex", args=["--add-dir", str(added)])
@@ -35,10 +37,12 @@ def test_the_users_config_stays_in_force_and_main_has_no_hands(sandbox, codex, t
 
     team.wait_reply(team.send("w", "write"))
     request = codex.seen("w", "write")[0]
-    assert all(text in request.everything for text in ("Answer in haiku", "Use tabs", "You are w,"))
+    assert [request.everything.count(text) for text in ("in haiku", "Use tabs", "You are w,")] == [1, 1, 1]
     assert [(folder / "a").exists() for folder in (theirs, added, sandbox.home)] == [True, True, False]
     team.wait_reply(team.send("v", "hello"))
     assert codex.seen("v")[0].body["model"] == team.record("v")["model"] == "other-model"
+    assert 'Be "terse"\n簡潔に' in codex.seen("v")[0].system
+    assert "in haiku" not in codex.seen("v")[0].system
 
     def main_has_no_hands():
         team.wait_read(team.say("main", "try it"))
@@ -90,6 +94,13 @@ def test_a_specialist_is_itself(sandbox, codex, team):
     assert (details["Context check"], details["Left out"]) == ("passed", "../../AGENTS.md")
     assert (details["Instructions"], details["Skills"].split()[0]) == ("../AGENTS.md, AGENTS.md", "cite")
 
+    spawn = tool("collaboration.spawn_agent", task_name="lost", fork_turns="none", message="Stand in")
+    codex.on("wiki", "delegate", spawn, "Delegated")
+    team.send("wiki", "delegate")
+    (alert,) = sandbox.wait_for(lambda: sandbox.status()["alerts"])
+    assert "a sub-agent named lost" in alert["message"]
+    sandbox.call("dismiss", id=alert["id"])
+
     team.start("lost")
     message = sandbox.wait_for(lambda: team.alerts().get("wrong_context"))
     assert ("only a CLAUDE.md" in message, "torn/SKILL.md" in message) == (True, True)
@@ -99,6 +110,7 @@ def test_a_specialist_is_itself(sandbox, codex, team):
 def test_an_untrusted_folder_waits_for_the_user_and_a_dead_server_is_named(sandbox, codex, team):
     elsewhere = sandbox.write(sandbox.root / "elsewhere/AGENTS.md", "Hello").parent
     sandbox.run("git", "init", "-q", elsewhere)
+    sandbox.write(elsewhere / ".codex/config.toml", 'developer_instructions = "Answer in haiku"')
     team.up(toml("agents.w", cli="codex", dir=str(elsewhere)))
     request = team.send("w", "hello")
     decision = team.wait_decision()
@@ -111,12 +123,18 @@ def test_an_untrusted_folder_waits_for_the_user_and_a_dead_server_is_named(sandb
     sandbox.pane("w").keys("Enter")
     team.wait_reply(request)
     assert team.decisions() == []
+    assert [codex.seen("w")[0].system.count(text) for text in ("Answer in haiku", "You are w,")] == [1, 1]
 
     processes = team.processes("w")
     [p for p in processes if p.cmdline()[1:2] == ["app-server"]][-1].kill()
     assert "app-server ended" in sandbox.wait_status("w", "dead")["why"]
     team.wait_gone(processes)
-    team.start("w")
+
+    pane, processes = team.start("w")["pane"], team.processes("w")
+    with team.without_hub():
+        sandbox.tmux("kill-pane", "-t", pane)
+        wait_for(lambda: not any(map(is_alive, processes)))
+    sandbox.wait_status("w", "dead")
 
 
 def test_logged_out_or_misconfigured(sandbox, team):

@@ -49,6 +49,10 @@ def test_it_is_not_idle_while_a_subagent_or_a_command_runs(sandbox, codex, team)
 
     team.send("w", "serve")
     sandbox.wait_for(lambda: sandbox.agent("w")["why"] == "1 background command")
+    sandbox.call("interrupt", agent="w")
+    sandbox.wait_status("w", "idle")
+    team.send("w", "serve")
+    sandbox.wait_for(lambda: sandbox.agent("w")["why"] == "1 background command")
     team.wait_read(team.send("w", "mail still arrives"))
     processes = team.processes("w")
     sandbox.call("stop", agent="w", force=True)
@@ -92,4 +96,9 @@ def test_the_brief_survives_compaction_a_new_conversation_and_a_change(sandbox, 
     team.wait_reply(team.send("w", "last words"))
     request = codex.seen("w", "last words")[0]
     assert ("Keeps the ledger" in request.system, "new words" in request.everything) == (True, True)
+    sandbox.wait_status("w", "idle")
+    sandbox.call("compact", agent="w")
+    sandbox.wait_for(lambda: [e["text"] for e in team.entries("w")].count("Context compacted") == 2)
+    team.wait_reply(team.send("w", "once more"))
+    assert codex.seen("w", "once more")[0].system.count("Keeps the ledger") == 1
     assert team.alerts() == {}

@@ -105,6 +105,7 @@ def test_permissions_and_interrupt(sandbox, worker):
     worker.wait_said("w", "First half")
     sandbox.call("interrupt", agent="w")
     sandbox.wait_status("w", "idle")
+    sandbox.wait_for(lambda: worker.record("w")["interrupted"])
     assert worker.state(request) == "read", "half a sentence is no reply"
     worker.wait_read(worker.send("w", "greet after the interrupt"))
 
@@ -146,8 +147,8 @@ def test_the_next_hub_takes_over(sandbox, worker):
     assert worker.wait_reply(request)["text"].endswith("second half")
     sandbox.wait_status("w", "idle")
 
-    worker.wait_reply(worker.send("w", "use a tool"))
-    assert [m["text"] for m in worker.log() if m["kind"] == "fyi"] == ["by tool"]
+    worker.send("w", "use a tool")
+    sandbox.wait_for(lambda: [m for m in worker.log() if m["text"] == "by tool"])
     assert len([m for m in worker.log() if m["reply_to"] == request]) == 1
     assert worker.given().count("think aloud") == 1
     assert len([e for e in worker.entries("w") if "First half" in e["text"]]) == 1
@@ -157,9 +158,11 @@ def test_the_next_hub_takes_over(sandbox, worker):
 def test_the_user_in_its_pane_and_an_api_error(sandbox, worker):
     worker.start("w")
     pane = sandbox.pane("w")
+    fyi = worker.send("w", "the build is green", "fyi")
     worker.type_in("w", "please touch typed")
     worker.wait_decision()
-    assert [m["text"] for m in worker.log() if m["from"] == "user"] == ["please touch typed"]
+    typed = sandbox.wait_for(lambda: [m["text"] for m in worker.log() if m["from"] == "user"])
+    assert typed == ["please touch typed"]
     pane.wait_for("1. Yes")
     pane.keys("Escape")
     sandbox.wait_for(lambda: not worker.decisions())
@@ -168,4 +171,5 @@ def test_the_user_in_its_pane_and_an_api_error(sandbox, worker):
     worker.model.on("w", "fail now", ApiError())
     worker.say("w", "fail now")
     sandbox.wait_for(lambda: worker.record("w")["error"])
+    assert (worker.state(fyi), worker.given().count("the build is green")) == ("read", 1)
     sandbox.wait_status("w", "idle")

@@ -67,6 +67,11 @@ def test_a_claude_coordinator_leads_two_codex_workers_and_a_specialist(sandbox):
     folders = {name: Path(sandbox.agent(name)["cwd"]) for name in ("api", "tests")}
     assert len({*folders.values(), sandbox.project}) == 3
 
+    screen.keys("3", "/", "api", "Enter", "D")
+    screen.wait_for("+++ b/api.py")
+    screen.keys("Escape")
+    sandbox.wait_for(lambda: "+++ b/api.py" not in screen.text())
+
     team.say("tests", "Get help")
     helper = sandbox.wait_status("helper", "idle")
     assert (helper["reports_to"], (Path(helper["cwd"]) / "tests.py").exists()) == ("tests", True)

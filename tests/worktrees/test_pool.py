@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from controlroom.errors import Refused
-from tests.drivers.team import Team
+from tests.drivers.team import Team, is_alive
 from tests.harness import Sandbox
 from tests.harness.puppets import PUPPET, Puppet
 
@@ -136,3 +136,19 @@ def test_what_stands_in_the_way_is_named(pool):
     with pytest.raises(Refused, match="no commit yet"):
         pool.resume("outside")
     assert sandbox.agent("coordinator")["pid"]
+
+
+def test_stopping_does_not_wait_for_a_setup(pool):
+    sandbox = pool.sandbox
+    pool.up(BUILDER + 'setup = "sleep 987"')
+
+    def setups():
+        return [p for p in sandbox.processes() if is_alive(p) and p.cmdline() == ["sleep", "987"]]
+
+    for name, stop in (("a", lambda: pool.stop("a")), ("b", lambda: sandbox.call("down"))):
+        pool.hire(name, status="starting")
+        running = sandbox.wait_for(setups)
+        assert sandbox.agent(name)["why"] == "running its setup"
+        stop()
+        assert sandbox.agent(name)["status"] == "stopped"
+        pool.wait_gone(running)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import Launch
-from controlroom.drivers.codex.command import MCP_SERVER, folders_down_to
+from controlroom.drivers.codex.command import MCP_SERVER
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.rpc import Server
+from controlroom.drivers.codex.settings import folders_down_to
 from controlroom.drivers.codex.wire import Subscription
 from controlroom.drivers.ports import Feed
 from controlroom.model.text import one_line

@@ -23,8 +23,10 @@ from controlroom.drivers.codex import (
 )
 from controlroom.drivers.codex.conversation import OPEN_QUESTION
 from controlroom.drivers.codex.notes import Notes
-from controlroom.drivers.codex.rpc import Gone, Rejected, Server, Unsupported
+from controlroom.drivers.codex.pane import SERVER_START
+from controlroom.drivers.codex.rpc import Absent, Gone, Rejected, Server, Unsupported
 from controlroom.drivers.codex.session import Session
+from controlroom.drivers.codex.settings import Settings
 from controlroom.drivers.codex.threads import EVIDENCE, Track
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
@@ -35,7 +37,6 @@ from controlroom.model.text import one_line
 
 TOOLS_WAIT = 10  # seconds
 DIALOG_POLL = 0.5
-RECONNECT = 2.0
 _DIALOG = "start-up"
 
 
@@ -67,16 +68,20 @@ class CodexDriver(Driver):
             feed.note(f"{resume}:left", "Its permissions have changed, so it starts a new conversation")
             resume = None
         feed.update(session=resume)
-        notes.save(folder=str(launch.folder), title=launch.title, brief=launch.brief + files.text)
+        theirs, brief = Settings.read(feed.agent, launch, args), launch.brief + files.text
+        argv = command.pane_command(feed.agent, launch, args, theirs, brief=brief, resume=resume)
+        notes.save(
+            folder=str(launch.folder), title=launch.title, brief=brief, theirs="".join(theirs.instructions)
+        )
         notes.save(permissions=permissions, excluded="\n".join(files.excluded), given="\n".join(files.given))
         self._socket.unlink(missing_ok=True)
         feed.port.clear("format_changed", feed.agent.key)
-        await self.open_pane(launch, command.pane_command(feed.agent, launch, args, resume=resume))
-        self._spawn(self._run(patience=60))
+        await self.open_pane(launch, argv)
+        self._spawn(self._run(patience=SERVER_START))
 
     async def attach(self) -> None:
         self._tools.set()
-        self._spawn(self._run(patience=60 if self.feed.agent.status == "starting" else RECONNECT))
+        self._spawn(self._run(patience=SERVER_START if self.feed.agent.status == "starting" else 0))
 
     def tools_listed(self) -> None:
         self._tools.set()
@@ -91,7 +96,10 @@ class CodexDriver(Driver):
 
     async def recorded(self, parcel: Parcel) -> bool:
         _, own = self._connected(NotNow)
-        return all(mail.was_read(own, id) for id in parcel.ids)
+        read = all(mail.was_read(own, id) for id in parcel.ids)
+        if own.in_turn and not read:  # the turn may yet read it
+            raise NotNow(mail.BUSY)
+        return read
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
         ref = decision.ref or ""
@@ -180,20 +188,26 @@ class CodexDriver(Driver):
             async for event in server.events():
                 if not self._broken:
                     await self._guarded(session.handle(event))
-            patience = RECONNECT if server.process and server.process.alive else 0
+            session.ready, patience = False, 0
         # The TUI would wait for its server for ever.
         if not self._stopping and (process := process_of(self.feed.agent)) and process.alive:
             self.last_error = "Codex's app-server ended"
             self.feed.port.spawn(process.end())
 
     async def _connect(self, patience: float) -> Server | None:
+        """None once nothing has listened for that many seconds. A silent server is waited for."""
         clock, process = asyncio.get_running_loop().time, process_of(self.feed.agent)
         deadline = clock() + patience
-        while process and process.alive and clock() < deadline:
-            with suppress(Gone):
-                if self._socket.exists():
-                    return await Server.connect(self._socket)
-            await asyncio.sleep(0.02)
+        while process and process.alive:
+            try:
+                return await Server.connect(self._socket)
+            except Absent:
+                if clock() > deadline:
+                    break
+                await asyncio.sleep(0.02)
+            except Gone:
+                self.feed.status("unknown", EVIDENCE, "Codex's app-server does not answer")
+                await asyncio.sleep(0.2)
         return None
 
     def _thread_opened(self, thread: wire.Subscription) -> None:

@@ -1,5 +1,6 @@
 """Putting mail and the brief into a thread, and finding out whether it got there."""
 
+import asyncio
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -9,10 +10,12 @@ from controlroom.drivers.base import NotNow
 from controlroom.drivers.codex import rollout
 from controlroom.drivers.codex.rpc import Gone, Rejected, Server
 from controlroom.drivers.codex.threads import Track
+from controlroom.drivers.codex.wire import Turn
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel
 
 OURS = "controlroom:"
+TURN_STARTS_IN = 3  # seconds, at most, once Codex has taken a message from its queue
 BUSY = "it is in the middle of a turn"
 _ID = re.compile(rf"{OURS}(m\d+);")
 
@@ -66,18 +69,32 @@ class Courier:
     async def add_held(self, own: Track) -> None:
         """Lets the held mail ride along with a turn of the user's."""
         if held := self._feed.take_held():
-            self._turns |= dict.fromkeys(held.ids, "")
+            turn = own.turn
+            self._turns |= dict.fromkeys(held.ids, turn or "")
             await inject(self._server, own.thread.id, "user", held.text)
-            self._feed.receipt(held.ids, "read")
+            # A running turn takes it in at its next step, unless it is cut short first.
+            self._feed.receipt(held.ids, "delivered" if turn else "read")
 
-    async def settle(self, own: Track, ended: str | None = None) -> None:
-        """Between turns, finds out what became of mail that an interrupt or a lost connection left open."""
+    def look_for_read(self, own: Track) -> None:
+        self._feed.receipt([id for id in self._unread() if was_read(own, id)], "read")
+
+    async def settle(self, own: Track, ended: Turn | None = None) -> None:
+        """Between turns, finds out what became of mail that is still unread."""
         waiting = await self._start_queue(own)
-        for id in self._unread() - waiting:
-            if was_read(own, id):
-                self._feed.receipt([id], "read")
-            elif not own.in_turn and self._turns.get(id, ended) == ended:
-                self._feed.receipt([id], "queued")
+        self._feed.receipt(waiting & self._unread(), "delivered")
+        self.look_for_read(own)
+        for id in () if own.in_turn else self._unread() - waiting:
+            turn = self._turns.get(id)
+            if turn is None or (ended and turn == ended.id and ended.status != "completed"):
+                self._feed.receipt(
+                    [id], "queued"
+                )  # lost with a connection, or with a turn that was cut short
+            elif ended:
+                asyncio.get_running_loop().call_later(TURN_STARTS_IN, self._give_up, own, id, own.turns)
+
+    def _give_up(self, own: Track, id: str, turns: int) -> None:
+        if own.turns == turns and not own.in_turn and self._server.open and id in self._unread():
+            self._feed.receipt([id], "failed", "Codex passed it over, as when a hook blocks a prompt")
 
     async def _start_queue(self, own: Track) -> set[str]:
         """Returns our messages in Codex's queue, which an interrupt pauses and which outlives its server."""

@@ -7,10 +7,11 @@ class Notes:
     folder: str  # the agent's private one, with the socket
     title: str
     brief: str
+    theirs: str  # the user's developer_instructions that were known at launch
     permissions: str  # the arguments that set them
     excluded: str  # instruction files, one a line
     given: str  # those that are part of the brief
-    briefed: str  # the brief that its thread holds
+    briefed: str  # the brief that its thread holds; empty for one that has just begun
     newest: str  # the youngest thread that it has had
     turn: str  # the last that the room saw end
     item: str  # the last that the room saw finish

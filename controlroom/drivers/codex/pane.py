@@ -3,7 +3,6 @@
 Both are in the pane's process group, so the server ends with the pane also while no hub runs.
 """
 
-import json
 import os
 import signal
 import sys
@@ -33,4 +32,5 @@ def main(socket: str, log: str, server: list[str], tui: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(*json.loads(sys.argv[1]))
+    _, socket, log, length, *both = sys.argv
+    main(socket, log, both[: int(length)], both[int(length) :])

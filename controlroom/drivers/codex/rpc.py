@@ -35,6 +35,10 @@ class Gone(Refused):
     """The server cannot be reached, or did not answer. What was asked may have happened."""
 
 
+class Absent(Gone):
+    """Nothing listens on the socket."""
+
+
 class Rejected(Refused):
     """The server answered a call with an error."""
 
@@ -69,6 +73,8 @@ class Server:
             socket = await unix_connect(
                 os.path.realpath(path), compression=None, max_size=None, ping_interval=None
             )
+        except (FileNotFoundError, ConnectionRefusedError):
+            raise Absent("Codex's app-server is not running") from None
         except (OSError, WebSocketException) as error:
             raise Gone(f"Codex's app-server cannot be reached: {error}") from None
         server = cls(socket)
@@ -93,6 +99,7 @@ class Server:
             await self._send({"id": id, "method": method, "params": params})
             reply = await asyncio.wait_for(self._calls[id], CALL_TIMEOUT)
         except TimeoutError:
+            self.close()  # what it missed is caught up on with the next connection
             raise Gone(f"Codex's app-server did not answer {method} in {CALL_TIMEOUT} seconds") from None
         finally:
             del self._calls[id]
@@ -114,6 +121,10 @@ class Server:
 
     def add_event(self, event: Event) -> None:
         self._events.put_nowait(event)
+
+    @property
+    def open(self) -> bool:
+        return not self._socket.transport.is_closing()
 
     def close(self) -> None:
         self._socket.transport.close()

@@ -73,6 +73,8 @@ class Session:
                     self._conversation.begun(item)
                     if item.type == "userMessage" and not mail.ids_of(item.client_id):
                         await self.courier.add_held(track)
+                elif not own:  # the user has left this thread in the pane
+                    self._feed.receipt(mail.ids_of(item.client_id), "read")
             case "item/completed":
                 await self._finished(track, Item.model_validate(params["item"]))
             case "thread/status/changed":
@@ -82,11 +84,13 @@ class Session:
             case "turn/started":
                 if not own and not track.thread.parent_thread_id:  # the user went back to it in the pane
                     await self._discover(track.thread.id)
-                track.turn, track.ran, track.expected = params["turn"]["id"], True, False
+                track.turn, track.turns, track.expected = params["turn"]["id"], track.turns + 1, False
             case "turn/completed":
                 await self._ended(track, Turn.model_validate(params["turn"]))
             case "thread/tokenUsage/updated":
                 track.usage = Usage.model_validate(params["tokenUsage"]).fields()
+                if own:
+                    self.courier.look_for_read(track)
             case "thread/settings/updated" if own:
                 self._feed.update(model=params["threadSettings"]["model"])
             case "serverRequest/resolved":
@@ -126,7 +130,7 @@ class Session:
             return  # a new sub-agent has no record yet, and reports to every client anyway
         subscription = Subscription.model_validate(reply)
         recent = subscription.initial_turns_page.data[::-1]
-        track.ran = bool(recent)
+        track.turns = len(recent)
         if recent and recent[-1].status == "inProgress" and subscription.thread.status.active:
             track.turn = recent[-1].id
             track.steps = {item.id: item for item in recent[-1].items if not item.completed_at_ms}
@@ -155,12 +159,14 @@ class Session:
         if feed.agent.session != id:
             feed.update(session=id, context_tokens=None, tokens_used=None)
             # What was said in an older conversation before it came to the room is not news.
-            ended = [turn.id for turn in recent if turn.id != track.turn and id < notes.newest]
-            notes.save(turn=max(ended, default=""), item="", briefed="", newest=max(id, notes.newest))
+            older = id < notes.newest
+            ended = [turn.id for turn in recent if turn.id != track.turn and older]
+            notes.save(turn=max(ended, default=""), item="", newest=max(id, notes.newest))
+            notes.save(briefed="another brief, if any" if older else "")
         for turn in recent:
             if turn.id > notes.turn:
                 await self._catch_up(track, turn)
-        await self._brief()
+        await self._brief(track)
 
     async def _catch_up(self, track: Track, turn: Turn) -> None:
         ids = [item.id for item in turn.items]
@@ -180,14 +186,11 @@ class Session:
             if item.agent_thread_id not in self.tracks:
                 await self._discover(item.agent_thread_id)
             if child := self.tracks.get(item.agent_thread_id):
-                child.expected = not child.ran
+                child.expected = not child.turns
         if track is not self.own or item.id in self._caught_up:
             return
         self._conversation.finished(item, missed=missed)
         self._notes.save(item=item.id)
-        if item.type == "contextCompaction":  # which drops the brief
-            self._notes.save(briefed="")
-            await self._brief()
 
     async def _ended(self, track: Track, turn: Turn) -> None:
         await self._count_commands(track)
@@ -199,20 +202,27 @@ class Session:
             self._conversation.ended(turn)
             self._notes.save(turn=turn.id)
             if self.ready:
-                await self.courier.settle(track, turn.id)
+                await self.courier.settle(track, turn)
 
     async def _count_commands(self, track: Track) -> None:
         with suppress(Rejected):
             running = await self.server.call("thread/backgroundTerminals/list", threadId=track.thread.id)
             track.commands = {each["itemId"] for each in running["data"]}
 
-    async def _brief(self) -> None:
-        """Gives the brief as a message, since `developer_instructions` would replace the user's own."""
+    async def _brief(self, track: Track) -> None:
+        """Gives a thread what `developer_instructions` did not: a resumed one keeps its first."""
         notes = self._notes
-        if self.own and notes.briefed != notes.brief:
-            changed = "This replaces your earlier controlroom brief.\n\n" if notes.briefed else ""
-            await mail.inject(self.server, self.own.thread.id, "developer", changed + notes.brief)
-            notes.save(briefed=notes.brief)
+        reply = await self.server.call("config/read", cwd=track.thread.cwd, includeLayers=True)
+        layers = [layer for layer in reply["layers"] if not layer.get("disabledReason")]
+        texts = [str(layer["config"].get("developer_instructions") or "") for layer in layers]
+        # A folder that was trusted after the launch, or an administrator, can add a layer.
+        due = [text for text in texts if text not in notes.theirs and notes.brief not in text]
+        overruled = notes.brief not in (reply["config"].get("developer_instructions") or "")
+        if overruled or notes.briefed not in (notes.brief, ""):
+            due.append(f"This is your controlroom brief, in place of any earlier one.\n\n{notes.brief}")
+        if due and notes.briefed != notes.brief:
+            await mail.inject(self.server, track.thread.id, "developer", "\n\n".join(due))
+        notes.save(briefed=notes.brief)
 
     async def interrupt(self) -> None:
         """Ends every turn under way or, with none, the commands that turns left running."""

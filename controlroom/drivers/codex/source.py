@@ -44,7 +44,11 @@ class CodexSource(Source):
 
     async def _scan(self) -> None:
         async with self._scanning:
-            ours = {agent.session for agent in self.port.room.agents.values() if agent.origin != "watched"}
+            ours = {
+                agent.session
+                for agent in self.port.room.agents.values()
+                if agent.origin == "own" and agent.live
+            }
             loaded = {lock.stem for lock in self._locks.glob("[!.]*.lock")} - ours
             if loaded and not self._watched:
                 from controlroom.drivers.codex.watched import Watched

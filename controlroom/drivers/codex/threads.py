@@ -4,9 +4,10 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from controlroom.drivers import specialists
 from controlroom.drivers.codex.wire import Item, Thread, ThreadStatus
 from controlroom.drivers.ports import Feed
-from controlroom.model.records import Agent, Status
+from controlroom.model.records import Agent, Alert, Status
 
 EVIDENCE = "Codex's app-server"
 
@@ -18,7 +19,7 @@ class Track:
     thread: Thread
     status: ThreadStatus
     turn: str | None = None
-    ran: bool = False  # it has begun a turn
+    turns: int = 0  # that it is known to have begun
     expected: bool = False  # a sub-agent that is about to begin its first
     steps: dict[str, Item] = field(default_factory=dict)  # begun and not finished
     commands: set[str] = field(default_factory=set)  # still running after their turn
@@ -79,6 +80,9 @@ def show_subagents(feed: Feed, tracks: list[Track]) -> None:
 
 def _row(feed: Feed, track: Track) -> Agent:
     lead = feed.agent
+    if specialist := specialists.named(feed.port.room, [track.label]):
+        message = f"{lead.name} started a sub-agent named {specialist.name}, which is not that specialist"
+        feed.port.alert(Alert(code=specialists.CODE, agent=lead.key, about=track.label, message=message))
     name = f"{lead.name}.{track.label}"
     return Agent(
         name=f"{name}-{track.thread.id[-4:]}" if name in feed.port.room.agents else name,

@@ -1,0 +1,63 @@
+"""Mail that meets an interrupt, a hook of the user's or a hub that keeps dying."""
+
+import random
+import threading
+import time
+
+from tests.drivers.team import toml
+from tests.harness import Stream
+from tests.harness.responses_api import escalated
+
+WORKER = toml("agents.w", cli="codex")
+
+
+def test_words_behind_an_approval_outlive_an_interrupt_and_words_cut_into_a_reply(sandbox, codex, team):
+    codex.on("w", "work", escalated("touch never"))
+    codex.on("w", "ramble", Stream("Well, ", threading.Event()))
+    team.up(WORKER)
+    team.send("w", "work")
+    team.wait_decision()
+    words = team.say("w", "do this instead")
+    sandbox.wait_for(lambda: team.state(words) == "delivered")
+    sandbox.call("interrupt", agent="w")
+    team.wait_read(words)
+    sandbox.wait_status("w", "idle")
+    assert (codex.seen("w")[-1].everything.count("do this instead"), team.decisions()) == (1, [])
+
+    team.say("w", "ramble")
+    team.wait_said("w", "Well, ")
+    team.wait_read(team.say("w", "be brief"))
+    sandbox.wait_for(lambda: not team.wait_said("w", "Well, ").get("streaming"))
+
+
+def test_mail_that_a_hook_blocks_fails_and_holds_up_no_other(sandbox, codex, team):
+    hook = "if grep -q forbidden; then echo no >&2; exit 2; fi"
+    codex.configure(f'hooks.UserPromptSubmit = [{{hooks = [{{type = "command", command = "{hook}"}}]}}]')
+    team.up(WORKER)
+    team.start("w", "waiting")
+    assert team.wait_decision()["summary"] == "Hooks need review"
+    pane = sandbox.pane("w")
+    pane.keys("Down")
+    pane.wait_for("› 2. Trust all")
+    pane.keys("Enter")
+    sandbox.wait_for(lambda: not team.decisions())
+    blocked = team.send("w", "forbidden words")
+    sandbox.wait_for(lambda: team.state(blocked) == "failed")
+    team.wait_reply(team.send("w", "other words"))
+    assert not codex.seen("w", "forbidden")
+
+
+def test_nothing_is_lost_or_sent_twice_when_the_hub_dies_while_sending(sandbox, codex, team):
+    chance = random.Random(4)
+    team.up(WORKER)
+    team.start("w")
+    texts = [f"message number {number}." for number in range(6)]
+    for number, text in enumerate(texts):
+        id = team.send("w", text) if number % 2 else team.say("w", text)
+        time.sleep(chance.uniform(0, 0.04))  # the moment of the fault, not a wait
+        with team.without_hub():
+            pass
+        team.wait_read(id)
+        sandbox.wait_status("w", "idle")
+    assert [codex.seen("w")[-1].everything.count(text) for text in texts] == [1] * len(texts)
+    assert len([message for message in team.log() if message["automatic"]]) == len(texts) // 2
