@@ -133,3 +133,30 @@ def test_held_mail_rides_with_a_prompt_that_waits_for_the_turn_to_end(team, sand
     rest.set()
     assert team.hears("main", "any news").news.count("Halfway there") == 1
     team.wait_for(lambda: team.mail("Halfway there")["state"] == "read")
+
+
+def test_nothing_is_lost_or_repeated_when_the_hub_is_killed_in_mid_turn(team, sandbox, model):
+    rounds, rests = range(3), [threading.Event() for _ in range(3)]
+    for n in rounds:
+        passing = room("send_message", to="coordinator", text=f"job {n}")
+        model.on("main", f"ask {n}", Stream(f"first {n}\n", rests[n], "second"))
+        model.on("coordinator", f"job {n}", f"done {n}")
+        model.on("main", f"pass {n}", passing, f"passed {n}")
+    team.up(FULL, "main", "coordinator")
+
+    for n in rounds:
+        team.say(f"ask {n}")
+        team.says(f"first {n}")
+        team.say(f"pass {n}")
+        psutil.Process(sandbox.hub_pid()).kill()
+        rests[n].set()
+        assert team.mail(f"done {n}")["automatic"]
+        team.says(f"passed {n}")
+        team.idle("main")
+
+    chat = [text for n in rounds for text in (f"ask {n}", f"first {n}\nsecond", f"pass {n}", f"passed {n}")]
+    assert team.texts("chat") == chat
+    heard = [
+        (len(model.seen("main", f"pass {n}")), len(model.seen("coordinator", f"job {n}"))) for n in rounds
+    ]
+    assert heard == [(1, 1)] * 3

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import time
 from typing import TYPE_CHECKING
 
 from controlroom.model.records import Decision
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from controlroom.drivers.claude.observer import ClaudeObserver
 
 SETTLE_SECONDS = 0.25  # a hook, the registry and the pane do not change at the same instant
+DRAW_SECONDS = 2  # that a busy machine may take to draw a dialog
 _REF = "dialog:"
 
 
@@ -76,6 +78,8 @@ class Dialogs:
                 self.show(None)
             elif not self._explained():
                 screen = await observer.delivery.look()
+                if not screen.dialog and self._feed.agent.pane and time.time() - session.since < DRAW_SECONDS:
+                    continue
                 if observer.session == session and not self._explained():
                     self.show(screen.dialog or f"Waiting in its pane: {session.waiting_for}")
             observer.report()

@@ -15,14 +15,13 @@ from controlroom.drivers.claude.delivery import Delivery
 from controlroom.drivers.claude.dialogs import Dialogs
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.formats import NotUnderstood
-from controlroom.drivers.claude.pane import WHY_NOT
+from controlroom.drivers.claude.interrupt import interrupt
 from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.receipts import fetch_line, shows
 from controlroom.drivers.claude.retries import Retries
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.status import Reading, status_of
 from controlroom.drivers.claude.transcript import Transcript
-from controlroom.drivers.claude.turns import Turn
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.host.paths import claude_home
@@ -237,34 +236,7 @@ class ClaudeObserver(Driver):
         self.prompts.release()
 
     async def interrupt(self) -> None:
-        name, turn = self.feed.agent.name, self.conversation.turns.latest
-        if self.feed.agent.status != "working":
-            raise Refused(f"{name} is not in the middle of a turn")
-        screen = await self.delivery.look()
-        showing = screen.showing
-        try:
-            if showing not in ("empty", "draft"):
-                raise NotNow(WHY_NOT[showing])
-            await self.delivery.press("\x1b")
-            if screen.inserting:
-                await asyncio.sleep(0.3)
-                if self.feed.agent.status == "working" and self.conversation.turns.latest is turn:
-                    await self.delivery.press("\x1b")
-            if turn and turn.pasted and showing == "empty":
-                await self._take_back_prompt(turn)
-        except NotNow as why:
-            raise Refused(f"{name} cannot be interrupted now: {why}") from None
-
-    async def _take_back_prompt(self, turn: Turn) -> None:
-        """Esc before the first word puts our paste back in the box, where it would block all later mail."""
-        deadline, looks = time.monotonic() + 3, 0
-        while looks < 6 and time.monotonic() < deadline and self.conversation.turns.latest is turn:
-            await asyncio.sleep(0.05)
-            if self.feed.agent.status == "idle":
-                looks += 1
-                if (await self.delivery.look()).showing == "draft":
-                    await self.delivery.press("\x03")
-                    return
+        await interrupt(self.feed, self.delivery, self.conversation.turns)
 
     async def compact(self) -> None:
         try:

@@ -1,0 +1,44 @@
+"""Cutting a turn short, with Esc in its pane."""
+
+import asyncio
+import time
+
+from controlroom.drivers.base import NotNow
+from controlroom.drivers.claude.delivery import Delivery
+from controlroom.drivers.claude.pane import WHY_NOT
+from controlroom.drivers.claude.turns import Turns
+from controlroom.drivers.ports import Feed
+from controlroom.errors import Refused
+
+ESC, CTRL_C = "\x1b", "\x03"
+
+
+async def interrupt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
+    name, turn = feed.agent.name, turns.latest
+    if feed.agent.status != "working":
+        raise Refused(f"{name} is not in the middle of a turn")
+    screen = await delivery.look()
+    try:
+        if screen.showing not in ("empty", "draft"):
+            raise NotNow(WHY_NOT[screen.showing])
+        await delivery.press(ESC)
+        if screen.inserting:
+            await asyncio.sleep(0.3)
+            if feed.agent.status == "working" and turns.latest is turn:
+                await delivery.press(ESC)
+        if turn and turn.pasted and screen.showing == "empty":
+            await _take_back_prompt(feed, delivery, turns)
+    except NotNow as why:
+        raise Refused(f"{name} cannot be interrupted now: {why}") from None
+
+
+async def _take_back_prompt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
+    """Esc before the first word puts our paste back in the box, where it would block all later mail."""
+    turn, deadline, looks = turns.latest, time.monotonic() + 3, 0
+    while looks < 6 and time.monotonic() < deadline and turns.latest is turn:
+        await asyncio.sleep(0.05)
+        if feed.agent.status == "idle":
+            looks += 1
+            if (await delivery.look()).showing == "draft":
+                await delivery.press(CTRL_C)
+                return
