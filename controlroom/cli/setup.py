@@ -66,9 +66,7 @@ def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False)
     from controlroom.host import edits
 
     for change in changes:
-        for line in visible(change.diff(project)).split("\n"):
-            heading = line.startswith(("--- ", "+++ ", "chmod "))
-            click.secho(line, fg=None if heading else _DIFF_COLOURS.get(line[:1]), bold=heading, err=err)
+        show_diff(change.diff(project), err=err)
     try:
         agreed = yes or click.confirm("Write these changes?", err=err)
     except click.Abort:
@@ -83,6 +81,12 @@ def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False)
         visible(f"Wrote {', '.join(names)}." + (f" Backups are in {backups}" if backups else "")), err=err
     )
     return True
+
+
+def show_diff(diff: str, *, err: bool = False) -> None:
+    for line in visible(diff).split("\n"):
+        heading = line.startswith(("--- ", "+++ ", "chmod "))
+        click.secho(line, fg=None if heading else _DIFF_COLOURS.get(line[:1]), bold=heading, err=err)
 
 
 def _report(found: "list[Finding]", project: Path) -> None:

@@ -41,6 +41,20 @@ def put(text: str, place: Place, value: Any) -> str:
     return update(text, place, lambda _: value)
 
 
+def remove(text: str, place: Place) -> str:
+    """The text without the member at a place, which must exist."""
+    start = _skip(text, 0)
+    for key in place:
+        outer, members = start, list(_members(text, start))
+        index = max(index for index, each in enumerate(members) if each.key == key)
+        start = members[index].start
+    if len(members) == 1:
+        return text[: outer + 1] + text[_skip(text, members[0].end) :]
+    if index == 0:
+        return text[: members[0].first] + text[members[1].first :]
+    return text[: members[index - 1].end] + text[members[index].end :]
+
+
 def dotted(place: Place) -> str:
     """A place as people write it: hooks.Stop[0].matcher."""
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")

@@ -10,7 +10,7 @@ _DRIVERS = {
     "codex": "controlroom.drivers.codex.driver:CodexDriver",
     "command": "controlroom.drivers.command:CommandDriver",
 }
-_SOURCES = ("controlroom.drivers.codex.source:CodexSource",)
+_SOURCES = ("controlroom.drivers.codex.source:CodexSource", "controlroom.drivers.teams.source:TeamsSource")
 
 
 def driver_for(cli: str) -> type[Driver]:

@@ -12,6 +12,8 @@ from typing import Any
 
 from controlroom.drivers.claude.tools import Call
 from controlroom.drivers.teams.files import safe_name
+from controlroom.model.mail import ids_in
+from controlroom.model.records import HUB
 from controlroom.model.text import one_line, plain
 
 _KIND = re.compile(r"[a-z]+(_[a-z]+)+")
@@ -39,13 +41,18 @@ class Content:
             return None
 
     @property
+    def is_bad_news(self) -> bool:
+        """Protocol traffic that the user should see unfolded."""
+        return self.kind == "shutdown_rejected" or self.word("idleReason") == "failed"
+
+    @property
     def call(self) -> Call:
         """What a permission request is for."""
         given = self.fields.get("input")
         return Call(self.word("tool_name"), given if isinstance(given, dict) else {})
 
     def digest(self, sender: str, to: str) -> str:
-        """The same in an inbox and in either transcript, each of which spaces and escapes the text its own way."""
+        """The same in an inbox and in either transcript, which space and escape the text differently."""
         if self.kind == "plan_approval_response":
             essence = str(self.fields.get("approved"))
         elif self.kind != "text" and self.word("timestamp"):
@@ -108,6 +115,11 @@ def content_of(text: str, *, received: bool = False) -> Content:
                 if not start[end:].strip() or (received and kind == "shutdown_request"):
                     return found
     return Content(text)
+
+
+def is_ours(sender: str, text: str) -> bool:
+    """Whether this is mail that the hub carries, and so has a record of."""
+    return sender == HUB and bool(ids_in(text))
 
 
 def received_in(prompt: str) -> Iterator[tuple[str, str, Content]]:

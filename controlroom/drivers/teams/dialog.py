@@ -1,0 +1,131 @@
+"""Reading a prompt in Claude Code's pane, and telling which tool call it asks about."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from controlroom.drivers.base import Answer
+from controlroom.drivers.claude.speech import squash
+from controlroom.drivers.claude.tools import PLAN, QUESTION, Call
+from controlroom.errors import Refused
+
+# All that an agent wrote is indented, so only the CLI's own rules start a line.
+_RULE, _DASHES = re.compile(r"─{10,}"), re.compile(r"╌{10,}")
+_OPTION = re.compile(r" {1,2}[❯ ] (\d)\. (.+)")
+_ASKER = re.compile(r"· from the (\S+) agent")
+_HINT = re.compile(r"esc to cancel", re.IGNORECASE)
+_TITLES = {
+    "Bash": ("Bash command",),
+    "Write": ("Create file", "Overwrite file"),
+    "Edit": ("Edit file",),
+    "Read": ("Read file",),
+    "WebFetch": ("Fetch",),
+}
+_NO = re.compile(r"No$|No, and tell Claude")
+
+
+@dataclass(frozen=True, slots=True)
+class Dialog:
+    head: list[str]
+    body: list[str]  # between its dashed rules
+    options: dict[str, str]  # digit -> the first line of its label
+
+    @property
+    def asker(self) -> str | None:
+        """The teammate or subagent that asks; None for the agent whose pane it is."""
+        found = _ASKER.search(" ".join(" ".join(self.head).split()))
+        return found[1] if found else None
+
+    def asks_about(self, call: Call) -> bool:
+        given = call.input
+        shown = _bare("".join(self.head + self.body))
+        if call.name == QUESTION:
+            asked = given.get("questions") or [{}]
+            return self.head[0].lstrip().startswith("Ask") and _bare(asked[0].get("question", "?")) in shown
+        name = call.name.rpartition("__")[2]
+        if not self.head[0].strip().startswith(_TITLES.get(name, ())) and (
+            name in _TITLES or name not in shown
+        ):
+            return False
+        if call.name == "Bash":
+            return _bare("".join(self.body)) == _bare(given.get("command"))
+        if call.name in ("Write", "Edit"):
+            return self._shows_change(given)
+        if call.name == "Read":
+            return _same_file(_bare("".join(self.body)).removeprefix("Read(").removesuffix(")"), given)
+        return all(_bare(value) in shown for value in given.values() if isinstance(value, str))
+
+    def _shows_change(self, given: dict[str, object]) -> bool:
+        """The file is named, and each line of the new text is there, between line numbers and signs."""
+        shown = _bare("".join(re.sub(r"^ *\d* ?[-+ ]?", "", line, count=1) for line in self.body))
+        new = str(given.get("content") or given.get("new_string") or given.get("old_string") or "")
+        starts = (_bare(line)[:16] for line in new.split("\n")[:5])
+        return _same_file(_bare("".join(self.head[1:])), given) and all(start in shown for start in starts)
+
+    def key_for(self, call: Call, answer: Answer) -> str:
+        """The digit of the one option whose label is this answer, and does nothing more."""
+        if call.name == QUESTION:
+            if not answer.allow or len(answer.answers) != 1 or len(answer.answers[0]) != 1:
+                raise Refused(
+                    "From here you can only pick one of its options. Open its pane for anything else"
+                )
+            labels = [option["label"] for option in call.input["questions"][0].get("options", [])]
+            picked = answer.answers[0][0]
+            keys = [
+                key for key, label in self.options.items() if picked in labels and label == picked.strip()
+            ]
+        else:
+            keys = [
+                key
+                for key, label in self.options.items()
+                if (label == "Yes" if answer.allow else _NO.match(label))
+            ]
+        if len(keys) != 1:
+            raise Refused(
+                "Its dialog has no option with just that label, so nothing was pressed. Open its pane"
+            )
+        return keys[0]
+
+
+def one_key_answers(call: Call) -> bool:
+    """Each way to approve a plan changes the permission mode, and several questions take several keys."""
+    if call.name == QUESTION:
+        asked = call.input.get("questions") or []
+        return len(asked) == 1 and not asked[0].get("multiSelect")
+    return call.name != PLAN
+
+
+def parse(lines: list[str]) -> Dialog | None:
+    """The prompt with numbered options at the foot of a pane, if it is there whole."""
+    lines = [line.rstrip() for line in lines if line.strip()]
+    start = max((index for index, line in enumerate(lines) if _RULE.fullmatch(line)), default=None)
+    if start is None or not _HINT.search(" ".join(" ".join(lines[-2:]).split())):
+        return None
+    lines = lines[start + 1 :]
+    dashes = [index for index, line in enumerate(lines) if _DASHES.fullmatch(line)]
+    ones = [i for i, line in enumerate(lines) if (found := _OPTION.fullmatch(line)) and found[1] == "1"]
+    if not ones or (dashes and ones[-1] < dashes[-1]):
+        return None
+    listed = [found for line in lines[ones[-1] :] if (found := _OPTION.fullmatch(line))]
+    head = lines[: dashes[0] if dashes else ones[-1]]
+    if not head or [int(found[1]) for found in listed] != list(range(1, len(listed) + 1)):
+        return None
+    body = lines[dashes[0] + 1 : dashes[-1]] if dashes else []
+    return Dialog(head, body, {found[1]: found[2].strip() for found in listed})
+
+
+def match(dialog: Dialog, calls: dict[str, Call]) -> str | None:
+    """The id of the call that a dialog is for. Of calls that look alike there, all must be equal."""
+    found = [id for id, call in calls.items() if dialog.asks_about(call)]
+    return found[0] if found and all(calls[id] == calls[found[0]] for id in found) else None
+
+
+def _bare(text: object) -> str:
+    """Text without what wrapping it in a pane adds."""
+    return squash(str(text)).replace("│", "")
+
+
+def _same_file(shown: str, given: dict[str, object]) -> bool:
+    """A path is shown whole, or from the working or home folder."""
+    tail = re.sub(r"^(~|(\.\./)+)", "", shown).lstrip("/")
+    return bool(tail) and f"/{_bare(os.path.normpath(str(given.get('file_path'))))}".endswith(f"/{tail}")

@@ -1,0 +1,221 @@
+"""Prompts that no hook can answer: matched to the dialog in a pane, and answered there with one key."""
+
+import asyncio
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from controlroom.drivers.base import Answer, NotNow
+from controlroom.drivers.claude.dialogs import Dialogs
+from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.claude.prompts import CALL
+from controlroom.drivers.claude.tools import PLAN, Call
+from controlroom.drivers.claude.transcript import Transcript
+from controlroom.drivers.teams import dialog
+from controlroom.drivers.teams.dialog import Dialog
+from controlroom.errors import Refused
+from controlroom.host import tmux
+from controlroom.model.records import Decision
+
+FIRST_LOOKS = (0.03, 0.07, 0.1, 0.2, 0.3)  # seconds; the pane and the transcript follow the registry
+LOOK_SECONDS = 1.5  # the next of several queued prompts comes up with no other sign
+DEAF_SECONDS = 0.7  # a dialog drops keys for its first moments
+OPEN_SECONDS, CONFIRM_SECONDS = 2.0, 5.0
+HISTORY_LINES = 2000  # a long dialog's head is above the pane
+_PANE = "Open its pane"
+
+
+class KeyDialogs(Dialogs):
+    """The dialogs in one pane, which are its own agent's and those of all its teammates."""
+
+    def __init__(self, observer: ClaudeObserver) -> None:
+        super().__init__(observer)
+        self._port = observer.feed.port
+        self._reader: asyncio.Task[None] | None = None
+        self._stirred = asyncio.Event()
+        self._looks = 0  # since the dialog in front was last known
+        self._front: tuple[Dialog | None, float] = None, 0.0  # and when it was first seen
+        self._pressing = asyncio.Lock()
+
+    def check(self) -> None:
+        if (self._reader is None or self._reader.done()) and (self._waiting() or self._unheld()):
+            self._looks = 0
+            self._reader = self._port.spawn(self._read())
+        super().check()
+
+    def stir(self) -> None:
+        """Another dialog may be about to come up."""
+        self._looks = 0
+        self._stirred.set()
+        self.check()
+
+    def settled(self) -> None:
+        """A teammate's tool call has ended, so the dialog in front may be the next in the queue."""
+        if self._waiting():
+            self.stir()
+
+    def close(self) -> None:
+        if self._reader:
+            self._reader.cancel()
+        super().close()
+
+    def ask(self, asker: ClaudeObserver, id: str, call: Call) -> None:
+        if self._port.logged(f"pressed:{id!a}"):
+            return
+        answerable = bool(self._feed.agent.pane) and dialog.one_key_answers(call)
+        asked = asker.feed.ask(replace(call.decision(), ref=CALL + id, answerable=answerable))
+        if asked.open and answerable and not asked.answerable:
+            self._port.put(replace(asked, answerable=True))
+        self.show(None)
+        asker.report()
+
+    async def press(self, asker: ClaudeObserver, decision: Decision, answer: Answer) -> None:
+        """Presses once, only on the dialog of this very call, and returns on seeing that it worked."""
+        id = (decision.ref or "").removeprefix(CALL)
+        async with self._pressing:
+            shown, call = await self._await_front(asker, id)
+            key = shown.key_for(call, answer)
+            if not self._port.once(f"pressed:{id!a}"):
+                raise Refused(f"A key was pressed for this already. {_PANE}")
+
+            def press_if_unchanged(pane: tmux.Pane) -> None:
+                if _dialog_in(pane) != shown:
+                    raise NotNow("its dialog has changed")
+                tmux.paste(pane, key)
+
+            try:
+                await self._observer.delivery.in_pane(press_if_unchanged)
+                await self._await_effect(asker, id, shown)
+            except NotNow as why:
+                if still_open := self._port.room.decisions.get(decision.id):
+                    self._port.put(replace(still_open, answerable=False))
+                raise Refused(f"This may not be answered: {why}. {_PANE}") from None
+        if answer.reason:  # one key is all that may go to a dialog
+            self._port.tell(decision.agent, f"The user denied {decision.summary}, and said: {answer.reason}")
+        asyncio.get_running_loop().call_later(0.05, asker.report)
+        self.stir()
+
+    async def _await_front(self, asker: ClaudeObserver, id: str) -> tuple[Dialog, Call]:
+        deadline = time.monotonic() + OPEN_SECONDS
+        while time.monotonic() < deadline:
+            calls, shown = await _open_calls(asker), await self._look()
+            if shown and self._asker(shown) is asker and dialog.match(shown, calls) == id:
+                if (deaf := self._front[1] + DEAF_SECONDS - time.monotonic()) <= 0:
+                    return shown, calls[id]
+                await asyncio.sleep(deaf)
+                deadline += deaf
+            else:
+                await asyncio.sleep(0.1)
+        where = f"The pane of {self._feed.agent.name}"
+        if shown:
+            raise Refused(
+                f"{where} shows another prompt, so nothing was pressed. Answer that first, or open the pane"
+            )
+        raise Refused(f"{where} does not show this prompt whole, so nothing was pressed. {_PANE}")
+
+    async def _await_effect(self, asker: ClaudeObserver, id: str, shown: Dialog) -> None:
+        deadline = time.monotonic() + CONFIRM_SECONDS
+        while await self._look() == shown and id in await _open_calls(asker):
+            if time.monotonic() > deadline:
+                raise NotNow("its dialog stayed open after the key")
+            await asyncio.sleep(0.05)
+        self._front = None, 0.0  # the next dialog may look the same
+
+    async def _read(self) -> None:
+        while self._waiting() or self._unheld():
+            wait = FIRST_LOOKS[self._looks] if self._looks < len(FIRST_LOOKS) else LOOK_SECONDS
+            self._stirred.clear()
+            try:
+                await asyncio.wait_for(self._stirred.wait(), wait)
+            except TimeoutError:
+                if not self._waiting():
+                    self._front = None, 0.0
+                    self._withdraw_answered()
+                self._looks = (
+                    len(FIRST_LOOKS) if self._waiting() and await self._ask_front() else self._looks + 1
+                )
+                super().check()
+
+    async def _ask_front(self) -> bool:
+        """Puts the prompt that the pane shows in the queue. Returns whether it is there."""
+        observer = self._observer
+        if self._hooked() and len(self._askers()) == 1:
+            return True
+        shown = await self._look()
+        asker = self._asker(shown) if shown else observer
+        if asker is None or (asker is observer and self._feed.agent.origin == "own"):
+            return False
+        calls = await _open_calls(asker)
+        id = dialog.match(shown, calls) if shown else None
+        if id is None and asker is observer and [call.name for call in calls.values()] == [PLAN]:
+            (id,) = calls
+        if id is None or not self._waiting() or self._pressing.locked() or not asker.feed.agent.live:
+            return False
+        self.ask(asker, id, calls[id])
+        return not self._port.logged(f"pressed:{id!a}")
+
+    def _withdraw_answered(self) -> None:
+        """A teammate's transcript may show the answer only when its tool has finished."""
+        session = self._observer.session
+        for asker, decision in self._unheld():
+            if session and decision.time < session.since < time.time() - LOOK_SECONDS:
+                asker.feed.withdraw(decision.id)
+                asker.report()
+
+    async def _look(self) -> Dialog | None:
+        try:
+            shown = await self._observer.delivery.in_pane(_dialog_in)
+        except NotNow:
+            shown = None
+        if shown != self._front[0]:
+            self._front = shown, time.monotonic()
+        return shown
+
+    def _explained(self) -> bool:
+        return self._looks < len(FIRST_LOOKS) or super()._explained()
+
+    def _waiting(self) -> bool:
+        return self._observer.session is not None and self._observer.session.status == "waiting"
+
+    def _hooked(self) -> bool:
+        return any(map(self._observer.prompts.holds, self._observer.prompts.open()))
+
+    def _askers(self) -> dict[str | None, ClaudeObserver]:
+        askers: dict[str | None, ClaudeObserver] = {None: self._observer}
+        for agent in self._port.room.children(self._feed.agent.key):
+            if agent.role == "teammate" and isinstance(
+                driver := self._port.driver(agent.key), ClaudeObserver
+            ):
+                askers[agent.name] = driver
+        return askers
+
+    def _asker(self, shown: Dialog) -> ClaudeObserver | None:
+        return self._askers().get(shown.asker)
+
+    def _unheld(self) -> list[tuple[ClaudeObserver, Decision]]:
+        """The teammates' prompts that only this pane can answer."""
+        if not self._port.room.decisions:
+            return []
+        teammates = (asker for name, asker in self._askers().items() if name)
+        return [(t, asked) for t in teammates for asked in t.prompts.open() if not t.prompts.holds(asked)]
+
+
+def _dialog_in(pane: tmux.Pane) -> Dialog | None:
+    return dialog.parse(tmux.capture(pane)) or dialog.parse(tmux.capture(pane, history=HISTORY_LINES))
+
+
+async def _open_calls(asker: ClaudeObserver) -> dict[str, Call]:
+    return await asyncio.to_thread(_unanswered, asker.transcript.path) if asker.transcript else {}
+
+
+def _unanswered(path: Path) -> dict[str, Call]:
+    """The calls of a transcript's last reply that have neither begun nor ended, by id, in order."""
+    source, calls, reply = Transcript(path), dict[str, Call](), ""
+    source.skip_to_recent(40)
+    for row in source.read():
+        if row.type == "assistant" and row.message and row.message.id != reply:
+            calls, reply = {}, row.message.id
+        calls |= {block.id: Call(block.name, block.input) for block in row.blocks("tool_use")}
+        for id in (row.tool_use_id, *(block.tool_use_id for block in row.blocks("tool_result"))):
+            calls.pop(id, None)
+    return calls

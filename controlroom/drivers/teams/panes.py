@@ -1,0 +1,42 @@
+"""Which process is a pane teammate, and which pane a process is in. Every call blocks."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from controlroom.host import processes, tmux
+from controlroom.host.paths import claude_home
+from controlroom.host.processes import Process
+
+
+def claimed_pane(env: dict[str, str]) -> tmux.Pane | None:
+    """The pane that an environment names. A terminal that was opened from a pane inherits that too."""
+    return (
+        tmux.Pane(tmux.socket_for(env), env["TMUX_PANE"])
+        if env.get("TMUX") and env.get("TMUX_PANE")
+        else None
+    )
+
+
+def terminal_of(pid: int) -> str | None:
+    try:
+        # psutil keeps the first list of terminals that it saw, so it would not know a later one.
+        return str(Path(f"/proc/{pid}/fd/0").readlink()) if psutil.LINUX else psutil.Process(pid).terminal()
+    except (OSError, psutil.Error):
+        return None
+
+
+def teammate_processes(home: Path) -> dict[str, tuple[Process, tmux.Pane | None]]:
+    """The running teammates of that Claude Code folder which are processes, by agent id."""
+    found: dict[str, tuple[Process, tmux.Pane | None]] = {}
+    for pid in psutil.pids():
+        with suppress(psutil.Error, OSError, ValueError, IndexError):
+            argv = psutil.Process(pid).cmdline()
+            id = argv[argv.index("--agent-id") + 1]
+            env, process = processes.environment(pid) or {}, Process.find(pid)
+            # Of a wrapper and the CLI that it started, the CLI is the later.
+            later = process and (id not in found or found[id][0].started <= process.started)
+            if process and later and "--team-name" in argv and claude_home(env).resolve() == home.resolve():
+                found[id] = process, claimed_pane(env)
+    return found

@@ -1,0 +1,159 @@
+"""Finding the Claude Code processes of this project, and keeping a row and a driver for each."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from controlroom.drivers.base import process_of
+from controlroom.drivers.claude import registry
+from controlroom.drivers.claude.formats import NotUnderstood
+from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.ports import Port
+from controlroom.drivers.teams import marks, panes
+from controlroom.drivers.teams.neighbours import EVIDENCE, Neighbours
+from controlroom.drivers.teams.running import Running, free_name
+from controlroom.drivers.teams.team import Team
+from controlroom.drivers.teams.watched import WatchedDriver
+from controlroom.host import paths, processes
+from controlroom.host.processes import Process
+from controlroom.model.records import Agent, Alert
+
+
+class Sessions:
+    def __init__(
+        self, port: Port, home: Path, neighbours: Neighbours, on_end: Callable[[Running], None]
+    ) -> None:
+        self._port, self._home, self._neighbours, self._on_end = port, home, neighbours, on_end
+        self.running: dict[int, Running] = {}
+        self.elsewhere: dict[int, Running] = {}  # those of other projects
+
+    def scan(self) -> None:
+        """Takes up the processes that have registered since the last scan."""
+        self.elsewhere = {pid: each for pid, each in self.elsewhere.items() if each.process.alive}
+        for pid in registry.pids(self._home):
+            known = self.running.get(pid) or self.elsewhere.get(pid)
+            session = self.read(pid)
+            if session and known:
+                known.session = session
+            elif session and session.status and (process := session.process()):
+                self.add(process, session.cwd, session)
+
+    def read(self, pid: int) -> registry.Session | None:
+        with suppress(NotUnderstood):
+            return registry.read(self._home, pid)
+        return None
+
+    def add(self, process: Process, cwd: str, session: registry.Session | None = None) -> None:
+        port, pid = self._port, process.pid
+        if pid in self.running or pid in self.elsewhere:
+            return
+        found, env = Running(process, cwd, session), processes.environment(pid) or {}
+        if own := next((d for d in port.drivers() if isinstance(d, ClaudeObserver) and d.pid == pid), None):
+            if own.feed.agent.origin == "own":
+                found.key, found.own = own.feed.agent.key, True
+                self.take(found)
+            return
+        if paths.TOKEN_VARIABLE in env and env.get(paths.PROJECT_VARIABLE) == str(port.project):
+            return  # ours, or something that one of ours runs
+        found.claimed, found.terminal = panes.claimed_pane(env), panes.terminal_of(pid)
+        a_tool = "CLAUDE_PID" in env and session is not None and session.entrypoint == "sdk-cli"
+        if session and session.entrypoint not in ("", "cli"):
+            found.claimed = None  # it has no prompt box, whatever terminal it was started from
+        if cwd and paths.belongs_to(port.project, Path(cwd)) and not a_tool:
+            self.take(found)
+        else:
+            self.elsewhere[pid] = found
+
+    def take(self, found: Running) -> None:
+        self.elsewhere.pop(found.process.pid, None)
+        self.running[found.process.pid] = found
+        if not found.own:
+            rows = (
+                a for a in self._port.room.agents.values() if a.origin != "own" and a.evidence != EVIDENCE
+            )
+            found.key = next((a.key for a in rows if process_of(a) == found.process), None)
+        self._port.spawn(self._await_end(found))
+
+    def driver(self, found: Running) -> ClaudeObserver | None:
+        driver = self._port.driver(found.key or "")
+        return driver if isinstance(driver, ClaudeObserver) and driver.pid == found.process.pid else None
+
+    async def place(self, found: Running, team: Team | None) -> None:
+        """Gives a process that we did not start its row, under the name that it should have now."""
+        port = self._port
+        known = port.room.agents.get(found.key or "")
+        if known and not known.live:
+            return
+        pane = found.listed.pane if found.listed else None
+        if pane:
+            self._neighbours.make_way(pane)
+        agent = replace(
+            known or Agent(name="", origin="watched", since=found.session.since if found.session else 0),
+            cwd=found.cwd,
+            pid=found.process.pid,
+            pid_started=found.process.started,
+            tmux=pane.socket if pane else None,
+            pane=pane.id if pane else None,
+            leads=team.name if team else None,
+        )
+        if agent.origin == "watched":
+            of, name, role = found.identity(port, team)
+            agent = replace(agent, team=of, name=name, role=role)
+            if of and found.session:
+                agent = replace(agent, description=found.session.name)
+            holder = port.room.agents.get(agent.key)
+            if holder and holder.pid in self.running and holder.pid != agent.pid:  # a second copy, resumed
+                agent = replace(agent, team=None, name=free_name(port, f"claude-{agent.pid}", found.key))
+        if known and known.key == agent.key and known.pane == agent.pane and self.driver(found):
+            port.put(agent)
+        else:
+            await self.rebind(found, agent)
+
+    async def rebind(self, found: Running, agent: Agent) -> None:
+        """Gives a process this row, which may have another key than its last, and a new driver."""
+        port, old = self._port, found.key
+        if old in port.room.agents and old:
+            saved = port.recall(f"claude:{old}")
+            port.remember(f"claude:{old}", None)
+            port.remember(f"claude:{agent.key}", saved)
+            port.rename(old, replace(agent, stopping=False, stopped_by=None))
+        else:
+            port.remember(f"claude:{agent.key}", None)
+            port.put(agent)
+        found.key = agent.key
+        marks.mark(port, found.process.pid, agent.origin == "adopted")
+        driver = WatchedDriver(port.feed(agent.key), self._neighbours.resolve)
+        port.bind(agent.key, driver)
+        await driver.attach()
+
+    def sweep(self) -> None:
+        """Ends the rows that an earlier hub left of processes which are gone."""
+        keys = {each.key for each in self.running.values()}
+        for agent in list(self._port.room.agents.values()):
+            mine = agent.origin != "own" and agent.cli == "claude" and agent.role != "teammate"
+            if mine and agent.live and agent.key not in keys:
+                self.end_row(agent)
+
+    def end_row(self, agent: Agent) -> None:
+        port, feed = self._port, self._port.feed(agent.key)
+        if isinstance(driver := port.driver(agent.key), ClaudeObserver):
+            driver.read_transcript()
+        port.bind(agent.key, None)
+        killed = bool(agent.pid and self.read(agent.pid))  # only then does its registry file stay
+        if agent.live:
+            feed.status(
+                "dead" if killed else "stopped", "process", "its process is gone" if killed else "it exited"
+            )
+        feed.update(can=[], pid=None, pid_started=None, pane=None)
+        port.remember(f"claude:{agent.key}", None)
+        marks.mark(port, agent.pid or 0, False)
+        if agent.origin == "adopted" and not agent.stopping:
+            message = f"The adopted agent {agent.name} has ended. Adopt another, or run `controlroom up`"
+            port.alert(Alert(code="agent_died", agent=agent.key, message=message))
+        elif agent.origin == "watched" and agent.team is None:
+            port.drop(feed.agent)
+
+    async def _await_end(self, found: Running) -> None:
+        await found.process.gone()
+        self._on_end(found)
