@@ -39,6 +39,8 @@ class CommandDriver(Driver):
         if self.feed.agent.status not in ("working", "waiting") or not process or not process.alive:
             raise Refused(f"{self.feed.agent.name} is not in the middle of anything")
         self._words = ""
+        self.feed.update(interrupted=True)
+        self.feed.update(interrupted=True)
         os.killpg(process.pid, signal.SIGINT)
 
     def work(self, *, for_user: bool) -> None:

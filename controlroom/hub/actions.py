@@ -11,7 +11,7 @@ from controlroom.errors import Refused
 from controlroom.hub import handoff, taskfiles, verify
 from controlroom.model.records import HUB, USER, Decision, Task
 from controlroom.rules import actions as do
-from controlroom.rules import choices, wording
+from controlroom.rules import choices, reaping, wording
 from controlroom.rules.engine import Engine
 
 if TYPE_CHECKING:
@@ -131,7 +131,8 @@ class Conductor:
             draft = True
         agent = hub.room.agents.get(key)
         if agent is None or draft or (agent.status, agent.since) != ("idle", before.since):
-            self._rest(_name(action), RETRY_SECONDS if draft and not action.to_renew else LOOK_SECONDS)
+            self.engine.clock.restart(reaping.countdown(before))
+            self._rest(_name(action), LOOK_SECONDS)
         elif key not in hub.room.ties.woken and (
             action.to_renew or (hub.room.done(agent) and not agent.pinned)
         ):

@@ -46,6 +46,10 @@ def for_agent(room: Room, agent: Agent) -> str:
             contacts=", ".join(_introduce(other) for other in contacts(room, agent)) or "nobody yet"
         ),
     ]
+    if room.info.checks and agent.role != "main":
+        parts.append(f"A task can name one of these checks: {', '.join(room.info.checks)}.")
+    if room.info.pipelines and agent.role == "coordinator":
+        parts.append(f"Pipelines for run_pipeline: {', '.join(room.info.pipelines)}.")
     if agent.branch:
         parts.append(
             f"You work in your own git worktree, on the branch {agent.branch}. Commit your work there."

@@ -88,7 +88,7 @@ class Session:
             self._hub.alert(Alert(code="config_invalid", message=str(error)))
         else:
             self._hub.clear("config_invalid")
-            self._hub.store.update(self._hub.room.info, theme=config.room.theme, keys=config.keys)
+            self._hub.store.update(self._hub.room.info, **_preferences(config))
 
     async def up(
         self, env: dict[str, str], *, demo: bool = False, without: tuple[str, ...] = ()
@@ -132,12 +132,10 @@ class Session:
                 demo=demo,
                 chat=chat and chat.key,
                 max_working=config.room.max_working,
-                idle_shutdown=config.room.idle_shutdown,
-                alert_after=config.room.alert_after,
-                theme=config.room.theme,
-                keys=config.keys,
                 templates=list(config.templates),
                 pipelines=list(config.pipelines),
+                checks=list(config.checks),
+                **_preferences(config),
             )
             hub.clear("config_invalid")
         self._config = config
@@ -250,6 +248,11 @@ class Session:
         if not folder.is_dir():
             raise Refused(f"The directory {folder} does not exist. Check `dir` in {paths.CONFIG_NAME}")
         return folder
+
+
+def _preferences(config: "Config") -> dict[str, Any]:
+    """What also holds while the room is down, for the screen and for teams that are only watched."""
+    return config.room.model_dump(include={"theme", "idle_shutdown", "alert_after"}) | {"keys": config.keys}
 
 
 def _use_env(env: dict[str, str]) -> None:

@@ -77,7 +77,7 @@ async def run_check(hub: "Hub", task: Task) -> None:
         trouble = await _run(hub, task)
     except (Refused, OSError) as error:
         trouble = f"the check `{task.check}` could not be run: {error}"
-    if (task_now := hub.room.tasks.get(task.key)) is None or not task_now.checking:
+    if (task_now := hub.room.tasks.get(task.key)) is None or _terms(task_now) != _terms(task):
         return
     task, owner = task_now, task_now.owner if task_now.owner in hub.room.agents else None
     trouble = trouble or "; ".join(taskfiles.faults(hub, task))
@@ -98,6 +98,11 @@ async def run_check(hub: "Hub", task: Task) -> None:
         if owner and (task.team or owner != lead_of(hub.room, task)):
             verdict = f"The check `{task.check}` passed, so task {wording.named(task)} is completed."
             hub.tell(owner, verdict, wake=owner in hub.room.ties.owing)
+
+
+def _terms(task: Task) -> object:
+    """A verdict holds only while these are what they were when the check began."""
+    return task.checking, task.open, task.attempt, task.check, task.outputs
 
 
 async def _run(hub: "Hub", task: Task) -> str | None:

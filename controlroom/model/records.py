@@ -290,6 +290,7 @@ class Info:
     alert_after: float = 60.0
     templates: list[str] = field(default_factory=list)
     pipelines: list[str] = field(default_factory=list)
+    checks: list[str] = field(default_factory=list)
     managed_teams: list[str] = field(default_factory=list)  # watched teams that rules may act on
     memory_short: bool = False
     theme: str = "dark"

@@ -50,5 +50,9 @@ class Clock:
         began = self._since[condition] = min(self._before.get(condition, self.now), self.now)
         return began
 
+    def restart(self, condition: Hashable) -> None:
+        self._since.pop(condition, None)
+        self.wake_in(0)
+
     def lasted(self, condition: Hashable, seconds: float) -> bool:
         return self.past(self.since(condition), seconds)

@@ -13,6 +13,8 @@ from controlroom.rules.clock import Clock
 from controlroom.rules.limits import Slots, is_limited, may_be_delayed
 
 Found = Iterator[Action | Concern]
+# Only the first in a line says what it waits for, so that a change of cause rewrites one task and not all.
+BEHIND = "an older task with no owner goes first"
 INPUTS_WATCHED = 20  # tasks with a missing input that have an alert at one time
 
 
@@ -56,7 +58,7 @@ class _Round:
         self.slots = Slots(room, clock)
         self.given: set[str] = set()  # workers that get a task in this round
         self.lacking: list[Task] = []
-        self.spare_waits: dict[str, str] = {}  # by creator, why its tasks with no owner wait
+        self.held_up: set[str] = set()  # creators of a task for which no owner was found
 
     def run(self) -> Found:
         room = self.room
@@ -75,25 +77,27 @@ class _Round:
                 yield owner_gone(room, self.clock, tasks[0], why)
             elif not is_limited(room.agents[key]):
                 yield from (Dispatch(task, key) for task in tasks)
-            elif why := self._why_busy(room.agents[key]):
-                yield from _explain(tasks, why)
             else:
-                queue.append((tasks[0].created_at, tasks[0]))
+                if why := self._why_busy(room.agents[key]):
+                    yield from _explain(tasks[:1], why)
+                else:
+                    queue.append((tasks[0].created_at, tasks[0]))
                 yield from _explain(tasks[1:], f"{key} has another task")
         for key, mail in room.ties.woken.items():
             agent = room.agents.get(key)
             if agent and key not in self.slots.admitted and not routing.why_down(room, agent):
                 queue += [(message.time, message) for message in mail if may_be_delayed(agent, message)]
         queue.sort(key=itemgetter(0))
-        waits = self.spare_waits
         for _, work in heapq.merge(queue, [(task.created_at, task) for task in spare], key=itemgetter(0)):
             if isinstance(work, Message):
                 if work.to not in self.slots.admitted and (why := self.slots.ask(room.agents[work.to])):
                     self.delayed[work.id] = why
             elif work.owner is not None:
                 yield from self._offer(work, room.agents[work.owner])
-            elif waits.get(work.creator) != work.waiting:
+            elif work.creator not in self.held_up:
                 yield from self._find_owner(work)
+            elif work.waiting != BEHIND:
+                yield Set(work, {"waiting": BEHIND})
         yield from _explain(room.board.explained, "")
         yield from self._inputs()
         if kept := sorted({agent.name for agent in self.slots.kept_down}):
@@ -125,7 +129,7 @@ class _Round:
         if why := self._why_busy(worker) if worker.name in self.given else self.slots.ask(worker):
             yield from _explain([task], why)
             if task.owner is None:
-                self.spare_waits[task.creator] = why
+                self.held_up.add(task.creator)
             return
         self.given.add(worker.name)
         if worker.status == "starting" and worker.pid is None:  # its worktree, and so the paths, come first
@@ -144,9 +148,6 @@ class _Round:
     def _find_owner(self, task: Task) -> Found:
         """An idle worker from a template, else the coordinator once it has had its turn to name one."""
         room = self.room
-        if why := self.spare_waits.get(task.creator):
-            yield from _explain([task], why)
-            return
         pool = [
             agent
             for agent in room.agents.values()
@@ -173,7 +174,7 @@ class _Round:
             why = "it has no owner, and no coordinator is running"
             step = "Give it an owner, or resume the coordinator"
             yield not_started(task, self.clock.soon, f"{why}. {step}", fixes=revive(coordinator))
-        self.spare_waits[task.creator] = why
+        self.held_up.add(task.creator)
         yield from _explain([task], why)
 
     def _is_free(self, worker: Agent) -> bool:

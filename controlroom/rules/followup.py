@@ -69,13 +69,13 @@ def _quiet(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool)
         clock.wake_in(1)
         yield Look(task)
     looks_done = task.written or not task.outputs
-    # The user stopped it, or is in the middle of talking to it. A nudge would talk over them.
-    hands_off = agent.interrupted or (agent.for_user and not task.written and agent.role == "worker")
-    if managed and task.nudged_at is None and not hands_off:
-        if clock.lasted(("quiet", task.key, agent.since), clock.soon):
+    # A nudge must not restart what the user stopped, nor talk over them.
+    if managed and task.nudged_at is None and not agent.interrupted:
+        chatting = agent.for_user and not task.written
+        if clock.lasted(("quiet", task.key, agent.since), clock.patience if chatting else clock.soon):
             yield Nudge(task, agent.key)
         return
-    after = clock.soon if task.nudged_at else clock.patience
+    after = clock.soon if task.nudged_at and not (agent.for_user or agent.interrupted) else clock.patience
     start = f"{agent.name} is idle, but task {wording.named(task)} is still open"
     more = [] if managed else native.fixes(task, agent, f"Remind {agent.name}")
     if looks_done and not agent.interrupted:
@@ -85,7 +85,8 @@ def _quiet(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool)
         yield Concern("unmarked_done", after, text, agent.key, task.key, fixes=fixes)
     else:
         seen = "It was interrupted" if agent.interrupted else "Its outputs are not all there"
-        fixes = more or [fix(f"Remind {agent.name}", "nudge_task", id=task.key)]
+        fixes = [fix(f"Remind {agent.name}", "nudge_task", id=task.key)] if managed else more
+        fixes.append(fix("Accept it unverified", "complete_task", id=task.key, force=True))
         yield Concern(
             "task_stalled",
             after,
@@ -98,8 +99,6 @@ def _quiet(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool)
 
 def ends(room: Room, clock: Clock) -> Iterator[Concern]:
     """Finished tasks that the user must know of, or that others wait behind with nobody doing anything."""
-    if not room.info.up:
-        return
     stranded = room.board.stranded
     shown = [t for t in room.board.failed if t.pipeline or t.creator == USER or t.key in stranded]
     for task in shown[-ENDS_SHOWN:]:
@@ -108,10 +107,11 @@ def ends(room: Room, clock: Clock) -> Iterator[Concern]:
         text += f" It holds up {wording.listed(behind)}." if behind else ""
         fixes = [retry(task), fix("Cancel it and what comes after", "cancel_chain", id=task.key)]
         yield Concern("task_failed", 0, f"{text} Retry or cancel it", task.owner, task.key, fixes=fixes)
-    for key, behind in list(stranded.items())[:ENDS_SHOWN]:
-        task = room.tasks[key]
+    held = [room.tasks[key] for key in stranded if room.tasks[key].status != "failed" and room.info.up]
+    for task in held[:ENDS_SHOWN]:
+        behind = stranded[task.key]
         lead = room.agents.get(lead_of(room, task) or "")
-        if task.status == "failed" or (lead and lead.live and _is_on_it(room, lead)):
+        if lead and lead.live and (routing.is_busy(room, lead) or routing.expects_news(room, lead)):
             continue
         if task.status == "completed":
             why = f"{name_of(lead.key) if lead else 'nobody'} has not released it"
@@ -124,7 +124,3 @@ def ends(room: Room, clock: Clock) -> Iterator[Concern]:
             fixes = [retry(task), fix("Cancel what comes after", "cancel_chain", id=task.key)]
         text = f"Task {wording.named(task)} holds up {wording.listed(behind)}: {why}. {step}"
         yield Concern("chain_stalled", clock.patience, text, task=task.key, fixes=fixes)
-
-
-def _is_on_it(room: Room, lead: Agent) -> bool:
-    return routing.is_busy(room, lead) or routing.expects_news(room, lead)

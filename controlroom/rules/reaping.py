@@ -1,6 +1,6 @@
 """Shutting down workers and teammates that are done."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from controlroom.model.records import Agent
 from controlroom.model.room import Room
@@ -19,7 +19,7 @@ def reap(room: Room, clock: Clock) -> Iterator[Action | Concern]:
         if (ours or lead) and _is_spare(room, agent):
             if lead and not native.is_managed(room, lead):
                 yield _idle_teammate(agent, grace)
-            elif (left := clock.left(clock.since(("done", agent.key, agent.since)), grace)) > 0:
+            elif (left := clock.left(clock.since(countdown(agent)), grace)) > 0:
                 stops_at = clock.now + left
             else:
                 clock.wake_in(1)
@@ -27,6 +27,10 @@ def reap(room: Room, clock: Clock) -> Iterator[Action | Concern]:
         # It moves only when the machine has slept.
         if abs((stops_at or 0) - (agent.stops_at or 0)) > 0.5:
             yield Set(agent, {"stops_at": stops_at})
+
+
+def countdown(agent: Agent) -> Hashable:
+    return "done", agent.key, agent.since
 
 
 def _is_spare(room: Room, agent: Agent) -> bool:

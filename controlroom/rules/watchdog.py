@@ -11,6 +11,7 @@ from controlroom.rules.clock import Clock
 from controlroom.rules.followup import PASSING_ERRORS
 
 CONTEXT_FULL = 0.9
+RETRYING = "API error"  # how a driver begins the `why` of an agent whose CLI is retrying
 HOOK_LAG = 3  # seconds by which a transcript's row may be later than the last hook that was noted
 HUNG = 10  # times the patience: a model may think for minutes without a sign
 
@@ -23,6 +24,9 @@ def watch_agents(room: Room, clock: Clock) -> Iterator[Concern]:
             yield from _silent(room, clock, agent)
         if agent.error and agent.status == "idle":
             yield _api_error(room, clock, agent)
+        elif agent.status == "working" and agent.why.startswith(RETRYING):
+            text = f"{agent.name} keeps getting API errors, and its CLI is retrying. Wait, or open its pane"
+            yield Concern("api_stalled", clock.patience, text, agent.key)
         if (agent.context_used or 0) >= CONTEXT_FULL:
             text = f"The context of {agent.name} is over {CONTEXT_FULL:.0%} full. Compact it"
             fixes = [fix(f"Compact {agent.name}", "compact", agent=agent.key)] * ("compact" in agent.can)

@@ -76,9 +76,9 @@ def nudge(task: Task, *, to_owner: bool) -> str:
     return f"Task {named(task)} {state}. Once it is done, {finish}. If you cannot finish it, {give_up}."
 
 
-def resume(tasks: Iterable[Task]) -> str:
+def resume(tasks: Sequence[Task]) -> str:
     return (
-        f"Your work on task {', '.join(map(named, tasks))} was interrupted. "
+        f"Your work on {listed(tasks) if tasks[1:] else f'task {named(tasks[0])}'} was interrupted. "
         "Check what is already done, then continue (list_tasks has the details)."
     )
 

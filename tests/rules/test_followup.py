@@ -44,12 +44,18 @@ def test_an_owner_is_nudged_though_it_has_set_tasks_that_wait_for_its_own(world)
     assert nudged(world, 3) == [("1", "coordinator")]
 
 
-@pytest.mark.parametrize("fields", [{"interrupted": True}, {"for_user": True}])
-def test_nobody_talks_over_the_user(world, fields):
-    world.agent("api", **fields)
-    world.task("1", "api", status="in_progress", outputs=["a.md"])
+def test_a_nudge_never_restarts_what_the_user_interrupted(world):
+    world.agent("api", interrupted=True)
+    world.task("1", "api", status="in_progress")
     assert nudged(world, 59) == [] and world.alerts() == []
-    assert world.alerts(2) == ["task_stalled"]
+    assert nudged(world, 500) == [] and world.alerts() == ["task_stalled"]
+
+
+def test_a_nudge_leaves_the_user_time_to_reply(world):
+    world.agent("api", for_user=True)
+    world.task("1", "api", status="in_progress")
+    assert nudged(world, 59) == []
+    assert nudged(world, 1) == [("1", "api")]
 
 
 def test_a_task_being_checked_is_checked_and_nothing_else(world):

@@ -85,6 +85,8 @@ def test_an_agent_changes_only_its_own_tasks_and_cannot_ease_them(sandbox):
     assert sandbox.wait_for(docs.read)[0]["kind"] == "task"
     assert lead.call("update_task", id="1", status="cancelled")["status"] == "cancelled"
     assert "was cancelled" in docs.read()[0]["text"]
+    with pytest.raises(Refused, match="only whoever set it"):
+        docs.call("update_task", id="1", status="pending")
 
 
 def test_of_two_claims_one_wins_and_a_blocked_task_cannot_be_claimed(sandbox):

@@ -169,6 +169,12 @@ def turn_ends_in_an_api_error(world):
     return lambda: world.set(api, status="working", error=None)
 
 
+@raises("api_stalled", 60, "its CLI is retrying")
+def retries_go_on(world):
+    api = world.agent("api", status="working", why="API error, attempt 6/10: 429")
+    return lambda: world.set(api, why="")
+
+
 @raises("api_stalled", 600, "nothing from its model for 10m")
 def model_never_answers(world):
     api = world.agent("api", status="working", wrote_at=world.now)
@@ -228,6 +234,16 @@ def test_a_dismissed_alert_stays_hidden_until_its_cause_comes_again(world):
         world.set(api, context_tokens=tokens)
         world.wait(1)
     assert not world.alert("context_full").dismissed
+
+
+def test_a_failure_that_was_dismissed_does_not_come_back_with_the_room(world):
+    world.task("1", status="failed", reason="No")
+    world.wait()
+    world.set(world.alert("task_failed"), dismissed=True)
+    for up in (False, True):
+        world.set(world.room.info, up=up)
+        world.wait(1)
+    assert world.alert("task_failed").dismissed
 
 
 def test_an_alert_outlives_the_hub_and_sleep_raises_none(world):

@@ -39,12 +39,10 @@ async def complete_task(hub: "Hub", caller: Caller, *, id: str, force: bool = Fa
     # A team that is only watched names no check of ours.
     check = task.check if not task.team or hub.room.info.up else None
     if not force:
-        if holds := handoff.holds_on_completion(hub.room, task):
-            raise Refused(
-                f"Task {task.id} waits for {', '.join(holds)}. Use --force to complete it all the same"
-            )
-        if faults := taskfiles.faults(hub, task):
-            raise Refused(f"Task {task.id} is not complete: {'; '.join(faults)}. Use --force to accept it")
+        holds = [f"it waits for {hold}" for hold in handoff.holds_on_completion(hub.room, task)]
+        if faults := holds or taskfiles.faults(hub, task):
+            anyway = f"To accept it all the same: controlroom task complete {task.key} --force"
+            raise Refused(f"Task {task.id} is not complete: {'; '.join(faults)}. {anyway}")
         if check:
             hub.session.require_up()
             verify.start_check(hub, task)

@@ -88,6 +88,8 @@ def update_task(
     )
     if not manager and (easing := "cancel it" if status == "cancelled" else authority.eased(before, task)):
         raise Refused(f'You own task {task.id}, but only whoever set it can {easing}. Ask, or use "failed"')
+    if not manager and status == "pending" and before.status in ("completed", "cancelled"):
+        raise Refused(f"Task {task.id} is {before.status}, and only whoever set it can open it again")
     ended = not before.open and status != "pending"
     if ended and (task != before or status not in (None, before.status)):
         if (before.status, status, task) != ("failed", "cancelled", before):
