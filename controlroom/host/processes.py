@@ -110,8 +110,9 @@ def peer_pid(connection: socket.socket) -> int:
 def memory_mb(pids: Iterable[int]) -> dict[int, int]:
     """Resident memory of each process with all below it, from one pass over the process table."""
     children: dict[int, list[psutil.Process]] = {}
-    for process in psutil.process_iter(["ppid"]):
-        children.setdefault(process.info["ppid"], []).append(process)
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            children.setdefault(process.ppid(), []).append(process)
 
     def total(process: psutil.Process) -> int:
         try:
@@ -120,7 +121,7 @@ def memory_mb(pids: Iterable[int]) -> dict[int, int]:
             return 0
 
     wanted = set(pids)
-    return {p.pid: total(p) >> 20 for group in children.values() for p in group if p.pid in wanted}
+    return {p.pid: max(1, total(p) >> 20) for group in children.values() for p in group if p.pid in wanted}
 
 
 def available_mb() -> int:

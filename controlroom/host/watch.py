@@ -4,14 +4,16 @@ import asyncio
 import os
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from watchfiles._rust_notify import RustNotify
 
 Listener = Callable[[set[Path]], None]
-DEBOUNCE_MS, STEP_MS = 30, 10
-POLL_MS = 200
-RECHECK_MS = 2000
+Anchors = dict[str, tuple[str, int]]  # for each folder, the nearest one that exists, with its inode
+DEBOUNCE_MS, STEP_MS, RELAXED_STEP_MS = 30, 10, 60
+POLL_SECONDS = 0.5
+RECHECK_SECONDS = 3
 _DELETED = 3
 
 
@@ -21,13 +23,19 @@ class Watcher:
     A folder need not exist, and may be deleted and made again. Subfolders are not covered.
     """
 
-    def __init__(self, on_trouble: Callable[[str | None], None]) -> None:
+    def __init__(self, bell: Path, on_trouble: Callable[[str | None], None]) -> None:
+        """Touching `bell` wakes the thread, since watchfiles' stop event drops pending changes."""
+        bell.touch()
+        self._bell = str(bell)
         self._on_trouble = on_trouble
         self._listeners: dict[str, list[Listener]] = {}
         self._fresh: set[str] = set()
-        self._loop = asyncio.get_running_loop()
+        self._armed: Anchors = {}
+        self._step = STEP_MS
         self._rearm = threading.Event()
         self._closed = False
+        self._loop = asyncio.get_running_loop()
+        self._timer = self._loop.call_later(RECHECK_SECONDS, self._recheck)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
 
@@ -46,55 +54,64 @@ class Watcher:
 
         self._listeners.setdefault(name, []).append(relay)
         self._fresh.add(name)
-        self._rearm.set()
+        self._ring(rearm=True)
         return remove
+
+    def relax(self, relaxed: bool) -> None:
+        """Trades a tenth of a second of delay for most of the idle CPU, or takes that back."""
+        step = RELAXED_STEP_MS if relaxed else STEP_MS
+        if step != self._step:
+            self._step = step
+            self._ring(rearm=False)
 
     def close(self) -> None:
         self._closed = True
-        self._rearm.set()
-        self._thread.join()
+        self._timer.cancel()
+        self._ring(rearm=True)
+        self._thread.join(1)
+
+    def _ring(self, *, rearm: bool) -> None:
+        if rearm:
+            self._rearm.set()
+        with suppress(OSError):
+            os.utime(self._bell)
+
+    def _recheck(self) -> None:
+        """Catches a folder that was moved away with one above it, which sends no event."""
+        self._timer = self._loop.call_later(RECHECK_SECONDS, self._recheck)
+        if self._anchors() != self._armed:
+            self._ring(rearm=True)
 
     def _run(self) -> None:
-        anchors: dict[str, tuple[str, int]] = {}
         current: RustNotify | None = None
         while not self._closed:
             self._rearm.clear()
             fresh = {self._fresh.pop() for _ in range(len(self._fresh))}
-            before, anchors = anchors, self._anchors()
+            anchors, trouble = self._anchors(), None
             try:
-                following = self._open(sorted({path for path, _ in anchors.values()})) if anchors else None
-            except FileNotFoundError:
-                anchors = before
+                paths = [self._bell, *sorted({path for path, _ in anchors.values()})]
+                following = RustNotify(paths, False, False, 0, False, True)
+            except (OSError, RuntimeError) as error:
+                following, trouble = None, str(error)
+            if self._anchors() != anchors:  # a folder came or went meanwhile
                 self._fresh |= fresh
                 continue
             # The old watch overlaps the new one, so that no change falls between them.
             if current is not None:
-                self._report(current.watch(1, 1, 1, None), before)
+                self._report(current.watch(1, 1, 1, None))
                 current.close()
-            current = following
             for folder, anchor in anchors.items():
-                if folder in fresh or before.get(folder) != anchor:
+                if folder in fresh or current is None or self._armed.get(folder) != anchor:
                     self._loop.call_soon_threadsafe(self._tell, folder, set())
-            if current is None:
-                self._rearm.wait()
-            while current is not None and not self._rearm.is_set():
-                changes = current.watch(DEBOUNCE_MS, STEP_MS, RECHECK_MS, self._rearm)
-                if self._report(changes, anchors) and self._anchors() != anchors:
-                    break
+            current, self._armed = following, anchors
+            self._loop.call_soon_threadsafe(self._on_trouble, trouble)
+            if current is None:  # out of watches: each round has the listeners look again
+                self._rearm.wait(POLL_SECONDS)
+            while current is not None and not self._rearm.is_set() and not self._closed:
+                self._report(current.watch(DEBOUNCE_MS, self._step, 0, None))
 
-    def _open(self, paths: list[str]) -> RustNotify:
-        try:
-            notify, trouble = RustNotify(paths, False, False, POLL_MS, False, True), None
-        except FileNotFoundError:
-            raise
-        except (OSError, RuntimeError) as error:
-            notify, trouble = RustNotify(paths, False, True, POLL_MS, False, True), str(error)
-        self._loop.call_soon_threadsafe(self._on_trouble, trouble)
-        return notify
-
-    def _anchors(self) -> dict[str, tuple[str, int]]:
-        """For each folder, the nearest one that exists, with its inode."""
-        anchors = {}
+    def _anchors(self) -> Anchors:
+        anchors: Anchors = {}
         for folder in list(self._listeners):
             path = folder
             while folder not in anchors:
@@ -104,20 +121,23 @@ class Watcher:
                     path = os.path.dirname(path)
         return anchors
 
-    def _report(self, changes: set[tuple[int, str]] | str, anchors: dict[str, tuple[str, int]]) -> bool:
-        """Passes changes on. Returns whether a folder may have come or gone."""
+    def _report(self, changes: set[tuple[int, str]] | str) -> None:
+        """Passes changes on, and starts over if a folder has come or gone."""
         if isinstance(changes, str):
-            return True
-        watched = {path for path, _ in anchors.values()}
+            return
+        armed = self._armed
+        watched = {path for path, _ in armed.values()}
         by_folder: dict[str, set[Path]] = {}
         for change, path in changes:
             by_folder.setdefault(os.path.dirname(path), set()).add(Path(path))
             if change == _DELETED and path in watched:  # one made again may get the same inode
-                self._fresh.update(folder for folder, (anchor, _) in anchors.items() if anchor == path)
+                self._fresh.update(folder for folder, (anchor, _) in armed.items() if anchor == path)
                 self._rearm.set()
         for folder, paths in by_folder.items():
             self._loop.call_soon_threadsafe(self._tell, folder, paths)
-        return any(path != folder and path in by_folder for folder, (path, _) in anchors.items())
+        awaited = any(path != folder and path in by_folder for folder, (path, _) in armed.items())
+        if awaited and self._anchors() != armed:
+            self._rearm.set()
 
     def _tell(self, folder: str, changed: set[Path]) -> None:
         for listener in self._listeners.get(folder, []):

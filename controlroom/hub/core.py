@@ -60,7 +60,7 @@ class Hub:
         self.subscribers: set[Callable[[bytes], None]] = set()
         self.listeners: list[Callable[[Changes], None]] = []  # told of each batch of changes
         self.restored = False  # rules wait until the agents have been found again
-        self._watcher = Watcher(self._watch_trouble)
+        self._watcher = Watcher(self.folder / "bell", self._watch_trouble)
 
     @property
     def env(self) -> dict[str, str]:
@@ -69,6 +69,10 @@ class Hub:
     @property
     def screens(self) -> int:
         return len(self.subscribers)
+
+    @property
+    def at_rest(self) -> bool:
+        return all(a.status not in ("starting", "working", "waiting") for a in self.room.agents.values())
 
     def wake(self) -> None:
         """Has the hub settle as soon as the present step is over."""
@@ -95,6 +99,9 @@ class Hub:
             line = json.dumps({"changes": rows}).encode() + b"\n"
             for send in list(self.subscribers):
                 send(line)
+        # Our own agents report by hook when they wake. Of all others, files are the first evidence.
+        only_ours = self.room.info.up and all(a.origin == "own" for a in self.room.agents.values() if a.live)
+        self._watcher.relax(only_ours and self.at_rest)
         self._changed.set()
         self._changed.clear()
         try:

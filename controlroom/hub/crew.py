@@ -283,6 +283,6 @@ class Crew:
         sizes = await asyncio.to_thread(processes.memory_mb, pids.values()) if pids else {}
         for key, pid in pids.items():
             agent, size = hub.room.agents.get(key), sizes.get(pid)
-            if agent and agent.live and size and abs(size - (agent.memory_mb or 0)) >= 5:
+            if agent and agent.live and size is not None and abs(size - (agent.memory_mb or 0)) > size / 50:
                 hub.store.update(agent, memory_mb=size)
         hub.store.update(hub.room.info, memory_short=processes.available_mb() < SHORT_MEMORY_MB)

@@ -19,7 +19,7 @@ from controlroom.hub.notify import Notifier
 from controlroom.hub.server import Server
 
 LINGER_TICKS = 4  # of a second each, with no client and no live agent
-WEIGH_TICKS = 10
+WEIGH_TICKS = 10  # while agents work, and six times that at rest
 RELEASE_TICKS = 60  # with no screen open, after which held-back dialogs go to their panes
 TIDY_TICKS = 600
 
@@ -86,7 +86,7 @@ async def _tick(hub: Hub, server: Server) -> None:
                 if driver := hub.driver(agent):
                     hub.spawn(driver.release())
         unweighed = any(a.live and a.pid and a.memory_mb is None for a in hub.room.agents.values())
-        if ticks % WEIGH_TICKS == 1 or (unweighed and ticks % 2):
+        if ticks % (WEIGH_TICKS * (6 if hub.at_rest else 1)) == 1 or (unweighed and ticks % 2):
             hub.spawn(hub.crew.weigh())
         if ticks % TIDY_TICKS == TIDY_TICKS - 1:
             with suppress(sqlite3.Error):
