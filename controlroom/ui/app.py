@@ -5,7 +5,7 @@ import gc
 import math
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from textual import events
 from textual.app import App, ComposeResult
@@ -49,14 +49,23 @@ class ControlRoom(App[str]):
     def compose(self) -> ComposeResult:
         yield from self.board.widgets()
 
-    async def on_mount(self) -> None:
+    async def on_load(self) -> None:
+        """Lays the room out before anything is mounted, so that the first frame is the useful one."""
         self.desk.start(self.desk.follow())
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self.desk.has_room.wait(), SNAPSHOT_SECONDS)
+        self.board.paint(*self.size)
+
+    def on_mount(self) -> None:
         self.desk.outside.load_draft()
+        self.call_after_refresh(self._begin)
+
+    def _begin(self) -> None:
+        """The streams come after the first frame, since their Markdown takes a while to load."""
         self._placed = True
-        deadline = asyncio.get_running_loop().time() + SNAPSHOT_SECONDS
-        while not self.desk.loaded and asyncio.get_running_loop().time() < deadline:
-            await asyncio.sleep(0.002)
+        self.desk.clock.due = math.inf
         self.redraw(everything=True)
+        self.desk.attention.review()
         if not self.is_headless:
             gc.freeze()
             gc.enable()
@@ -120,10 +129,12 @@ class ControlRoom(App[str]):
         for panel in self.desk.panels.values():
             panel.stale = True
 
-    def emit(self, sequence: str) -> None:
-        """Writes an escape sequence of ours to the terminal."""
-        if self._driver and not self._aside:
-            self._driver.write(sequence)
+    def emit(self, sequence: str) -> bool:
+        """Writes an escape sequence of ours, if the terminal is ours just now."""
+        if self._driver is None or not self._placed or self._aside:
+            return False
+        self._driver.write(sequence)
+        return True
 
     @contextmanager
     def stepped_aside(self) -> Iterator[None]:
@@ -140,6 +151,7 @@ class ControlRoom(App[str]):
             finally:
                 self._aside = False
         self.screen.refresh(layout=True)
+        self.desk.attention.review()
         if failure:
             raise failure
 

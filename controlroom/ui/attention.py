@@ -31,11 +31,12 @@ class Attention:
         self._news = None
 
     def review(self) -> None:
+        if not self.desk.loaded:
+            return
         room = self.desk.room
         title = " · ".join(filter(None, (*summary.needs(room), one_line(room.info.name, 40), "controlroom")))
-        if title != self._title:
+        if title != self._title and self.desk.app.emit(f"\x1b]2;{title}\a"):
             self._title = title
-            self.desk.app.emit(f"\x1b]2;{title}\a")
         self._news = self._news or News(calls(room))
         if self._timer is None and (wait := self._news.wait(room, self.desk.clock.steady())) is not None:
             self._timer = asyncio.get_running_loop().call_later(wait, self._ring)

@@ -43,7 +43,7 @@ class Desk:
         self.app, self.link, self.team, self.read_only = app, link, team, read_only
         self.room = Room()
         self.chat_target: str | None = None
-        self.loaded = False
+        self.has_room = asyncio.Event()
         self.offline = ""  # why there is no hub
         self.last_closed: dict[str, Decision] = {}
         self.unsent: dict[str, str] = {}  # text that was refused, by its prompt's name
@@ -65,6 +65,10 @@ class Desk:
         self._running: set[asyncio.Task[None]] = set()
         self._next_team = team
         self._flash_timer: asyncio.TimerHandle | None = None
+
+    @property
+    def loaded(self) -> bool:
+        return self.has_room.is_set()
 
     @property
     def front(self) -> View:
@@ -107,7 +111,7 @@ class Desk:
         for panel in self.panels.values():
             panel.update(None)
         if first:
-            self.loaded = True
+            self.has_room.set()
             self.activate("chat" if self.app.starts_in_chat else "decisions")
             self.away.opened()
         self.attention.review()

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
 REPEAT_SECONDS = 0.8  # longer than a keyboard waits before it repeats a held key
+# What these mean in a text box. Anywhere else they are esc and then a key.
+_WITH_ALT = {"alt+enter": "ctrl+j", "alt+backspace": "ctrl+w", "alt+b": "ctrl+left", "alt+f": "ctrl+right"}
 _WHILE_TYPING = ("back", "next_panel", "previous_panel", "palette", "leave", "page_up", "page_down")
 
 
@@ -31,6 +33,12 @@ class Keyboard:
         self._spent = (self._key, self.desk.clock.steady())
 
     async def press(self, event: Key) -> None:
+        if event.key in _WITH_ALT:
+            for key in (
+                [_WITH_ALT[event.key]] if self.desk.box else ["escape", event.key.removeprefix("alt+")]
+            ):
+                await self.press(Key(key, None))
+            return
         printable = event.is_printable and event.character != " "
         self._key = key = (event.character or "") if printable else event.key
         self.desk.flash = None

@@ -33,6 +33,7 @@ def arrange(area: Box, wants: Mapping[str, int], active: str, zoomed: bool = Fal
     roomy = area.width >= WIDE and area.height >= 30
     weights = _WEIGHTS if roomy else _WEIGHTS | {active: 10}
     if area.width < NARROW:
+        weights = _WEIGHTS | {"agents": 5, "chat": 2} | {active: 10}
         return _stack(area, list(_WEIGHTS), wants, weights, active, spare="tasks")
     boxes = {}
     right = ["decisions", "agents", "tasks", "inbox"]
@@ -58,15 +59,23 @@ def _stack(
     """Deals rows to those that want more, by weight. What nobody wants goes to `spare`."""
     heights = dict.fromkeys(names, 1)
     left = area.height - len(names)
-    for name in sorted(names, key=lambda name: (name != active, -weights[name])):
-        if left >= FRAMED - 1:
-            heights[name] = FRAMED
-            left -= FRAMED - 1
-    framed = [name for name in names if heights[name] >= FRAMED] or list(names)
-    for _ in range(left):
-        hungry = [name for name in framed if heights[name] < wants[name]]
-        fallback = spare if spare in framed else framed[0]
-        heights[min(hungry, key=lambda name: heights[name] / weights[name], default=fallback)] += 1
+
+    def cost(name: str) -> int:
+        return FRAMED - 1 if heights[name] == 1 else 1
+
+    def claim(name: str) -> float:
+        """Lower goes first. In one column, frames around a single row would crowd out what matters."""
+        if heights[name] == 1 and (name == active or len(names) < len(_WEIGHTS)):
+            return -weights[name] - 100 * (name == active)
+        return max(heights[name], FRAMED + 2 * (heights[name] == 1)) / weights[name]
+
+    while left:
+        able = [name for name in names if cost(name) <= left] or list(names)
+        hungry = [name for name in able if heights[name] < wants[name]]
+        name = min(hungry, key=claim, default=spare if spare in able else able[0])
+        rows = min(left, cost(name))
+        heights[name] += rows
+        left -= rows
     boxes = {}
     y = area.y
     for name in names:

@@ -43,6 +43,7 @@ class _Table(TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> Iterator[Table]:
         for table in super().__rich_console__(console, options):
             assert isinstance(table, Table)
+            table.show_edge = False
             for column in table.columns:
                 column.overflow = "fold"
             yield table

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux, visits
@@ -119,9 +119,6 @@ class Outside:
     async def leave(self) -> None:
         self.save_draft()
         await self.returned()
-
-    def call_with_env(self, op: str, args: Mapping[str, Any]) -> None:
-        self.desk.call(op, {**args, "env": dict(os.environ)}, done="Done")
 
     async def _hand_over(self, command: Sequence[str], env: Mapping[str, str]) -> int:
         """Gives a program the terminal. The screen goes on following the hub meanwhile."""

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from controlroom.model.text import visible
-from controlroom.ui.lines import PROSE_LIMIT, Line, chop, clean, wrap
+from controlroom.ui.lines import PROSE_LIMIT, Line, chop, clean, fit, wrap
 from controlroom.ui.theme import Theme
 
 _MARKDOWN = re.compile(r"[*`|~]|\]\(|\b_|^\s*(?:[-+>#]|\d+[.)])", re.MULTILINE)
@@ -39,7 +39,7 @@ def diff(text: str, width: int) -> list[Line]:
     lines: list[Line] = []
     for row in visible(text).rstrip("\n").split("\n"):
         role = next((role for start, role in _DIFF_ROLES.items() if row.startswith(start)), "")
-        lines += chop(row, width, role)
+        lines += _verbatim(row, width, role)
     return lines
 
 
@@ -49,4 +49,14 @@ def for_approval(text: str, syntax: str, width: int, theme: Theme) -> list[Line]
         return diff(text, width)
     if syntax == "markdown":
         return markdown(visible(text), width, theme)
-    return chop(visible(text).rstrip("\n"), width, "other" if syntax == "shell" else "")
+    return command(text, width, "other" if syntax == "shell" else "")
+
+
+def command(text: str, width: int, role: str = "other") -> list[Line]:
+    return [line for row in visible(text).rstrip("\n").split("\n") for line in _verbatim(row, width, role)]
+
+
+def _verbatim(row: str, width: int, role: str) -> list[Line]:
+    """A row that goes on is marked in a column that no text reaches, so a new line cannot pass for one."""
+    *broken, last = chop(row, width - 1, role)
+    return [*((*fit(line, width - 1), ("↩", "muted")) for line in broken), last]

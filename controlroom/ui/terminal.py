@@ -4,17 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import Any, cast
 
-from textual._ansi_sequences import ANSI_SEQUENCES_KEYS
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.drivers import linux_driver
-from textual.events import Paste
-from textual.keys import Keys
+from textual.events import Key, Paste
 from textual.message import Message
 
-_ESCAPE_KEY = "\x1b[27u"
-# tmux holds esc back and sends it along with the next key. Alt+b, alt+f, alt+enter, alt+backspace and
-# the terminal's own sequences start the same way, and are left alone.
-_LONE_ESCAPE = re.compile(r"\x1b(?=[^\[O\]P\\bf\r\x7f])")
+# tmux holds esc back and sends it along with the next key, which is also how a terminal sends alt+key.
+# For these keys only the keyboard module can tell which was meant.
+ALT_KEYS = {"\r": "enter", "\x7f": "backspace", "b": "b", "f": "f"}
+_ESCAPE = re.compile(rf"\x1b(?=[^\[O\]P\\])([{''.join(ALT_KEYS)}]?)")  # but not one that starts a sequence
 
 
 class Parser(XTermParser):
@@ -29,15 +27,20 @@ class Parser(XTermParser):
             if self._pasted is None:
                 keys, pasting, data = data.partition(BRACKETED_PASTE_START)
                 self._pasted = "" if pasting else None
-                if keys:
-                    yield from super().feed(_LONE_ESCAPE.sub(_ESCAPE_KEY, keys))
+                yield from self._keys(keys)
             else:
                 self._pasted, ended, data = (self._pasted + data).partition(BRACKETED_PASTE_END)
                 if ended:
                     yield Paste(self._pasted)
                     self._pasted = None
 
+    def _keys(self, data: str) -> Iterator[Message]:
+        for number, part in enumerate(_ESCAPE.split(data)):
+            if number % 2:
+                yield Key(f"alt+{ALT_KEYS[part]}" if part else "escape", None)
+            elif part:
+                yield from super().feed(part)
+
 
 def install() -> None:
-    cast(Any, ANSI_SEQUENCES_KEYS).update({_ESCAPE_KEY: (Keys.Escape,), "\x1b\r": (Keys.ControlJ,)})
     cast(Any, linux_driver).XTermParser = Parser

@@ -22,7 +22,7 @@ class NotingLink(Link):
     def __init__(self, project):
         super().__init__(project)
         self.acts = []
-        self.results = {}  # by operation; a Refused is raised
+        self.results = {}  # by operation; a Refused is raised, and a future awaited
         self.seen = []
 
     async def call(self, op, /, **args):
@@ -31,7 +31,7 @@ class NotingLink(Link):
         (self.seen if op == "seen" else self.acts).append((op, args))
         if isinstance(result := self.results.get(op), Refused):
             raise result
-        return result
+        return await result if isinstance(result, asyncio.Future) else result
 
 
 class StillClock(Clock):
@@ -98,7 +98,7 @@ class Screen:
 
     async def shows(self, *texts):
         __tracebackhide__ = True
-        deadline = time.monotonic() + 4
+        deadline = time.monotonic() + DEADLINE
         while not all(text in self.text() for text in texts):
             assert time.monotonic() < deadline, f"{texts} not in:\n{self.text()}"
             await self.pilot.pause(0.01)
@@ -119,9 +119,13 @@ async def open_screen(project, records, size=(140, 40), **options):
         hub.put(record)
     app = ControlRoom(NotingLink(project), **options)
     app.desk.clock = StillClock()
+    app.console.size = size
     try:
         async with app.run_test(size=size) as pilot:
             screen = Screen(hub, app, pilot)
+            await asyncio.wait_for(app.desk.has_room.wait(), DEADLINE)
+            while not app._placed:
+                await pilot.pause(0)
             await screen.settle()
             await screen.settle()  # the streams ask for their history once they have the room
             yield screen

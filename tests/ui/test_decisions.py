@@ -87,7 +87,7 @@ async def test_details_stay_with_their_own_request(screen):
 @pytest.mark.parametrize(
     "command",
     [
-        "echo " + "x" * 400 + "; danger",
+        "echo " + "x" * 500 + "; danger",
         "ls" + " " * 900 + "danger",
         "ls\n\n\n\n\ndanger",
         "true\n" * 80 + "danger",
@@ -115,6 +115,12 @@ async def test_a_card_cut_off_by_a_small_screen_is_not_approved(screen):
         assert "danger" not in s.text()
         await s.press("a")
         assert answers(s) == []
+
+
+async def test_a_new_line_in_a_command_cannot_pass_for_a_wrapped_one(screen):
+    async with screen([*team(), permission(1, "echo " + "x" * 100 + "\nreboot")]) as s:
+        first, second = [row for row in s.text().splitlines() if "xxx" in row]
+        assert "↩" in first and "↩" not in second
 
 
 async def test_unseen_characters_in_a_command_are_spelled_out(screen):

@@ -53,8 +53,7 @@ def test_the_demo_by_keyboard_with_ime_input_and_a_killed_hub(sandbox):
     os.kill(sandbox.hub_pid(), signal.SIGKILL)
     sandbox.call("create_task", subject="After the crash", blocked_by=["5"])
     screen.wait_for("After the crash", "you   退款 你好")
-    screen.keys("1")
-    screen.type("unsent")
+    screen.type("\x1b[<0;10;12M\x1b[<0;10;12munsent")  # a click in the chat, and typing
     screen.keys("Escape", "q")
     screen.wait_for("left with 0")
     sandbox.open("controlroom").wait_for("> unsent", "you   退款 你好")

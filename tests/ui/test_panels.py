@@ -61,11 +61,15 @@ async def test_an_agents_row_and_details(screen):
 async def test_adopting_needs_consent_to_the_change_shown(screen):
     plain = agent("solo", role="agent", origin="watched", parent=None)
     async with screen([team(chat=None, up=False)[0], plain]) as s:
-        s.results["adopt_preview"] = "+ our hooks"
+        s.results |= {
+            "adopt_preview": "+ our hooks",
+            "adopt": {"agent": "coordinator", "notes": ["Mind this"]},
+        }
         await s.press("escape", "3", "+", "enter", "enter")
         await s.shows("+ our hooks")
         assert [op for op, _ in s.acts] == ["adopt_preview"]
         await s.press("y")
+        await s.shows("Adopted coordinator. Mind this")
         op, args = s.acts[-1]
         assert (op, args["agent"], args["role"], args["main"]) == ("adopt", "solo", "coordinator", True)
 
@@ -82,8 +86,14 @@ async def test_selecting_a_task_marks_its_kin_and_statuses_move_nothing(screen):
         assert "decision" in s.row("Refund tests")
         await s.put(task(2, 1, subject="Refund endpoint", status="completed", finished_at=NOW))
         assert marks() == "↑  ↓↓  " and "Refund endpoint" in s.selected()
-        await s.press("j", "n", "C", "y")
-        assert s.acts == [("nudge_task", {"id": "3"}), ("complete_task", {"id": "3"})]
+        s.results["complete_task"] = {}
+        await s.press("j", "n", "C", "down", "enter", "G", "C", "y", "x", "y")
+        assert s.acts == [
+            ("nudge_task", {"id": "3"}),
+            ("complete_task", {"id": "3", "force": True}),
+            ("complete_task", {"id": "7", "force": False}),
+            ("update_task", {"id": "7", "status": "cancelled"}),
+        ]
 
 
 async def test_finished_work_folds_and_a_broken_graph_is_shown(screen):
@@ -95,6 +105,12 @@ async def test_finished_work_folds_and_a_broken_graph_is_shown(screen):
         assert "22↺" in s.row("Task 21") and "99?" in s.row("Task 23")
         await s.press("f")
         await s.shows("Task 4 ")
+
+
+async def test_a_long_list_keeps_unfinished_work_in_sight(screen):
+    tasks = [task(n, status="completed" if n < 9 else "pending") for n in range(1, 13)]
+    async with screen([*team(), *tasks], size=(80, 20)) as s:
+        assert "Task 9 " in s.text() and "Task 1 " not in s.text()
 
 
 async def test_one_team_alone_and_back(screen):

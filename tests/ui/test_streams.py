@@ -1,5 +1,6 @@
 """The chat, the Coordinator panel and the Inbox."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -36,7 +37,7 @@ async def test_the_chat_holds_only_the_conversation_and_shows_receipts(screen):
 
 async def test_writing_recalling_and_keeping_a_message(screen):
     async with screen([*team(), message(1, "user", "main", "earlier", kind="text")]) as s:
-        await s.press(*"q1x", "backspace", "ctrl+j")
+        await s.press(*"q1x", "backspace", "alt+enter")
         await s.type("pasted\r\n\x1b[31mred")
         await s.press("enter", *"new", "up")
         assert s.acts == [("say", {"text": "q1\npasted\nred", "to": "main"})]
@@ -47,6 +48,21 @@ async def test_writing_recalling_and_keeping_a_message(screen):
         await s.shows("The disk is full", "> new")
     async with screen(team()) as s:
         await s.shows("> new")
+
+
+async def test_outside_a_text_box_alt_and_a_key_are_esc_and_that_key(screen):
+    async with screen([*team(), message(1)]) as s:
+        await s.press("escape", "6", "?", "alt+enter")
+        await s.shows("Message m1")
+
+
+async def test_a_message_that_the_hub_never_acknowledged_stays_the_draft(screen):
+    async with screen(team()) as s:
+        s.results["say"] = asyncio.Future()
+        await s.press(*"lost?", "enter")
+        assert "lost?" not in s.text()
+    async with screen(team()) as s:
+        await s.shows("> lost?")
 
 
 async def test_a_paste_outside_the_text_box_presses_no_key(screen):

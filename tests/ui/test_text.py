@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from controlroom.model.records import Decision
 from controlroom.ui import attention, lines, prose, theme
-from controlroom.ui.terminal import Parser, install
+from controlroom.ui.terminal import Parser
 from tests.ui.rooms import NOW, agent, alert, choice, message, permission, said, task, team
 
 HOSTILE = "[/bold][@click=app.quit]x\x1b]2;owned\x07\x1b[2J\x9b1m\u202e\r\t\x00\ud800"
@@ -106,13 +106,12 @@ def test_a_desktop_notification_gets_its_text_as_an_argument(tmp_path, monkeypat
     [
         (["\x1b2a"], ["escape", "2", "a"]),
         (["\x1b\x1b[A"], ["escape", "up"]),
-        (["\x1b\r"], ["ctrl+j"]),
+        (["\x1b\r\x1bf"], ["alt+enter", "alt+f"]),
         (["\x1b[49;;20320:22909u"], ["你", "好"]),
         (["x\x1b[200~\x1b[31ma", "\x1b2a\x1b[2", "01~y"], ["x", "\x1b[31ma\x1b2a", "y"]),
     ],
 )
 def test_terminal_input(chunks, events):
-    install()
     parser = Parser()
     got = [event for chunk in chunks for event in parser.feed(chunk)]
     assert [getattr(event, "key", None) or event.text for event in got] == events

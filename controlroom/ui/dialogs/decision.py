@@ -99,7 +99,7 @@ class DecisionDialog(Dialog):
         if held and decision.open:
             tasks = [((f"#{brief(task.id)} ", "accent"), (brief(task.subject), "")) for task in held]
             lines += [(), *hanging((("Blocks ", "muted"),), tasks)]
-        return lines
+        return lines[1:] if lines[:1] == [()] else lines
 
     def note(self) -> Line:
         asked = f"asked {self.desk.clock.since(self.decision.time)} ago"

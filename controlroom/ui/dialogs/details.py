@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.cells import cell_len
 
@@ -128,20 +129,25 @@ def offer_adoption(desk: Desk, agent: Agent) -> None:
     if agent.origin != "watched":
         raise Refused(f"{agent.name} is part of the room already")
 
+    def adopted(result: dict[str, Any]) -> None:
+        desk.tell(". ".join([f"Adopted {result['agent']}", *result["notes"]]))
+
+    def preview(change: str, width: int) -> list[Line]:
+        what = "This adds our hooks and allow rules:" if change else "Its settings need no change."
+        return [*wrap(f"It keeps its process and history. {what}", width), (), *diff(change, width)]
+
     def ask(how: dict[str, str | bool]) -> None:
-        args = {"agent": agent.key, **how}
-        confirm = Confirm(
-            desk, f"Adopt {agent.name}?", None, lambda: desk.outside.call_with_env("adopt", args)
-        )
+        args = {"agent": agent.key, "env": dict(os.environ), **how}
+        confirm = Confirm(desk, f"Adopt {agent.name}?", None, lambda: desk.call("adopt", args, then=adopted))
         confirm.widest = 110
-        confirm.load("adopt_preview", {"agent": agent.key}, diff)
+        confirm.load("adopt_preview", {"agent": agent.key}, preview)
 
     choices = [
         Choice(
             "Coordinator, with a new main agent in front of it", ask, {"role": "coordinator", "main": True}
         ),
         Choice("Coordinator, and chat with it directly", ask, {"role": "coordinator", "main": False}),
-        Choice("Worker", ask, {"role": "worker", "main": False}),
+        Choice("Worker, below the room's coordinator", ask, {"role": "worker", "main": True}),
     ]
     Picker(desk, f"Adopt {agent.name} as", choices).open()
 

@@ -6,6 +6,7 @@ import asyncio
 from typing import TYPE_CHECKING
 
 from rich.console import Console
+from rich.style import Style
 from rich.text import Text
 
 from controlroom.ui import words
@@ -36,14 +37,14 @@ class Peek(Dialog):
 
     def content(self, width: int) -> list[Line]:
         console = Console(color_system="truecolor")
-        rows = Text.from_ansi("\n".join(self._rows).rstrip()).split("\n", allow_blank=True)
-        return [
-            tuple(
-                (clean(part.text), str(part.style.clear_meta_and_links() if part.style else ""))
-                for part in row.render(console)
-            )
-            for row in rows
-        ]
+        lines: list[Line] = []
+        for row in Text.from_ansi("\n".join(self._rows)).split("\n", allow_blank=True):
+            if row.plain.strip() or (
+                lines and lines[-1]
+            ):  # a pane is often taller than this, and mostly gaps
+                parts = row.render(console) if row.plain.strip() else ()
+                lines.append(tuple((clean(part.text), _role(part.style)) for part in parts))
+        return lines
 
     def box(self, area: Box) -> Box:
         return area
@@ -75,3 +76,9 @@ class Peek(Dialog):
                 self._rows = rows
                 self.desk.redraw_soon()
             await asyncio.sleep(REFRESH_SECONDS)
+
+
+def _role(style: Style | None) -> str:
+    """The pane's default colours become the theme's."""
+    words = str(style.clear_meta_and_links()) if style else ""
+    return words.replace("on default", "").replace("default", "").strip()

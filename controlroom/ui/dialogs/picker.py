@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from controlroom.errors import Refused
 from controlroom.ui.dialogs.base import Dialog
 from controlroom.ui.layout import Box
-from controlroom.ui.lines import Line, brief, fit, spread, tinted
+from controlroom.ui.lines import Line, brief, clip, fit, spread, tinted
 from controlroom.ui.view import Hint
 
 if TYPE_CHECKING:
@@ -64,7 +64,11 @@ class Picker(Dialog):
         )
         rows: list[Line] = [((" >", "key"),), ((" " + "─" * (width - 2), "faint"),)]
         for number, choice in enumerate(found[self.offset : self.offset + self._page], self.offset):
-            line = spread(((brief(choice.label), ""),), ((brief(choice.aside), "muted"),), width - 2)
+            line = spread(
+                ((brief(choice.label), ""),),
+                clip(((brief(choice.aside), "muted"),), width * 2 // 5),
+                width - 2,
+            )
             chosen = tinted(fit((("▌", "accent"), *line), width), "selected")
             rows.append(chosen if number == self._at else ((" ", ""), *line))
         if not found:

@@ -22,12 +22,10 @@ def keys(keymap: Keymap, first: str, width: int) -> list[Line]:
                 lines += hanging(
                     ((f" {cell(shown, margin)} ", "key"),), wrap(action.help, width - margin - 2)
                 )
-        marks = {"agents": STATUS_MARKS | {"done": ("✓", "")}, "tasks": TASK_MARKS}.get(place, {})
-        if marks:
-            lines += hanging(
-                ((" ", ""),),
-                wrap("  ".join(f"{mark}\xa0{name}" for name, (mark, _) in marks.items()), width - 1, "muted"),
-            )
+        marks = {"agents": STATUS_MARKS | {"done": ("✓", "good")}, "tasks": TASK_MARKS}.get(place, {})
+        legend = [((f" {mark} ", role), (cell(name, 10), "muted")) for name, (mark, role) in marks.items()]
+        across = max(1, width // 13)
+        lines += [sum(legend[at : at + across], ()) for at in range(0, len(legend), across)]
         lines.append(())
     return lines[:-1]
 

@@ -108,6 +108,11 @@ class Panel(View):
     def select(self, key: str) -> None:
         self.selected, self._settled_at, self.stale = key, 0.0, True
 
+    def scroll_to(self, key: str) -> None:
+        """Selects an item and puts it at the top."""
+        self.select(key)
+        self._top, self._skip, self.following = key, 0, False
+
     def move(self, steps: int) -> None:
         if self.selected is None:
             return
@@ -135,8 +140,7 @@ class Panel(View):
 
     def do_first(self) -> None:
         if self.keys:
-            self.select(self.keys[0])
-            self._top, self._skip, self.following = self.keys[0], 0, False
+            self.scroll_to(self.keys[0])
 
     def do_last(self) -> None:
         if self.keys:

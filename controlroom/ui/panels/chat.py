@@ -75,7 +75,8 @@ class Chat(Stream):
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
         name = words.who(self.room, self.desk.chat_target)
-        margin = min(max(cell_len(name), 3), 8) + 2 if width >= 44 else 0
+        margin = max(cell_len(name), 3) + 2
+        margin *= width >= 44 and margin * 4 <= width  # otherwise the name goes above
         width -= margin
         if isinstance(item, Message):
             head: Span = ("you", "bold+good")

@@ -5,17 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from controlroom.model.records import Decision, Record
-from controlroom.model.text import visible
-from controlroom.ui import words
+from controlroom.ui import prose, words
 from controlroom.ui.dialogs.decision import DecisionDialog, answer, deny, require_permission, show_history
-from controlroom.ui.lines import Line, Span, brief, chop, hanging, joined, spread, width_of, wrap
+from controlroom.ui.lines import Line, Span, brief, hanging, joined, spread, width_of, wrap
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.view import Hint
 
 if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
-TEXT_ROWS = 3
+TEXT_ROWS = 4
 
 
 class Decisions(Panel):
@@ -116,7 +115,7 @@ class Decisions(Panel):
     def _card(self, decision: Decision, width: int) -> tuple[list[Line], bool]:
         """Its lines, and whether they hold all that an answer would agree to."""
         width -= 2
-        kind = brief(decision.tool or decision.kind, 40) if decision.kind != "choice" else ""
+        kind = {"choice": "", "permission": brief(decision.tool or "", 40)}.get(decision.kind, decision.kind)
         head = joined(
             [
                 (words.asker(self.room, decision), "bold"),
@@ -126,8 +125,7 @@ class Decisions(Panel):
         )
         command = decision.kind == "permission" and decision.syntax in ("shell", "text")
         if command:
-            source = visible((decision.details or decision.summary)[: width * TEXT_ROWS * 2 + 1])
-            text = chop(source.rstrip("\n"), width, "other")
+            text = prose.command((decision.details or decision.summary)[: width * TEXT_ROWS * 2 + 1], width)
             whole = len(decision.details or decision.summary) <= width * TEXT_ROWS * 2
             if decision.details and decision.syntax == "text":
                 head += ((" " + brief(decision.summary.removeprefix(kind).lstrip(": ")), ""),)

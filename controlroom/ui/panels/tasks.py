@@ -12,6 +12,7 @@ from controlroom.model.records import Decision, Record, Task, key_of, name_of
 from controlroom.ui import lanes, words
 from controlroom.ui.dialogs import details
 from controlroom.ui.dialogs.base import Confirm
+from controlroom.ui.dialogs.picker import Choice, Picker
 from controlroom.ui.lines import Line, Span, brief, cell, joined, width_of
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.view import Hint
@@ -116,6 +117,19 @@ class Tasks(Panel):
         )
         return self.keys_for("details", *names, "fold", "filter")
 
+    def body(self, width: int, height: int) -> list[Line]:
+        """While the user is elsewhere, a list that does not fit keeps its unfinished work in sight."""
+        tasks = self.room.tasks
+        if (
+            self is not self.desk.panel
+            and len(self.keys) > height
+            and tasks[self.current()].status in _FINISHED
+        ):
+            self.scroll_to(
+                next((key for key in self.keys if tasks[key].status not in _FINISHED), self.keys[-1])
+            )
+        return super().body(width, height)
+
     def lines(self, key: str, width: int) -> list[Line]:
         self._lay_out(width)
         task, row = self.room.tasks[key], self._rows[key]
@@ -167,19 +181,36 @@ class Tasks(Panel):
         self.desk.call("release_task", {"id": self._task().key}, done="Released")
 
     def do_complete(self) -> None:
-        self._confirm("Mark task {} complete?", "complete_task")
+        task = self._unfinished()
+
+        def complete(force: bool) -> None:
+            self.desk.call(
+                "complete_task",
+                {"id": task.key, "force": force},
+                then=lambda result: self.desk.tell(result.get("note") or f"Task {task.id} is complete"),
+            )
+
+        if not (task.outputs or task.check or self.room.blocked(task)):
+            Confirm(self.desk, f"Mark task {task.id} complete?", task.subject, lambda: complete(False)).open()
+            return
+        choices = [
+            Choice("If its outputs and its check pass", complete, False),
+            Choice("As it is, unverified (--force)", complete, True),
+        ]
+        Picker(self.desk, f"Mark task {task.id} complete: {task.subject}", choices).open()
 
     def do_cancel(self) -> None:
-        self._confirm("Cancel task {}?", "update_task", status="cancelled")
+        task = self._unfinished()
+        args = {"id": task.key, "status": "cancelled"}
+        Confirm(
+            self.desk, f"Cancel task {task.id}?", task.subject, lambda: self.desk.call("update_task", args)
+        ).open()
 
-    def _confirm(self, question: str, op: str, **args: str) -> None:
+    def _unfinished(self) -> Task:
         task = self._task()
         if task.status in _FINISHED:
             raise Refused(f"Task {task.id} is {task.status} already")
-        title = question.format(task.id)
-        self.desk.open(
-            Confirm(self.desk, title, task.subject, lambda: self.desk.call(op, {"id": task.key, **args}))
-        )
+        return task
 
     def _task(self) -> Task:
         return self.room.tasks[self.current(settled=True)]
@@ -241,6 +272,8 @@ class Tasks(Panel):
             word = ("unreleased", "warn") if not task.released else ("verified" * task.verified, "good")
         elif state == "blocked" and any(task.key in d.blocks for d in self.room.decisions.values()):
             word = ("decision", "warn")
+        elif state == "blocked" and task.confirm:
+            word = ("asks first", "muted")
         elif state == "ready" and task.waiting:
             word = (brief(task.waiting), "warn")
         elif state in ("blocked", "working"):
