@@ -15,6 +15,7 @@ import psutil
 from controlroom import client
 from controlroom.errors import Refused
 from controlroom.host import paths
+from controlroom.host.processes import Process, peer_pid
 from tests.harness.isolation import clean_environment, isolate, scratch_folder
 from tests.harness.messages_api import MessagesApi
 from tests.harness.waiting import DEADLINE, wait_for
@@ -225,8 +226,6 @@ class Sandbox:
 
     def hub_pid(self):
         """The process that answers on the hub's socket, if one does."""
-        from controlroom.host.processes import peer_pid
-
         with socket.socket(socket.AF_UNIX) as connection, suppress(OSError):
             connection.connect(str(paths.socket_path(self.state)))
             return peer_pid(connection)
@@ -239,7 +238,7 @@ class Sandbox:
             with suppress(psutil.Error, OSError):
                 if process.pid != os.getpid() and process.environ().get(MARKER) == str(self.root):
                     found |= {each.pid: each for each in (process, *process.children(recursive=True))}
-        return list(found.values())
+        return [process for pid, process in found.items() if Process.find(pid)]
 
     def close(self):
         def none_left():
