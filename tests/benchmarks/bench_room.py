@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import shutil
 import signal
 import sys
 import time
@@ -15,16 +16,13 @@ import psutil
 from controlroom.host import paths
 from controlroom.host.processes import Process
 from controlroom.hub.store import Store
+from tests.benchmarks import team_folders
 from tests.benchmarks.timing import cpu_ms, first_frame, timed
 from tests.harness import Sandbox
 from tests.harness.puppets import PUPPET, Puppet, team
 from tests.ui import rooms
 
-SIZES = {
-    "small": (10, 50, 500),
-    "large": (50, 1_000, 20_000),
-    "large, ten times the history": (50, 1_000, 200_000),
-}
+SIZES = team_folders.SIZES | {"large, ten times the history": (50, 1_000, 200_000)}
 LAUNCHES, CHANGES, CALLS = 7, 60, 20
 IDLE_SECONDS = 20
 
@@ -36,7 +34,37 @@ def measure(seed):
         with Sandbox() as sandbox:
             fill(sandbox, seed, *counts)
             figures |= {f"Room up, {size}: {label}": samples for label, samples in room_up(sandbox).items()}
+        with Sandbox() as sandbox:
+            folder = team_folders.TeamFolder(sandbox.home / ".claude", sandbox.project, seed=seed)
+            folder.fill(*counts, history="transcripts").lead(sandbox.open("sleep", "86400").pid)
+            figures |= {f"Watching, {size}: {label}": samples for label, samples in watching(sandbox).items()}
     return figures
+
+
+def watching(sandbox):
+    def never_run():
+        end(sandbox, sandbox.hub_pid())
+        shutil.rmtree(sandbox.state, ignore_errors=True)
+
+    def frames(before):
+        samples, pane, _ = launch(sandbox, ["controlroom"], "mate-1", before=before)
+        return samples, pane
+
+    figures = {}
+    figures["first frame, cold, first ever (ms)"], pane = frames(never_run)
+    figures["reading all history (s)"] = [timed(lambda: sandbox.call("log", team="crew"))[0] / 1000]
+    figures["memory after that (MB)"] = [memory(psutil.Process(sandbox.hub_pid()), psutil.Process(pane.pid))]
+    end(sandbox, pane.pid)
+    figures["first frame, cold (ms)"], pane = frames(lambda: end(sandbox, sandbox.hub_pid()))
+    end(sandbox, pane.pid)
+    figures["first frame, hub running (ms)"], pane = frames(lambda: None)
+    figures |= at_rest(psutil.Process(sandbox.hub_pid()), psutil.Process(pane.pid))
+    figures["`status --json` (ms)"] = timed(lambda: sandbox.controlroom("status", "--json"), CALLS)
+    return figures
+
+
+def memory(*processes):
+    return sum(process.memory_info().rss for process in processes) / 2**20
 
 
 def floor(sandbox):
@@ -81,7 +109,7 @@ def at_rest(*processes):
     time.sleep(IDLE_SECONDS)
     return {
         "idle CPU (%)": [(cpu_ms(*processes) - before) / IDLE_SECONDS / 10],
-        "memory (MB)": [sum(process.memory_info().rss for process in processes) / 2**20],
+        "memory (MB)": [memory(*processes)],
     }
 
 
