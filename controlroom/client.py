@@ -52,6 +52,7 @@ def spawn_hub(project: Path) -> None:
     import threading
 
     folder = paths.private_dir(paths.state_dir(project))
+    (folder / "hub.error").unlink(missing_ok=True)
     env = {name: value for name, value in os.environ.items() if name not in paths.AGENT_VARIABLES}
     with open(folder / "hub.log", "ab") as log:
         hub = subprocess.Popen(
@@ -74,7 +75,6 @@ def connect(project: Path, *, spawned: bool = False) -> socket.socket:
     while (connection := try_connect(project)) is None:
         now = time.monotonic()
         if now >= next_spawn:
-            failure.unlink(missing_ok=True)
             spawn_hub(project)
             next_spawn = now + 2  # the one that we started may have met one that was just leaving
         elif failure.exists():

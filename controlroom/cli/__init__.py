@@ -1,58 +1,22 @@
-"""The `controlroom` command. Each subcommand's module is imported only when it runs."""
+"""The `controlroom` command."""
 
-import importlib
-from typing import Any
+import sys
 
-import click
-
-from controlroom import __version__
 from controlroom.errors import Refused
-from controlroom.host.paths import find_project
-
-_MODULES = {
-    "room": ("up", "down", "demo"),
-    "setup": ("init", "doctor"),
-    "adopt": ("adopt",),
-    "show": ("status", "log"),
-    "steer": ("say", "decide", "stop", "resume"),
-    "tasks": ("task", "run"),
-    "agent": ("send", "ask", "read", "report", "permit", "start"),
-}
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+def main() -> None:
+    # Scripts and status bars run these two all day, and importing click would double their time.
+    if sys.argv[1:] in (["status", "--json"], ["status", "--line"]):
+        from controlroom.cli import common
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                command: click.Command = getattr(importlib.import_module(f"{__name__}.{module}"), cmd_name)
-                return command
-        return None
-
-    def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
+            return (
+                common.show_status_line() if "--line" in sys.argv else common.show_json(common.call("status"))
+            )
         except (Refused, OSError) as error:
-            from controlroom.model.text import plain
+            sys.exit(f"Error: {error}")
 
-            raise click.ClickException(plain(str(error))) from None
+    from controlroom.cli.group import group
 
-
-@click.group(
-    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
-)
-@click.option("--team", metavar="NAME", help="Open one native team, live or left over, from anywhere.")
-@click.option("--sidebar", is_flag=True, help="Open beside the current tmux pane.")
-@click.option("--read-only", is_flag=True, help="Only look: no key changes anything.")
-@click.version_option(__version__, prog_name="controlroom")
-@click.pass_context
-def main(ctx: click.Context, team: str | None, sidebar: bool, read_only: bool) -> None:
-    """One screen for a team of coding agents. With no command, opens it on this project."""
-    if ctx.invoked_subcommand is None:
-        from controlroom.cli.screen import open_screen
-
-        open_screen(find_project(), team=team, sidebar=sidebar, read_only=read_only)
+    return group()

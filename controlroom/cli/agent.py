@@ -2,7 +2,8 @@
 
 import click
 
-from controlroom.cli.common import as_json, call, show, show_json, text_of
+from controlroom.cli.common import call, show, show_json, text_of
+from controlroom.cli.show import as_json
 
 
 @click.command()

@@ -1,16 +1,12 @@
-"""What the commands share."""
+"""What the commands share. Quick to import."""
 
 import json
 import sys
 from typing import Any
 
-import click
-
-from controlroom.client import LINE_LIMIT, Client
+from controlroom.client import LINE_LIMIT, Client, try_connect
 from controlroom.errors import Refused
 from controlroom.host.paths import find_project
-
-as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 def call(op: str, /, **args: Any) -> Any:
@@ -36,8 +32,14 @@ def show(text: str) -> None:
     """Prints text that may hold an agent's words."""
     from controlroom.model.text import plain
 
-    click.echo(plain(text))
+    print(plain(text), flush=True)
 
 
 def show_json(value: Any) -> None:
     sys.stdout.write(json.dumps(value) + "\n")
+
+
+def show_status_line() -> None:
+    if connection := try_connect(find_project()):  # a status bar must not start hubs
+        connection.close()
+        print(call("status_line"))

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from controlroom.cli.common import as_json, call, show, show_json
+from controlroom.cli.common import call, show, show_json, show_status_line
 
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _team = click.option("--team", metavar="NAME", help="Only that native team, from anywhere.")
 
 
@@ -17,12 +18,7 @@ _team = click.option("--team", metavar="NAME", help="Only that native team, from
 def status(as_json: bool, team: str | None, line: bool) -> None:
     """Show the agents, tasks, decisions and alerts."""
     if line:
-        from controlroom.client import try_connect
-        from controlroom.host.paths import find_project
-
-        if connection := try_connect(find_project()):  # a status bar must not start hubs
-            connection.close()
-            show(call("status_line"))
+        show_status_line()
     elif as_json:
         show_json(call("status", team=team))
     else:

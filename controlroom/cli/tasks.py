@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from controlroom.cli.common import as_json, call, show, show_json
-from controlroom.cli.show import columns, task_row
+from controlroom.cli.common import call, show, show_json
+from controlroom.cli.show import as_json, columns, task_row
 
 _STATUSES = ["pending", "in_progress", "completed", "failed", "cancelled"]
 

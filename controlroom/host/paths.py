@@ -1,7 +1,7 @@
 """Where a project and its state are. Quick to import, since every command needs it."""
 
-import hashlib
 import os
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -106,4 +106,6 @@ def codex_home(env: Mapping[str, str] = os.environ) -> Path:
 
 
 def _digest(path: Path) -> str:
-    return hashlib.sha256(os.fsencode(path)).hexdigest()[:12]
+    """Two checksums, since importing hashlib would cost every command 4 ms."""
+    name = os.fsencode(path)
+    return f"{zlib.crc32(name):08x}{zlib.crc32(name[::-1]) & 0xFFFF:04x}"
