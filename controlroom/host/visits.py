@@ -1,4 +1,4 @@
-"""Taking the user to a pane, with one key that brings them back. Every call blocks."""
+"""What a screen asks of the user's own tmux: a visit to a pane and back, a sidebar. Every call blocks."""
 
 import os
 import shlex
@@ -72,6 +72,20 @@ def unbind(socket: str) -> None:
 def split(beside: Pane, command: Sequence[str]) -> None:
     """Runs a command in a narrow pane to the right, and leaves the cursor where it is."""
     run(beside.socket, "split-window", "-d", "-h", "-l", str(SIDEBAR_COLUMNS), "-t", beside.id, *command)
+
+
+def allow_passthrough(pane: Pane) -> bool:
+    """Lets the pane's program reach the terminal itself. Returns whether that had to be turned on."""
+    with suppress(Refused):  # tmux before 3.3 has no such option, and passes everything through
+        if run(pane.socket, "show-options", "-pAv", "-t", pane.id, "allow-passthrough") == ["off"]:
+            run(pane.socket, "set-option", "-p", "-t", pane.id, "allow-passthrough", "on")
+            return True
+    return False
+
+
+def end_passthrough(pane: Pane) -> None:
+    with suppress(Refused):
+        run(pane.socket, "set-option", "-pu", "-t", pane.id, "allow-passthrough")
 
 
 def _bind(socket: str, client: str, back: str, otherwise: str) -> str:

@@ -34,7 +34,7 @@ class ControlRoom(App[str]):
         terminal.install()
         self.desk = Desk(self, link, team, read_only)
         self.board = Board(self.desk)
-        self._placed = self._aside = False
+        self.in_sight = self._aside = False
         self._next_frame = 0.0
         self._soon: asyncio.Handle | None = None
         self._tick: asyncio.Handle | None = None
@@ -62,7 +62,8 @@ class ControlRoom(App[str]):
 
     def _begin(self) -> None:
         """The streams come after the first frame, since their Markdown takes a while to load."""
-        self._placed = True
+        self.in_sight = True
+        self.desk.panel.unsettle()
         self.desk.clock.due = math.inf
         self.redraw(everything=True)
         self.desk.attention.review()
@@ -71,7 +72,7 @@ class ControlRoom(App[str]):
             gc.enable()
 
     async def on_unmount(self) -> None:
-        self._placed = False
+        self.in_sight = False
         await self.desk.shut()
 
     def on_resize(self) -> None:
@@ -98,7 +99,7 @@ class ControlRoom(App[str]):
         if self._soon:
             self._soon.cancel()
             self._soon = None
-        if not self._placed:
+        if not self.in_sight:
             return
         desk, loop = self.desk, asyncio.get_running_loop()
         began = loop.time()
@@ -131,7 +132,7 @@ class ControlRoom(App[str]):
 
     def emit(self, sequence: str) -> bool:
         """Writes an escape sequence of ours, if the terminal is ours just now."""
-        if self._driver is None or not self._placed or self._aside:
+        if self._driver is None or not self.in_sight or self._aside:
             return False
         self._driver.write(sequence)
         return True

@@ -9,7 +9,6 @@ from contextlib import suppress
 from html import escape
 from typing import TYPE_CHECKING
 
-from controlroom.errors import Refused
 from controlroom.host import tmux, visits
 from controlroom.model import summary
 from controlroom.model.news import News, calls
@@ -24,6 +23,7 @@ class Attention:
         self.desk = desk
         self._news: News | None = None
         self._title = ""
+        self._opened: tmux.Pane | None = None  # where passthrough was turned on for us
         self._timer: asyncio.TimerHandle | None = None
 
     def forget(self) -> None:
@@ -40,6 +40,10 @@ class Attention:
         self._news = self._news or News(calls(room))
         if self._timer is None and (wait := self._news.wait(room, self.desk.clock.steady())) is not None:
             self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
+
+    async def leave(self) -> None:
+        if self._opened:
+            await asyncio.to_thread(visits.end_passthrough, self._opened)
 
     def _ring(self) -> None:
         self._timer = None
@@ -59,10 +63,8 @@ class Attention:
                     return
         sequence = terminal_notification(title, text)
         if pane := visits.own_pane():
-            with suppress(Refused):  # tmux before 3.3 has no such option, and passes everything through
-                await asyncio.to_thread(
-                    tmux.run, pane.socket, "set-option", "-p", "-t", pane.id, "allow-passthrough", "on"
-                )
+            if await asyncio.to_thread(visits.allow_passthrough, pane):
+                self._opened = pane
             sequence = "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
         self.desk.app.emit(sequence)
 

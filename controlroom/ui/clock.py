@@ -17,6 +17,10 @@ class Clock:
         """Seconds from any start, for timing keys."""
         return time.monotonic()
 
+    def label(self, when: float) -> str:
+        """The time of day or, for what is older than one, the date. Five cells."""
+        return time.strftime("%H:%M" if self.now() - when < 86400 else "%b%d", time.localtime(when))
+
     def since(self, then: float) -> str:
         seconds = max(0.0, self.now() - then)
         self._changes_in(_unit(seconds) - seconds % _unit(seconds))

@@ -105,7 +105,7 @@ class Desk:
         elif self.team and self.offline:
             self.call("open_team", {"name": self.team})
         whole = Room(unpack(table, data) for table, _, data in rows)
-        self.room = Room(r for r in whole.records() if in_scope(whole, self.team, r)) if self.team else whole
+        self.room = Room(r for r in whole.records() if in_scope(whole, self.team, r))
         self.offline, self._changes = "", []
         self._configure(before)
         for panel in self.panels.values():
@@ -113,6 +113,7 @@ class Desk:
         if first:
             self.has_room.set()
             self.activate("chat" if self.app.starts_in_chat else "decisions")
+            self.panel.unsettle()
             self.away.opened()
         self.attention.review()
         self.app.redraw(everything=True)
@@ -238,6 +239,7 @@ class Desk:
     async def shut(self) -> None:
         await self.away.leave()  # its round trip also brings the answers to what was just sent
         await self.outside.leave()
+        await self.attention.leave()
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
@@ -250,7 +252,6 @@ class Desk:
         info = self.room.info
         if self.chat_target not in self.room.agents or (info.chat and not self.team):  # never by itself
             self.chat_target = chat_target(self.room, self.team)
-            self.chat.typing = self.chat.typing and self.chat.writable
         if info.theme != before.theme:
             self.use_theme(info.theme)
         if info.keys != before.keys:

@@ -112,10 +112,6 @@ def chop(text: str, width: int, role: str = "") -> list[Line]:
     return [((row, role),) for line in clean(text).split("\n") for row in _chopped(line, max(width, 2))]
 
 
-def clock_time(when: float) -> str:
-    return time.strftime("%H:%M", time.localtime(when))
-
-
 def date_time(when: float) -> str:
     return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))
 

@@ -35,13 +35,13 @@ class NotingLink(Link):
 
 
 class StillClock(Clock):
-    time = NOW
+    time, ahead = NOW, 0
 
     def now(self):
         return self.time
 
     def steady(self):
-        return self.time
+        return self.time + self.ahead
 
 
 class Screen:
@@ -76,6 +76,7 @@ class Screen:
         await self.desk.link.call("open_team", name=None)
         self.app.redraw()
         await self.pilot.pause(0)
+        await asyncio.wait_for(self.app.screen.wait_for_refresh(), DEADLINE)
 
     async def press(self, *keys):
         for key in keys:
@@ -110,7 +111,8 @@ class Screen:
 
 
 @asynccontextmanager
-async def open_screen(project, records, size=(140, 40), **options):
+async def open_screen(project, records, size=(140, 40), looked=1, **options):
+    """`looked` is how many seconds the user has had the screen before them."""
     hub = Hub(project)
     server = Server(hub)
     listener = await server.listen()
@@ -124,10 +126,11 @@ async def open_screen(project, records, size=(140, 40), **options):
         async with app.run_test(size=size) as pilot:
             screen = Screen(hub, app, pilot)
             await asyncio.wait_for(app.desk.has_room.wait(), DEADLINE)
-            while not app._placed:
+            while not app.in_sight:
                 await pilot.pause(0)
             await screen.settle()
             await screen.settle()  # the streams ask for their history once they have the room
+            app.desk.clock.ahead = looked
             yield screen
     finally:
         listener.close()

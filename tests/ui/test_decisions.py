@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from controlroom.errors import Refused
 from controlroom.model.records import Decision
 from tests.ui.rooms import NOW, choice, permission, task, team
 
@@ -70,6 +71,26 @@ async def test_a_key_meant_for_a_card_that_just_left_answers_no_other(screen):
         await s.shows("The selection just changed")
 
 
+async def test_keys_typed_before_the_screen_opened_answer_nothing(screen):
+    async with screen([*team(), permission(1, "first")], size=(40, 30), looked=0) as s:
+        await s.press("a")
+        assert answers(s) == []
+
+
+async def test_typing_stays_typing_when_what_it_was_for_goes_away(screen):
+    async with screen([*team(chat=None), permission(1, "first")]) as s:
+        s.results["teams"] = Refused("No teams here")
+        await s.press("escape", "2", "T")
+        await s.shows("No teams here")
+        await s.press("a", "escape", "1")
+        for agent in list(s.hub.room.agents.values()):
+            s.hub.drop(agent)
+        await s.settle()
+        await s.press("2", "a", "enter")
+        await s.shows("> 2a", "kept as a draft")
+        assert answers(s) == []
+
+
 async def test_details_stay_with_their_own_request(screen):
     first = permission(1, "first")
     async with screen([*team(), first, permission(2, "second")]) as s:
@@ -99,12 +120,14 @@ async def test_a_command_is_shown_whole_before_it_can_be_approved(screen, comman
         await s.press("escape", "2")
         assert "danger" not in s.text()
         await s.press("A", "escape", "a", "a")
-        while "danger" not in s.text():
+        for _ in range(5):
+            if "danger" in s.text():
+                break
             s.later(1)
             await s.press("a")
             assert answers(s) == []
             await s.press("space")
-        assert answers(s) == []
+        assert answers(s) == [] and "danger" in s.text()
         s.later(1)
         await s.press("a")
         assert answers(s) == [("1", "allow")]

@@ -1,9 +1,11 @@
 """The screen as a process, in real tmux panes, on a real hub. The sandbox's tmux has `base-index 1`."""
 
+import base64
 import os
 import re
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -64,6 +66,7 @@ def test_the_sidebar_and_the_way_to_a_pane_and_back(sandbox):
     shell = sandbox.open("sh", size=(150, 40))
     terminal = Terminal(sandbox, "tmux", "-S", sandbox.tmux_socket, "attach", "-t", shell.id)
     sandbox.tmux("rename-window", "-t", sandbox.pane("coordinator").id, "renamed")
+    sandbox.tmux("set-option", "-g", "assume-paste-time", "0")
     shell.type("controlroom --sidebar\r")
     terminal.wait_for("3 Agents", "coordinator")
     panes = sandbox.tmux("list-panes", "-t", shell.id, "-F", "#{pane_width} #{pane_active}")
@@ -107,6 +110,28 @@ def test_the_way_to_a_pane_and_back_from_elsewhere(sandbox, inside):
     terminal.keys("4")
     terminal.wait_for("┏━ 4 Tasks")
     assert "C-q" not in sandbox.tmux("list-keys", "-T", "root")
+
+
+def test_the_bell_a_notification_copied_text_and_the_status_line_reach_the_terminal(sandbox):
+    sandbox.up(team())
+    screen = sandbox.open("sh", "-c", "controlroom; echo left; cat")
+    manual = (Path(__file__).parents[2] / "docs/screen.md").read_text(encoding="utf-8")
+    sandbox.tmux("source-file", sandbox.write("bar.conf", manual.split("```tmux")[1].split("```")[0]))
+    sandbox.tmux("set-option", "-g", "status-interval", "1")
+    terminal = Terminal(sandbox, "env", "TERM=xterm-256color", "tmux", "attach", "-t", screen.id)
+    heard = sandbox.write("heard", "")
+    terminal.tmux("pipe-pane", "-t", terminal.id, f"cat >> {heard}")
+    terminal.wait_for("Message main")
+    Puppet(sandbox, "coordinator").call("request_decision", summary="Ship?", options=["a", "b"], default="a")
+    terminal.wait_for("Decisions (1)")
+    screen.keys("Escape", "2", "y")
+    wanted = (b"\x1b]9;controlroom orders: coordinator: Ship?\a", b"\x1b]52;", base64.b64encode(b"Ship?"))
+    sandbox.wait_for(lambda: all(part in heard.read_bytes() for part in wanted))
+    assert b"\a" in re.sub(rb"\x1b\][^\a]*\a", b"", heard.read_bytes())
+    sandbox.wait_for(lambda: "1 decision" in terminal.text().splitlines()[-1])
+    screen.keys("q")
+    screen.wait_for("left\n")
+    assert "passthrough" not in sandbox.tmux("show-options", "-p", "-t", screen.id)
 
 
 def test_starting_the_room_from_the_empty_screen_and_writing_in_an_editor(sandbox):

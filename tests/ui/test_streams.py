@@ -89,8 +89,9 @@ async def test_a_stream_follows_until_scrolled_then_counts_and_pages_back(screen
         await s.press("k", "k")
         await s.put(message(251), message(252))
         assert "note 248." in s.selected() and "↓ 2 new" in s.text()
-        while "note 0." not in s.text():
+        for _ in range(4):
             await s.press("g")
+        assert "note 0." in s.selected()
         await s.press("G")
         assert "note 252." in s.selected() and "new" not in s.text()
 
@@ -102,9 +103,10 @@ async def test_a_stream_holds_a_bounded_number_of_items(screen, monkeypatch):
         inbox = s.desk.panels["inbox"]
         assert len(inbox.items) == stream.KEPT
         await s.press("escape", "6")
-        while "note 0." not in s.selected():
+        for _ in range(10):
             await s.press("g")
             assert len(inbox.items) <= 400
+        assert "note 0." in s.selected()
         await s.put(message(1000))
         await s.press("G")
         await s.shows("note 1000.")
@@ -164,7 +166,7 @@ async def test_chatter_folds_and_an_old_alert_stays_in_sight_with_its_fix(screen
     chatter = [message(n, text=f"idle {n}", kind="idle_notification", protocol=True) for n in range(200, 204)]
     async with screen([*team(), alert(1, "api died", fixes=[fix]), *map(message, range(200)), *chatter]) as s:
         await s.press("escape", "6", "z")
-        await s.shows("+3 · idle 203", "api died", "a Resume api")
+        await s.shows("3 folded · idle 203", "api died", "a Resume api")
         await s.press("a", "d", "!", "1", ".")
         assert s.acts == [
             ("resume", {"agent": "api"}),

@@ -24,6 +24,7 @@ class Dialog(View):
         super().__init__(desk)
         self.name = name
         self.offset = 0
+        self.pending = "Loading…"  # what it says while it has no content
         self.input: tuple[int, int] = (
             0,
             1,
@@ -61,6 +62,10 @@ class Dialog(View):
 
     def close(self) -> None:
         self.desk.close(self)
+
+    def fail(self) -> None:
+        """Closing by itself would hand the user's next keys to the panel behind it."""
+        self.pending = "That did not work. Press esc"
 
     def title(self) -> Line:
         return ((brief(self.name), "key"),)
@@ -139,13 +144,13 @@ class Reader(Dialog):
     def load(self, op: str, args: Mapping[str, Any], draw: Callable[[Any, int], list[Line]]) -> None:
         """Opens at once, so that the next key is its own, and fills when the hub answers."""
         self.open()
-        self.desk.call(op, args, then=lambda result: self.show(result, draw), failed=self.close)
+        self.desk.call(op, args, then=lambda result: self.show(result, draw), failed=self.fail)
 
     def version(self) -> object:
-        return self._draw, id(self.result)
+        return self._draw, id(self.result), self.pending
 
     def content(self, width: int) -> list[Line]:
-        return self._draw(self.result, width) if self._draw else [(("Loading…", "muted"),)]
+        return self._draw(self.result, width) if self._draw else [((self.pending, "muted"),)]
 
     def do_copy(self) -> None:
         if isinstance(self.result, str):
@@ -169,7 +174,7 @@ class Confirm(Reader):
         return [(), (("y", "key"), (" yes   ", ""), ("n", "key"), (" no", ""))]
 
     def hints(self) -> list[Hint]:
-        return [("y", "yes"), ("n", "no")]
+        return [("y", "yes"), ("n", "no"), *self.keys_for(*["page_down", "last"] * (self.unread > 0))]
 
     def press(self, key: str) -> bool:
         if key == "y" and (self.result is None or self.unread > 0):

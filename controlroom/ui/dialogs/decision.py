@@ -10,7 +10,7 @@ from controlroom.model.text import visible
 from controlroom.ui import words
 from controlroom.ui.dialogs.base import Dialog, Prompt
 from controlroom.ui.dialogs.picker import Choice, Picker
-from controlroom.ui.lines import Line, brief, chop, clock_time, date_time, hanging, joined, wrap
+from controlroom.ui.lines import Line, brief, chop, date_time, hanging, joined, wrap
 from controlroom.ui.link import Row
 from controlroom.ui.prose import for_approval
 from controlroom.ui.view import Hint
@@ -44,7 +44,7 @@ def show_history(desk: Desk) -> None:
         decisions = (unpack(table, data) for table, _, data in reversed(rows))
         return [
             Choice(
-                f"{clock_time(d.answered_at or d.time)} {words.asker(desk.room, d)} · {d.summary}",
+                f"{desk.clock.label(d.answered_at or d.time)} {words.asker(desk.room, d)} · {d.summary}",
                 lambda chosen: DecisionDialog(desk, chosen).open(),
                 d,
                 words.outcome(desk.room, d),

@@ -27,13 +27,13 @@ class Peek(Dialog):
         self._agent = agent
         self._rows: list[str] = []
         self._at_end = True
-        desk.start(self._follow(), failed=self.close)
+        desk.start(self._follow(), failed=self.fail)
 
     def agent(self) -> str:
         return self._agent
 
     def version(self) -> object:
-        return self._rows
+        return self._rows, self.pending
 
     def content(self, width: int) -> list[Line]:
         console = Console(color_system="truecolor")
@@ -44,7 +44,7 @@ class Peek(Dialog):
             ):  # a pane is often taller than this, and mostly gaps
                 parts = row.render(console) if row.plain.strip() else ()
                 lines.append(tuple((clean(part.text), _role(part.style)) for part in parts))
-        return lines
+        return lines if self._rows else [((self.pending, "muted"),)]
 
     def box(self, area: Box) -> Box:
         return area

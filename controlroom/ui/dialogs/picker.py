@@ -40,7 +40,7 @@ class Picker(Dialog):
             self._all = choices(result)
 
         self.open()
-        self.desk.call(op, args, then=fill, failed=self.close)
+        self.desk.call(op, args, then=fill, failed=self.fail)
 
     def found(self) -> list[Choice]:
         return [
@@ -72,7 +72,7 @@ class Picker(Dialog):
             chosen = tinted(fit((("▌", "accent"), *line), width), "selected")
             rows.append(chosen if number == self._at else ((" ", ""), *line))
         if not found:
-            why = "Loading…" if self._all is None else "Nothing matches" if self._all else self._none
+            why = self.pending if self._all is None else "Nothing matches" if self._all else self._none
             rows.append(((f" {why}", "muted"),))
         return rows
 

@@ -95,13 +95,17 @@ class Panel(View):
         if self._top not in self.index:
             self._top, self._skip = keys[min(top, len(keys) - 1)] if keys else None, 0
         if self.selected != was and self.desk.loaded and (was is not None or self is self.desk.front):
-            self._settled_at = self.desk.clock.steady() + SETTLE_SECONDS
+            self.unsettle()
+
+    def unsettle(self) -> None:
+        """The selected item has only just come into sight."""
+        self._settled_at = self.desk.clock.steady() + SETTLE_SECONDS
 
     def current(self, *, settled: bool = False) -> str:
         """The selected item. `settled` refuses one that came under the cursor a moment ago."""
         if self.selected is None:
             raise Refused(f"There is nothing in {self.name.title()} to act on")
-        if settled and self.desk.clock.steady() < self._settled_at:
+        if settled and (self.desk.clock.steady() < self._settled_at or not self.desk.app.in_sight):
             raise Refused("The selection just changed. Read it, then press the key again")
         return self.selected
 

@@ -42,7 +42,10 @@ class Chat(Stream):
 
     @property
     def writable(self) -> bool:
-        return self.desk.chat_target is not None and not self.desk.read_only
+        """The text box never leaves while it is typed in: the next letters would become commands."""
+        agent = self.room.agents.get(self.desk.chat_target or "")
+        reachable = agent is not None and (agent.live or agent.origin != "watched")
+        return self.typing or (reachable and not self.desk.read_only)
 
     def heading(self) -> list[Span]:
         agent = self.room.agents.get(self.desk.chat_target or "")
@@ -132,6 +135,8 @@ class Chat(Stream):
         text = box.text
         if not text.strip():
             raise Refused("Type a message first")
+        if self.desk.chat_target is None:
+            raise Refused("There is nobody to send it to. It is kept as a draft")
         box.set("")
         self._recalled = (0, "")
         self.clear_filter()

@@ -3,7 +3,7 @@
 from controlroom.model import views
 from controlroom.model.records import USER, Entry, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, joined, wrap_to
+from controlroom.ui.lines import Line, Span, brief, cell, hanging, joined, wrap_to
 from controlroom.ui.panels.stream import Stream, shortened
 from controlroom.ui.prose import markdown
 
@@ -20,7 +20,7 @@ class Coordinator(Stream):
         return [(name, ""), (f"{unread} unread" * bool(unread), "bold+other"), *words.state_of(agent)]
 
     def empty(self) -> str:
-        return "The coordinator's work and reports show here."
+        return "What it runs, says and reports shows here." if self.desk.chat_target else "Nothing yet."
 
     def unread(self) -> int:
         seen = self.room.info.reports_seen_at
@@ -30,7 +30,7 @@ class Coordinator(Stream):
         return self.items[key].time > self.room.info.reports_seen_at
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
-        when: Line = ((clock_time(item.time) + " ", "muted"),)
+        when: Line = ((self.desk.clock.label(item.time) + " ", "muted"),)
         label = 13 if width >= 50 else 9
         if isinstance(item, Entry):
             verb = {"said": "says", "ran": "runs", "note": "note"}[item.kind]

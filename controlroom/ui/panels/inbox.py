@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from controlroom.model import summary
 from controlroom.model.records import HUB, Alert, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.lines import Line, Span, brief, cell, clock_time, hanging, spread, width_of, wrap_to
+from controlroom.ui.lines import Line, Span, brief, cell, hanging, spread, width_of, wrap_to
 from controlroom.ui.panels.stream import Stream
 from controlroom.ui.view import Hint
 
@@ -60,7 +60,7 @@ class Inbox(Stream):
         return min(self.height, ALERT_ROWS + 1) if key.startswith("alert") else self._folded.get(key)
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
-        when = (clock_time(item.time) + " ", "muted")
+        when = (self.desk.clock.label(item.time) + " ", "muted")
         if isinstance(item, Alert):
             if not item.open or item.dismissed:
                 return [
@@ -79,7 +79,7 @@ class Inbox(Stream):
         more = self._folded.get(f"message {item.id}")
         kind = "" if item.protocol or item.kind == "text" else item.kind
         gist: Line = (
-            (f"+{more} · " if more else "", "accent"),
+            (f"{more} folded · " if more else "", "accent"),
             ("(automatic) " * item.automatic, "muted"),
             (brief(item.summary or item.text), "muted" if quiet else ""),
         )

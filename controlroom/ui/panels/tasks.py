@@ -39,7 +39,10 @@ class Tasks(Panel):
         self._owned: dict[str, Task] = {}
         self._counts = (0, 0, 0)  # completed, failed, folded
         self._rows: dict[str, lanes.Row] = {}
-        self._cap = self._columns = self._id_width = self._owner_width = self._subject_width = 0
+        self._cap = self._columns = self._id_width = self._owner_width = self._subject_width = (
+            self._ids_width
+        ) = 0
+        self._several_teams = False
         self._lit: tuple[str | None, set[str], set[str]] = (None, set(), set())
 
     def update(self, changed: list[Record] | None) -> None:
@@ -152,10 +155,11 @@ class Tasks(Panel):
         line.append((cell(brief(task.id, 12), self._id_width).rstrip().rjust(self._id_width) + " ", "muted"))
         spare = width - width_of(line)
         owner_width = min(self._owner_width, 12) + 1 if spare >= 40 else 0
-        tail_width = max(10, min(30, spare // 3)) if spare >= 28 else 6 * (spare >= 20)
+        tail_width = max(10, min(self._ids_width + 9, spare // 3)) if spare >= 28 else 6 * (spare >= 20)
         subject_role = kin[1] or ("muted" if task.status in _FINISHED else "")
         subject_width = min(spare - owner_width - tail_width - 1, max(self._subject_width, spare // 3))
-        line.append((cell(brief(task.subject), subject_width) + " ", subject_role))
+        team = f"{cell(brief(task.team), 10).rstrip()}: " if task.team and self._several_teams else ""
+        line.append((cell(team + brief(task.subject), subject_width) + " ", subject_role))
         line.append(
             (cell(brief(name_of(task.owner or "-")), owner_width - 1) + " " * bool(owner_width), "muted")
         )
@@ -226,6 +230,9 @@ class Tasks(Panel):
         self._order = lanes.order(self.graph)
         self._id_width = min(12, max((len(t.id) for t in tasks), default=1))
         self._subject_width = max((cell_len(t.subject[:200]) for t in tasks), default=0) + 2
+        self._ids_width = max((len(" ".join(t.blocked_by)) for t in tasks), default=0) + 2
+        self._several_teams = bool(tasks) and tasks[0].team != tasks[-1].team
+        self._subject_width += 12 * self._several_teams
         self._cap, self._lit = 0, (None, set(), set())
 
     def _folded(self) -> set[str]:
