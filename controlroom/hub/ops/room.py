@@ -10,7 +10,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.model import public, summary
 from controlroom.model.records import Message
-from controlroom.model.views import in_team
+from controlroom.model.views import in_scope
 
 if TYPE_CHECKING:
     from controlroom.hub.core import Hub
@@ -51,11 +51,7 @@ async def log(
             await source.caught_up()
         hub.store.flush()
     page = list(islice(hub.store.journal.scan("message", newest_first=False, beyond=after), LOG_PAGE))
-    shown = [
-        public.message(m)
-        for m in page
-        if isinstance(m, Message) and (m.team == team or in_team(hub.room, team, m.to))
-    ]
+    shown = [public.message(m) for m in page if isinstance(m, Message) and in_scope(hub.room, team, m)]
     return {"messages": shown, "next": [page[-1].time, page[-1].key] if len(page) == LOG_PAGE else None}
 
 
