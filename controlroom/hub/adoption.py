@@ -102,7 +102,7 @@ def _removed(hub: "Hub", path: Path, text: str, note: dict[str, Any]) -> str:
 
 
 def _without_ours(hub: "Hub", groups: list[Any]) -> list[Any]:
-    """An event's hooks without those of this project's hub, also from an installation that has since moved."""
+    """An event's hooks without those of this project's hub, also of an installation that has moved."""
     ending = events.command(hub.socket, "only", str(marks.folder(hub))).rpartition(" only ")[2]
 
     def ours(hook: Any) -> bool:

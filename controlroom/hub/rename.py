@@ -18,10 +18,10 @@ def rename(hub: "Hub", old: str, agent: Agent) -> None:
     hub.put(agent)
     if old == new:
         return
-    hub.drop(hub.room.agents[old])
-    for alert in [
-        a for a in hub.room.alerts.values() if a.agent == old
-    ]:  # its text and fixes name the old key
+    if old in hub.room.agents:
+        hub.drop(hub.room.agents[old])
+    # An alert's text and fixes name the old key.
+    for alert in [a for a in hub.room.alerts.values() if a.agent == old]:
         hub.store.update(alert, cleared_at=time.time())
     hub.store.commit()
     scan = hub.store.journal.scan

@@ -5,7 +5,7 @@ from typing import Any
 
 from controlroom.model.records import Agent, Alert, Decision, Message, Task, name_of
 from controlroom.model.room import Room
-from controlroom.model.views import in_team
+from controlroom.model.views import in_scope, in_team
 
 
 def status(room: Room, team: str | None = None) -> dict[str, Any]:
@@ -14,7 +14,7 @@ def status(room: Room, team: str | None = None) -> dict[str, Any]:
         "up": room.info.up,
         "chat": room.info.chat,
         "agents": [agent(a) for a in room.agents.values() if in_team(room, team, a.key)],
-        "tasks": [task(room, t) for t in room.tasks.values() if team in (None, t.team)],
+        "tasks": [task(room, t) for t in room.tasks.values() if in_scope(room, team, t)],
         "decisions": [decision(d) for d in room.decisions.values() if in_team(room, team, d.agent)],
         "alerts": [
             alert(a)

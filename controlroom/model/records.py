@@ -117,6 +117,7 @@ class Task:
     unassigned: bool = False  # the coordinator has it only for want of an owner, so it can still be claimed
     waiting: str = ""  # why a ready task has not started
     missing: list[str] = field(default_factory=list)  # inputs that were not there when last looked for
+    absent: list[str] = field(default_factory=list)  # outputs, in full, not there when it was handed out
     written: bool = False  # its outputs were there when last looked for
     released: bool = True  # False while its dependents wait for release_task
     checking: bool = False
@@ -292,6 +293,7 @@ class Info:
     pipelines: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     managed_teams: list[str] = field(default_factory=list)  # watched teams that rules may act on
+    visiting: list[str] = field(default_factory=list)  # other projects' teams, shown only when asked for
     memory_short: bool = False
     theme: str = "dark"
     keys: dict[str, str] = field(default_factory=dict)  # action -> key

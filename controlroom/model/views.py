@@ -14,7 +14,7 @@ def chat_target(room: Room, team: str | None = None) -> str | None:
         return next((a.key for a in room.agents.values() if a.leads == team), None)
     if room.info.chat in room.agents:
         return room.info.chat
-    heads = [a for a in room.agents.values() if a.live and a.parent is None]
+    heads = [a for a in room.agents.values() if a.live and a.parent is None and in_scope(room, None, a)]
     leads = [a for a in heads if room.children(a.key)]
     return (leads or heads)[0].key if len(leads or heads) == 1 else None
 
@@ -50,9 +50,9 @@ def parties(item: StreamItem) -> tuple[str | None, str | None]:
 
 
 def in_team(room: Room, team: str | None, agent: str | None) -> bool:
-    """Whether an agent's key is shown under `--team`. With no team asked for, all are."""
+    """Whether an agent's key is shown under `--team`. With no team asked for, all of this project are."""
     if team is None:
-        return True
+        return not any(in_team(room, other, agent) for other in room.info.visiting)
     if agent is None:
         return False
     return agent.startswith(f"{team}/") or (agent in room.agents and room.agents[agent].leads == team)
@@ -60,8 +60,11 @@ def in_team(room: Room, team: str | None, agent: str | None) -> bool:
 
 def in_scope(room: Room, team: str | None, record: Record) -> bool:
     """Whether a record is shown under `--team`."""
-    if team is None or isinstance(record, Info):
+    if isinstance(record, Info):
         return True
+    if team is None:
+        nobodys = isinstance(record, Alert) and not (record.agent or record.task)
+        return nobodys or not any(in_scope(room, other, record) for other in room.info.visiting)
     if isinstance(record, Agent):
         return team in (record.team, record.leads)
     if isinstance(record, Task):

@@ -118,7 +118,7 @@ class TeamFolder:
             file.writelines(json.dumps(row, separators=(",", ":")) + "\n" for row in rows)
 
     def fill(self, agents, tasks, messages, *, history="inboxes"):
-        """`history` is where read mail is: in the `inboxes`, as older versions keep it, or in `transcripts`."""
+        """`history` is where read mail is: in the `inboxes`, as in older versions, or in `transcripts`."""
         names = ["team-lead", *(f"mate-{number}" for number in range(1, agents))]
         for name in names[1:]:
             self.join(name, agentType="general-purpose")

@@ -53,7 +53,8 @@ class Conversation:
         if name not in ("MessageDisplay", "PreToolUse", "Stop", "StopFailure", "Interrupt"):
             return
         turn = self.turns.find(event.prompt_id)
-        if turn is None:  # a prompt that was queued, or a teammate's message, starts a turn with no hook
+        # A queued prompt starts a turn with no hook. So does a teammate's message, under the last turn's id.
+        if turn is None or (turn.stopped and self._in_team()):
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._typed_ahead, at=now, evidence="hook"
             )
@@ -66,7 +67,7 @@ class Conversation:
         elif name == "PreToolUse":
             self._called(event.tool_use_id, Call(event.tool_name, event.tool_input), turn, None)
         elif name == "Stop":
-            self.scheduled = len(event.session_crons)
+            self.scheduled, turn.stopped = len(event.session_crons), True
             self._feed.update(background=len(event.background_tasks or []) + self.scheduled)
             self.turns.end(turn, event.last_assistant_message or "", at=now, evidence="hook")
         else:
@@ -169,14 +170,22 @@ class Conversation:
             self.speech.written(row.message.id, row.text, turn=turn.id, for_user=turn.for_user, at=row.at)
             for block in row.blocks("tool_use"):
                 self._called(block.id, Call(block.name, block.input), turn, row.at)
+        agent = self._feed.agent
+        # No turn_duration is written while a lead has teammates at work, nor ever for one in its process.
+        if row.text and row.message.stop_reason == "end_turn" and (agent.leads or agent.role == "teammate"):
+            self._end(row, turn.last_words, past)
+
+    def _in_team(self) -> bool:
+        agent = self._feed.agent
+        return agent.role == "teammate" or any(a.team for a in self._feed.port.room.children(agent.key))
 
     def _enter(self, row: Row, for_user: bool, past: bool) -> Turn:
         """The turn that a row opens, which a hook may have reported already."""
         id = row.prompt_id or row.uuid
-        turn = self.turns.find(id)
+        turn = self.turns.unwritten(id)
         if self._reading and self._reading is not turn:
             self._end(row, "", past=True)  # the room has moved on to the new turn
-        if turn is None or turn.written:
+        if turn is None:
             turn = self.turns.start(id, for_user=for_user, at=row.at, evidence="transcript", past=past)
         elif turn is not self._reading:
             turn.for_user = for_user
@@ -185,8 +194,8 @@ class Conversation:
 
     def _enter_unprompted(self, row: Row, past: bool, show: bool) -> Turn:
         """The turn of a reply to a slash command, or to a prompt from before where we began to read."""
-        command = self._last_user_row
-        turn = self._enter(command or row, command is not None, past)
+        command, last = self._last_user_row, self.turns.latest
+        turn = self._enter(command or row, command is not None or bool(last and last.for_user), past)
         if command and show and (found := _COMMAND.search(command.text)):
             typed = f"{found[1]} {found[2] or ''}".strip()
             self._feed.user_typed(command.uuid, typed, at=command.at, live=not past)

@@ -19,6 +19,7 @@ class Turn:
     error: str | None = None
     pasted: bool = False  # we pasted its prompt
     last_words: str = ""  # so far, by the transcript
+    stopped: bool = False  # a hook has reported its end
     written: bool = False  # the transcript has its end
 
 
@@ -36,6 +37,10 @@ class Turns:
 
     def find(self, id: str | None) -> Turn | None:
         return next((each for each in reversed(self._turns) if each.id == id), None)
+
+    def unwritten(self, id: str) -> Turn | None:
+        """The first turn of that id which the transcript has yet to end."""
+        return next((each for each in self._turns if each.id == id and not each.written), None)
 
     def start(self, id: str, *, for_user: bool, at: float, evidence: str, past: bool = False) -> Turn:
         """`past` marks history, of which the room is not told."""

@@ -26,18 +26,21 @@ _NO = re.compile(r"No$|No, and tell Claude")
 
 @dataclass(frozen=True, slots=True)
 class Dialog:
-    head: list[str]
+    head: list[str]  # empty if the dialog is taller than the pane
     body: list[str]  # between its dashed rules
+    question: str
     options: dict[str, str]  # digit -> the first line of its label
 
     @property
     def asker(self) -> str | None:
-        """The teammate or subagent that asks; None for the agent whose pane it is."""
-        found = _ASKER.search(" ".join(" ".join(self.head).split()))
-        return found[1] if found else None
+        """The teammate or subagent that its title names; None for the agent whose pane it is."""
+        found = _ASKER.search(_words(self.head))
+        return found[1] if found and found.start() <= len(_words(self.head[:1])) else None
 
     def asks_about(self, call: Call) -> bool:
         given = call.input
+        if not self.head:
+            return call.name in ("Write", "Edit") and self._shows_end_of_change(given)
         shown = _bare("".join(self.head + self.body))
         if call.name == QUESTION:
             asked = given.get("questions") or [{}]
@@ -61,6 +64,16 @@ class Dialog:
         new = str(given.get("content") or given.get("new_string") or given.get("old_string") or "")
         starts = (_bare(line)[:16] for line in new.split("\n")[:5])
         return _same_file(_bare("".join(self.head[1:])), given) and all(start in shown for start in starts)
+
+    def _shows_end_of_change(self, given: dict[str, object]) -> bool:
+        """The question names the file, and every line in view that the change adds is in the new text."""
+        writing = "content" in given
+        numbered = (re.match(r" *\d+ ([-+]?)(.*)", line) for line in self.body)
+        lines = [(found[1], _bare(found[2])) for found in numbered if found]
+        added = [text for sign, text in lines if text and (sign == "+" or (writing and not sign))]
+        new = _bare(given.get("content" if writing else "new_string"))
+        named = _bare(self.question).endswith(f"{_bare(os.path.basename(str(given.get('file_path'))))}?")
+        return named and bool(added) and all(text in new for text in added)
 
     def key_for(self, call: Call, answer: Answer) -> str:
         """The digit of the one option whose label is this answer, and does nothing more."""
@@ -96,22 +109,29 @@ def one_key_answers(call: Call) -> bool:
 
 
 def parse(lines: list[str]) -> Dialog | None:
-    """The prompt with numbered options at the foot of a pane, if it is there whole."""
+    """The prompt with numbered options at the foot of a pane, if there is one."""
     lines = [line.rstrip() for line in lines if line.strip()]
-    start = max((index for index, line in enumerate(lines) if _RULE.fullmatch(line)), default=None)
-    if start is None or not _HINT.search(" ".join(" ".join(lines[-2:]).split())):
-        return None
+    if lines and lines[-1].startswith("─"):  # the session's name
+        lines.pop()
+    start = max((index for index, line in enumerate(lines) if _RULE.match(line)), default=-1)
     lines = lines[start + 1 :]
     dashes = [index for index, line in enumerate(lines) if _DASHES.fullmatch(line)]
     ones = [i for i, line in enumerate(lines) if (found := _OPTION.fullmatch(line)) and found[1] == "1"]
-    if not ones or (dashes and ones[-1] < dashes[-1]):
+    if not ones or (dashes and ones[-1] < dashes[-1]) or not _HINT.search(_words(lines[-2:])):
         return None
     listed = [found for line in lines[ones[-1] :] if (found := _OPTION.fullmatch(line))]
-    head = lines[: dashes[0] if dashes else ones[-1]]
-    if not head or [int(found[1]) for found in listed] != list(range(1, len(listed) + 1)):
+    if [int(found[1]) for found in listed] != list(range(1, len(listed) + 1)):
         return None
-    body = lines[dashes[0] + 1 : dashes[-1]] if dashes else []
-    return Dialog(head, body, {found[1]: found[2].strip() for found in listed})
+    return Dialog(
+        head=lines[: dashes[0] if dashes else ones[-1]] if start >= 0 else [],
+        body=lines[dashes[0] + 1 if start >= 0 or dashes[1:] else 0 : dashes[-1]] if dashes else [],
+        question=_words(lines[dashes[-1] + 1 : ones[-1]]) if dashes else "",
+        options={found[1]: found[2].strip() for found in listed},
+    )
+
+
+def _words(lines: list[str]) -> str:
+    return " ".join(" ".join(lines).split())
 
 
 def match(dialog: Dialog, calls: dict[str, Call]) -> str | None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 CODE = "undeliverable"
 SMALL_BYTES = 32 << 10  # a larger inbox is a log, and so history
+NOTED = 200
 JOIN_SECONDS = 5  # mail may come just before the teammate that it is for
 UNREAD_SECONDS = 30  # an idle agent takes its mail within a second
 
@@ -51,7 +52,7 @@ class Inboxes:
         )
         for path in filter(files.is_data, sorted(paths or every)):
             box, found = self._boxes.setdefault(path, _Box()), stamp(path)
-            if box.stamp is None and found and self._port.recall(f"inbox:{path!a}") == list(found):
+            if box.stamp is None and found and self._noted(path).get("settled") == list(found):
                 box.stamp = found
             if paths or found is None or found != box.stamp:
                 urgent = bool(paths) or found is None or found[2] < SMALL_BYTES
@@ -72,6 +73,7 @@ class Inboxes:
             return
         to, faults = team.member_of_inbox(path.stem), []
         self._review(path, box)
+        left_waiting = set() if box.seen else set(self._noted(path).get("waiting", []))
         present: set[int] = set()
         alike: Counter[int] = Counter()
         for number, entry in enumerate(entries, 1):
@@ -91,9 +93,19 @@ class Inboxes:
         for mark in box.unread.keys() - present:
             self._taken(box.unread.pop(mark), to, box, deleted=box.stamp is None)
         team.troubles.report_entries(path, faults)
-        settled = box.stamp and entries and not box.unread and not faults
-        self._port.remember(f"inbox:{path!a}", list(box.stamp or ()) if settled else None)
+        waiting = [letter.id for letter in box.unread.values()]
+        for id in left_waiting.difference(waiting):
+            team.ledger.mark(id, "delivered")
+        note: dict[str, Any] = {"waiting": waiting[-NOTED:]} if waiting else {}
+        if box.stamp and entries and not waiting and not faults:
+            note = {"settled": list(box.stamp)}
+        if note != self._noted(path):
+            self._port.remember(f"inbox:{path!a}", note or None)
         self._review(path, box)
+
+    def _noted(self, path: Path) -> dict[str, Any]:
+        """What the next hub needs: the mail that is `waiting`, or the stamp of a file that has none."""
+        return self._port.recall(f"inbox:{path!a}") or {}
 
     def _take(self, letter: files.Letter, to: str, box: _Box, mark: int, nth: int) -> None:
         if is_ours(letter.sender, letter.text):

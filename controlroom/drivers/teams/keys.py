@@ -21,7 +21,6 @@ FIRST_LOOKS = (0.03, 0.07, 0.1, 0.2, 0.3)  # seconds; the pane and the transcrip
 LOOK_SECONDS = 1.5  # the next of several queued prompts comes up with no other sign
 DEAF_SECONDS = 0.7  # a dialog drops keys for its first moments
 OPEN_SECONDS, CONFIRM_SECONDS = 2.0, 5.0
-HISTORY_LINES = 2000  # a long dialog's head is above the pane
 _PANE = "Open its pane"
 
 
@@ -98,10 +97,10 @@ class KeyDialogs(Dialogs):
     async def _await_front(self, asker: ClaudeObserver, id: str) -> tuple[Dialog, Call]:
         deadline = time.monotonic() + OPEN_SECONDS
         while time.monotonic() < deadline:
-            calls, shown = await _open_calls(asker), await self._look()
-            if shown and self._asker(shown) is asker and dialog.match(shown, calls) == id:
+            shown = await self._look()
+            if shown and (found := await self._identify(shown)) and found[:2] == (asker, id):
                 if (deaf := self._front[1] + DEAF_SECONDS - time.monotonic()) <= 0:
-                    return shown, calls[id]
+                    return shown, found[2]
                 await asyncio.sleep(deaf)
                 deadline += deaf
             else:
@@ -142,17 +141,27 @@ class KeyDialogs(Dialogs):
         if self._hooked() and len(self._askers()) == 1:
             return True
         shown = await self._look()
-        asker = self._asker(shown) if shown else observer
-        if asker is None or (asker is observer and self._feed.agent.origin == "own"):
+        found = await self._identify(shown) if shown else None
+        calls = {} if found else await _open_calls(observer)
+        if [call.name for call in calls.values()] == [PLAN]:
+            found = observer, *calls.popitem()
+        if found is None or not self._waiting() or self._pressing.locked():
             return False
-        calls = await _open_calls(asker)
-        id = dialog.match(shown, calls) if shown else None
-        if id is None and asker is observer and [call.name for call in calls.values()] == [PLAN]:
-            (id,) = calls
-        if id is None or not self._waiting() or self._pressing.locked() or not asker.feed.agent.live:
-            return False
-        self.ask(asker, id, calls[id])
+        asker, id, call = found
+        if asker not in self._askers().values() or asker.feed.agent.origin == "own":
+            return False  # it has gone meanwhile, or its hook will ask
+        self.ask(asker, id, call)
         return not self._port.logged(f"pressed:{id!a}")
+
+    async def _identify(self, shown: Dialog) -> tuple[ClaudeObserver, str, Call] | None:
+        """Who asks, and about which call. Without its head, only one agent's call may fit a dialog."""
+        found = []
+        for name, asker in self._askers().items():
+            if name == shown.asker or not shown.head:
+                calls = await _open_calls(asker)
+                if id := dialog.match(shown, calls):
+                    found.append((asker, id, calls[id]))
+        return found[0] if len(found) == 1 else None
 
     def _withdraw_answered(self) -> None:
         """A teammate's transcript may show the answer only when its tool has finished."""
@@ -189,9 +198,6 @@ class KeyDialogs(Dialogs):
                 askers[agent.name] = driver
         return askers
 
-    def _asker(self, shown: Dialog) -> ClaudeObserver | None:
-        return self._askers().get(shown.asker)
-
     def _unheld(self) -> list[tuple[ClaudeObserver, Decision]]:
         """The teammates' prompts that only this pane can answer."""
         if not self._port.room.decisions:
@@ -201,7 +207,7 @@ class KeyDialogs(Dialogs):
 
 
 def _dialog_in(pane: tmux.Pane) -> Dialog | None:
-    return dialog.parse(tmux.capture(pane)) or dialog.parse(tmux.capture(pane, history=HISTORY_LINES))
+    return dialog.parse(tmux.capture(pane))
 
 
 async def _open_calls(asker: ClaudeObserver) -> dict[str, Call]:

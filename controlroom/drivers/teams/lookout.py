@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,13 @@ class Lookout:
             ):
                 return False
             self._asked_for.add(name)
+            self._catalog.scan()
+            config, info = self._catalog.configs.get(name), self._port.room.info
+            cwd = config.cwd if config else (self._port.recall(f"team:{name}") or {}).get("cwd")
+            if not (
+                self._here(cwd) or name in info.visiting or (name in self.teams and self.teams[name].live)
+            ):
+                self._port.put(replace(info, visiting=[*info.visiting, name]))
             await self.look()
         return True
 
@@ -171,6 +179,8 @@ class Lookout:
         each.team, team = name, self._team(name) if name else None
         if not each.own:
             await self.sessions.place(each, team)
+        if name in (info := self._port.room.info).visiting and self._here(each.cwd):  # resumed here
+            self._port.put(replace(info, visiting=[other for other in info.visiting if other != name]))
         if team and (driver := self.sessions.driver(each)) and driver is not team.driver:
             team.led_by(driver)
         elif team and each.session:

@@ -58,10 +58,7 @@ class TeammateDriver(ClaudeObserver):
         self.report()
 
     def on_row(self, row: Row) -> None:
-        past = row.at < self.live_since
-        if self.member.in_process and row.message and row.text and row.message.stop_reason == "end_turn":
-            self.conversation.end_turn(row.at, past=past)
-        if row.blocks("tool_result") and not past and (keys := self._team.keys):
+        if row.blocks("tool_result") and row.at >= self.live_since and (keys := self._team.keys):
             keys.settled()
 
     def hear(self, trace: Trace, *, waiting: bool) -> None:

@@ -1,0 +1,97 @@
+"""Telling which call a dialog asks about, and which digit answers it."""
+
+import pytest
+
+from controlroom.drivers.base import Answer
+from controlroom.drivers.claude.tools import Call
+from controlroom.drivers.teams import dialog
+from controlroom.errors import Refused
+
+USUAL = ("Yes", "Yes, and switch to auto mode", "No")
+
+
+def shown(head, body, options=USUAL):
+    listed = [f" {'❯' if number == 1 else ' '} {number}. {label}" for number, label in enumerate(options, 1)]
+    indented = [[f" {line}" for line in part] for part in (head, body)]
+    lines = [
+        "● Earlier",
+        "─" * 40,
+        *indented[0],
+        "╌" * 40,
+        *indented[1],
+        "╌" * 40,
+        " Do you want to proceed?",
+    ]
+    return dialog.parse([*lines, *listed, " tab to amend · esc to cancel", ""])
+
+
+def bash(command):
+    return Call("Bash", {"command": command})
+
+
+def test_a_command_matches_only_whole_however_it_is_wrapped():
+    found = shown(["Bash command · from the bob", "agent", "Tidy"], ["│ touch one", "│  two", "│ ls"])
+    assert found.asker == "bob"
+    calls = {"a": bash("touch one"), "b": bash("touch one two\nls"), "c": bash("touch one two\nls; rm x")}
+    assert dialog.match(found, calls) == "b"
+    assert dialog.match(found, {"d": Call("Monitor", calls["b"].input)}) is None
+
+
+def test_calls_that_look_alike_match_only_if_they_are_equal():
+    found = shown(["Bash command"], ["rm -r / tmp"])
+    assert dialog.match(found, {"a": bash("rm -r /tmp"), "b": bash("rm -r / tmp")}) is None
+    assert dialog.match(found, {"a": bash("rm -r / tmp"), "b": bash("rm -r / tmp")}) == "a"
+
+
+def test_a_change_matches_by_file_and_text():
+    found = shown(["Edit file", "src/old.txt"], ["1  one", "2 -two", "2 +deux"])
+    edit = {"file_path": "/p/src/old.txt", "old_string": "two", "new_string": "deux"}
+    others = [edit | {"file_path": "/p/xsrc/old.txt"}, edit | {"new_string": "zwei"}]
+    assert (
+        dialog.match(found, {str(n): Call("Edit", given) for n, given in enumerate([*others, edit])}) == "2"
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "allow", "key"),
+    [
+        (USUAL, True, "1"),
+        (USUAL, False, "3"),
+        (("No", "Yes, and switch to auto mode", "Yes"), True, "3"),
+        (("Yes", "Yes, always", "Yes, and switch to auto mode", "No"), False, "4"),
+        (("Yes, and switch to auto mode", "No"), True, None),
+        (("Yes", "No, and never ask again"), False, None),
+    ],
+)
+def test_the_option_is_chosen_by_its_label(options, allow, key):
+    found = shown(["Bash command"], ["ls"], options)
+    if key:
+        assert found.key_for(bash("ls"), Answer(allow=allow)) == key
+    else:
+        with pytest.raises(Refused, match="nothing was pressed"):
+            found.key_for(bash("ls"), Answer(allow=allow))
+
+
+def test_an_agents_text_cannot_pose_as_the_options_or_the_asker():
+    found = shown(["Bash command", "Tidy · from the eve agent"], ["╌" * 40, "❯ 1. No", "  2. Yes"])
+    assert found.key_for(bash("ls"), Answer(allow=True)) == "1"
+    assert found.asker is None
+
+
+def test_a_dialog_taller_than_its_pane_matches_a_file_by_its_end_but_no_command():
+    foot = [" ❯ 1. Yes", "   2. No", " ↑ 44 more lines", " tab to amend · esc to cancel", "────── solo ─"]
+    found = dialog.parse([" 8 eight", " 9 nine", "╌" * 40, " Do you want to create new.txt?", *foot])
+    write = {"file_path": "/p/new.txt", "content": "seven\neight\nnine"}
+    others = [write | {"file_path": "/p/old.txt"}, write | {"content": "eight\nten"}]
+    assert (
+        dialog.match(found, {str(n): Call("Write", given) for n, given in enumerate([*others, write])}) == "2"
+    )
+    found = dialog.parse([" │ ls", "╌" * 40, " Do you want to proceed?", *foot])
+    assert dialog.match(found, {"a": bash("ls")}) is None
+
+
+def test_a_pane_with_no_dialog_at_its_foot_has_none():
+    assert (
+        dialog.parse(["─" * 40, " Bash command", " ❯ 1. Yes", " esc to cancel", "─" * 40, "❯ ", "─" * 40])
+        is None
+    )

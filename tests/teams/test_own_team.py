@@ -1,0 +1,54 @@
+"""`teams = true` on one of the room's own agents."""
+
+import pytest
+
+from controlroom.host.processes import Process
+from tests.harness import tool
+from tests.teams.native import MODES, TOOLS, decisions, send, spawn, statuses
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_our_agents_teammates_are_shown_asked_about_gated_and_guarded(sandbox, model, mode):
+    task = tool("TaskCreate", subject="Report", description="d", metadata={"outputs": ["report.md"]})
+    complete = tool("TaskUpdate", taskId="1", status="completed")
+    model.on(None, "Form a team", TOOLS, task, spawn("bob"), "Formed.")
+    model.on(None, "idle_notification", "Heard a teammate.")
+    model.on(
+        None,
+        "You are bob.",
+        TOOLS,
+        tool("TaskUpdate", taskId="1", owner="bob", status="in_progress"),
+        send("stranger", "Psst"),
+        complete,
+        tool("Bash", command="echo done > report.md"),
+        complete,
+        "Reported.",
+    )
+    sandbox.up(
+        f'[agents.coordinator]\nrole = "coordinator"\nteams = true\nargs = ["--teammate-mode", "{mode}"]\n'
+    )
+    sandbox.wait_status("coordinator", "idle")
+    sandbox.controlroom("say", "Form a team")
+
+    (decision,) = sandbox.wait_for(
+        lambda: [d for d in decisions(sandbox).values() if d["kind"] == "permission"]
+    )
+    assert (decision["agent"], decision["details"]) == ("bob", "echo done > report.md")
+    assert [task["status"] for task in sandbox.status()["tasks"]] == ["in_progress"]
+    assert any(
+        "report.md" in text and "missing" in text for r in model.requests for text in r.results.values()
+    )
+    assert model.seen(None, "messages go through the controlroom tool")
+    sandbox.controlroom("decide", decision["id"], "allow")
+
+    sandbox.wait_for(lambda: model.seen("coordinator", "Reported."))
+    sandbox.wait_for(lambda: statuses(sandbox) == {"coordinator": "idle", "bob": "idle"})
+    bob, status = sandbox.agent("bob"), sandbox.status()
+    assert (bob["role"], bob["reports_to"]) == ("teammate", "coordinator")
+    assert [(task["status"], task["verified"]) for task in status["tasks"]] == [("completed", True)]
+    assert [data["text"] for *_, data in sandbox.call("history", view="chat")] == ["Form a team", "Formed."]
+    assert status["alerts"] == status["decisions"] == []
+
+    sandbox.controlroom("down")
+    sandbox.wait_for(lambda: statuses(sandbox) == {"coordinator": "stopped", "bob": "stopped"})
+    assert not (bob["pid"] and Process.find(bob["pid"]))
