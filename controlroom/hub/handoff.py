@@ -29,7 +29,9 @@ _AFRESH: dict[str, Any] = {
 
 def begin(hub: "Hub", task: Task, owner: str, *, unassigned: bool = False) -> Task:
     """Puts a task in its owner's hands."""
-    now = time.time()
+    now, branch = time.time(), hub.room.agents[owner].branch
+    # Every file in another worktree was written as that was checked out, which is no work on this task.
+    moved = branch is not None and branch != task.branch
     task = replace(
         task,
         **_AFRESH,
@@ -37,8 +39,9 @@ def begin(hub: "Hub", task: Task, owner: str, *, unassigned: bool = False) -> Ta
         owner=owner,
         unassigned=unassigned,
         attempt=task.attempt + 1,
-        branch=hub.room.agents[owner].branch,
-        first_dispatched_at=task.first_dispatched_at or now,
+        branch=branch,
+        absent=taskfiles.absent_outputs(hub, replace(task, owner=owner)),
+        first_dispatched_at=now if moved else task.first_dispatched_at or now,
         dispatched_at=now,
         told_at=now,
     )

@@ -64,7 +64,13 @@ def missing_inputs(hub: "Hub", task: Task, owner: str | None = None) -> list[str
 def faults(hub: "Hub", task: Task) -> list[str]:
     """What is wrong with each output that does not count."""
     since = task.first_dispatched_at or task.created_at
-    return [f"{path} {fault}" for path in outputs(hub, task) if (fault := _fault(path, since))]
+    # File times can lag the clock, so they decide only for a file that was there before.
+    found = {path: _fault(path, 0 if path in task.absent else since) for path in outputs(hub, task)}
+    return [f"{path} {fault}" for path, fault in found.items() if fault]
+
+
+def absent_outputs(hub: "Hub", task: Task) -> list[str]:
+    return [path for path in outputs(hub, task) if path in task.absent or not os.path.exists(path)]
 
 
 def _fault(path: str, since: float) -> str | None:

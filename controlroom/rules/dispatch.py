@@ -41,7 +41,8 @@ def owner_gone(room: Room, clock: Clock, task: Task, why: str) -> Concern:
         step = f"{'Resume it, or give' if fixes else 'Give'} the task to another agent"
         fixes.append(fix("Give it to another agent", "update_task", id=task.key, owner=""))
     text = f"Nobody is on task {wording.named(task)}: {why}. {step}"
-    return Concern("owner_died", clock.soon, text, task.owner, task.key, fixes=fixes)
+    after = clock.patience if owner and owner.stopped_by == "lead" else clock.soon  # it may be reassigning it
+    return Concern("owner_died", after, text, task.owner, task.key, fixes=fixes)
 
 
 def why_gone(room: Room, key: str) -> str | None:
@@ -192,7 +193,7 @@ class _Round:
         if self.lacking:
             self.clock.wake_in(1)
         for number, task in enumerate(self.lacking):
-            why = f"its input {task.missing[0]} is missing"
+            why = f"its input {task.missing[0].removeprefix(f'{self.room.info.project}/')} is missing"
             yield from _explain([task], why)
             yield Look(task)
             if number < INPUTS_WATCHED:

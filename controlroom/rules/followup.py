@@ -29,7 +29,9 @@ def follow_up(room: Room, clock: Clock) -> Found:
         for task in [t for t in tasks if t.team in leads and not t.checking][:AT_ONCE] if leads else ():
             lead = leads[task.team]
             if why := native.why_gone(room, task):
-                yield owner_gone(room, clock, task, why)
+                # A lead may name an owner first, and spawn it afterwards.
+                if key in room.agents or not routing.is_busy(room, lead):
+                    yield owner_gone(room, clock, task, why)
             else:
                 agent = room.agents.get(key or "", lead)
                 yield from _quiet(room, clock, agent, task, managed=native.is_managed(room, lead))

@@ -153,7 +153,7 @@ def test_chain_wakes_only_the_next_owner_and_notify_waits_for_a_release(sandbox)
     sandbox.write("schema.sql", "create table")
     done(api, "1", reason="Two tables")
 
-    assert sandbox.wait_for(lambda: task(sandbox, "2")["waiting"]).endswith("/style.md is missing")
+    assert sandbox.wait_for(lambda: task(sandbox, "2")["waiting"]) == "its input style.md is missing"
     assert sandbox.agent("docs")["status"] == "stopped"
     sandbox.write("style.md", "Be brief")
     sandbox.wait_for(lambda: task(sandbox, "2")["status"] == "in_progress")
@@ -196,6 +196,18 @@ def test_a_task_in_a_worktree_is_verified_there_and_merged_before_the_next(sandb
     sandbox.wait_for(lambda: task(sandbox, "2")["status"] == "in_progress")
     brief = letter(Puppet(sandbox, "docs"))
     assert "branch controlroom/api" in brief and f"- {tree}/api.py" in brief
+
+
+def test_files_that_a_new_worktree_brings_do_not_count_as_written(sandbox):
+    sandbox.write("api.py", "pass")
+    sandbox.run("sh", "-c", "git init -q && git add . && git commit -qm Start")
+    sandbox.up(team(api="worktree = true"))
+    sandbox.call("create_task", subject="Mend", owner="coordinator", outputs=["api.py"])
+    sandbox.wait_for(lambda: task(sandbox, "1")["attempt"] == 1)
+    sandbox.call("update_task", id="1", owner="api")
+    sandbox.wait_for(lambda: task(sandbox, "1")["attempt"] == 2)
+    with pytest.raises(Refused, match="was not written since"):
+        done(Puppet(sandbox, "api"), "1")
 
 
 ARTICLE = f"""

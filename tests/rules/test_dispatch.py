@@ -197,7 +197,7 @@ def test_a_task_whose_input_is_missing_says_so_and_holds_up_nothing(world):
     world.agent("api")
     first = world.task("1", "api", missing=["/p/spec.md"])
     world.task("2", "api")
-    assert handed(world) == {"2": "api"} and waiting(world, "1") == "its input /p/spec.md is missing"
+    assert handed(world) == {"2": "api"} and waiting(world, "1") == "its input spec.md is missing"
     assert [action.task.id for action in world.did(Look, 1)] == ["1"]
     world.set(first, missing=[])
     assert handed(world) == {"1": "api"}

@@ -190,6 +190,15 @@ def test_a_left_over_team_and_a_lone_session_raise_nothing(world):
     assert world.alerts(200) == []
 
 
+def test_a_lead_may_name_an_owner_before_it_spawns_it(world):
+    (lead,) = world.team(origin="own")
+    world.set(lead, status="working")
+    world.task("1", "t/alice", team="t", status="in_progress")
+    assert world.alerts(100) == []
+    world.set(lead, status="idle")
+    assert world.alerts(3) == ["owner_died"]
+
+
 def test_native_tasks_that_wait_for_busy_teammates_are_healthy(world):
     _, alice = world.team("alice", origin="own")
     world.set(alice, status="working")

@@ -140,6 +140,14 @@ def test_silence_is_caught_on_the_screen_and_a_draft_keeps_a_worker(sandbox, mod
     sandbox.wait_status("api", "stopped")
 
 
+def test_hooks_that_a_setting_turned_off_are_noticed(sandbox, model):
+    sandbox.write(".claude/settings.json", {"disableAllHooks": True})
+    model.on("coordinator", "Hello", "Hello to you")
+    sandbox.up("[agents.coordinator]")
+    sandbox.call("say", text="Hello")
+    sandbox.wait_for(lambda: "hooks_silent" in alerts_ever(sandbox))
+
+
 RELAY = """
 while mail=$(controlroom read --wait); do
     for id in $(printf '%s\\n' "$mail" | sed -n 's/^Task \\([0-9]*\\): .*/\\1/p'); do

@@ -62,7 +62,7 @@ def request_left_by_an_agent_that_waits_on_nothing(world):
     return lambda: world.set(request, state="answered")
 
 
-@raises("task_not_started", 3, "Task 1 (Step 1)", "/p/spec.md is missing")
+@raises("task_not_started", 3, "Task 1 (Step 1)", "spec.md is missing")
 def missing_input(world):
     task = world.task("1", "coordinator", missing=["/p/spec.md"])
     return lambda: world.set(task, missing=[])
@@ -99,7 +99,7 @@ def owner_dies(world):
     return lambda: world.set(api, status="starting")
 
 
-@raises("owner_died", 3, "its lead stopped api")
+@raises("owner_died", 60, "its lead stopped api")
 def owner_stopped_in_the_middle(world):
     world.agent("api", status="stopped", stopped_by="lead")
     task = world.task("1", "api", status="in_progress")

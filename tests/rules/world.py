@@ -16,7 +16,7 @@ class World:
 
     def __init__(self, **info):
         self.now = START
-        self.room = Room([Info(**{"up": True} | info)])
+        self.room = Room([Info(**{"up": True, "project": "/p"} | info)])
         self.engine = Engine(self.room, self.now, self._fail)
         self._ids = itertools.count(1)
         self.agent("main", role="main", parent=None)
