@@ -49,7 +49,10 @@ def doctor(as_json: bool, fix: bool, yes: bool) -> None:
     project = paths.find_project()
     found = examine(project, os.environ)
     if fix:
-        if not (changes := findings.plan(mend for finding in found for mend in finding.mends)):
+        changes, left_out = findings.plan_possible(found)
+        for reason in left_out:
+            click.echo(visible(f"Not mended. {reason}"), err=as_json)
+        if not changes:
             click.echo("Nothing that --fix can mend.", err=as_json)
         elif offer(changes, project, yes=yes, err=as_json):
             found = examine(project, os.environ)
@@ -65,7 +68,10 @@ def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False)
     """Shows changes to the user's files and, if the user agrees, writes them. Returns whether it did."""
     from controlroom.host import edits
 
+    if Path.cwd() != project:
+        click.echo(visible(f"In {project}:"), err=err)
     for change in changes:
+        edits.require_writable(change)
         show_diff(change.diff(project), err=err)
     try:
         agreed = yes or click.confirm("Write these changes?", err=err)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from controlroom.config import Template
@@ -36,15 +37,14 @@ def missing(project: Path) -> list[str]:
     return [name for name, files in places.items() if not any(_holds_text(project / file) for file in files)]
 
 
-def loads_rules(survey: Survey, folder: Path) -> bool:
-    """Whether one of a folder's own files for Claude Code is its AGENTS.md, imports it or holds a copy."""
+def loads_rules(survey: Survey, folder: Path, text: str) -> bool:
+    """Whether a folder's own files for Claude Code bring in its AGENTS.md, or hold a copy of that text."""
     rules = folder / "AGENTS.md"
     rule_files = [*folder.glob(".claude/rules/**/*.md")]
     loaded = imports.reached([*imports.claude_files(folder), *rule_files], survey.home)
     if Path(os.path.realpath(rules)) in loaded:
         return True
-    text = imports.text_of(rules).strip()
-    return bool(text) and any(text in imports.text_of(file) for file in loaded)
+    return any(text.strip() in imports.text_of(file) for file in loaded)
 
 
 def import_rules(survey: Survey, folder: Path) -> Mend:
@@ -65,18 +65,26 @@ def import_rules(survey: Survey, folder: Path) -> Mend:
     return Mend(file, change)
 
 
+def _current_rules(survey: Survey, folder: Path) -> str:
+    """The text of a folder's AGENTS.md, with the project's generated block brought up to date."""
+    text = imports.text_of(folder / "AGENTS.md")
+    if folder == survey.project and rulebook.find(text) and survey.config_read:
+        return rulebook.refreshed(text, survey.config)
+    return text
+
+
 def _block(survey: Survey) -> Iterator[Finding]:
     file = survey.project / "AGENTS.md"
     text = imports.text_of(file)
     try:
-        stale = rulebook.find(text) and survey.config_read and rulebook.refreshed(text, survey.config) != text
+        fresh = _current_rules(survey, survey.project)
     except Refused as error:
         message = f"AGENTS.md: {error}"
         yield Finding(
             "docs_incomplete", "warning", file, message, "Correct that, then run `controlroom init`"
         )
         return
-    if stale:
+    if fresh != text:
         yield Finding(
             "docs_incomplete",
             "warning",
@@ -97,7 +105,9 @@ def _not_loaded(survey: Survey, folder: Path) -> Iterator[Finding]:
     if folder == survey.project:
         for parent in folder.parents:
             rivals += [f for f in imports.claude_files(parent) if f.parent != paths.claude_home(survey.env)]
-    if rivals and not _loads_both(survey) and not loads_rules(survey, folder):
+    with suppress(Refused):
+        text = _current_rules(survey, folder)  # a copy of a stale block would be left behind by --fix
+    if rivals and not _loads_both(survey) and not loads_rules(survey, folder, text):
         mend = import_rules(survey, folder)
         yield Finding(
             "docs_incomplete",

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from controlroom.errors import Refused
 from controlroom.host import edits
 
 Severity = Literal["error", "warning", "info"]
@@ -44,6 +45,22 @@ class Finding:
 
 def by_severity(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding.severity))
+
+
+def plan_possible(findings: Iterable[Finding]) -> tuple[list[edits.Edit], list[str]]:
+    """The edits that mend findings, and the reason for each file that has to be left out."""
+    by_file: dict[str, list[Mend]] = {}
+    for mend in (mend for finding in findings for mend in finding.mends):
+        by_file.setdefault(os.path.realpath(mend.path), []).append(mend)
+    possible, reasons = [], []
+    for mends in by_file.values():
+        try:
+            for edit in plan(mends):
+                edits.require_writable(edit)
+                possible.append(edit)
+        except Refused as error:
+            reasons.append(str(error))
+    return possible, reasons
 
 
 def plan(mends: Iterable[Mend]) -> list[edits.Edit]:

@@ -34,6 +34,7 @@ _HANDLERS: dict[str, tuple[tuple[str, ...], dict[str, type]]] = {
     "agent": (("prompt",), {"model": str}),
     "mcp_tool": (("server", "tool"), {"input": dict}),
 }
+_REMARK = re.compile(r"id|name|description|comment|[_$/].*")
 _EXAMPLE = '{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}'
 
 
@@ -90,7 +91,10 @@ class _File:
             yield from self.listed((*place, "hooks"), group["hooks"], self.handler)
         elif isinstance(group, str) or _is_handler(group):
             yield from self.handler(place, group)
-            yield self.misshapen(place, "is in the old flat format", f"Nest it, as in {_EXAMPLE}", _nested)
+            # Such a key may be meant to narrow the hook or turn it off, and nested it would always run.
+            foreign = ", ".join(f'"{key}"' for key in _foreign_keys(_typed(group)))
+            fix = f"Nest it, as in {_EXAMPLE}" + f". Claude Code ignores its {foreign}" * bool(foreign)
+            yield self.misshapen(place, "is in the old flat format", fix, None if foreign else _nested)
         else:
             yield self.misshapen(place, 'has no "hooks" list', f"Write it as {_EXAMPLE}")
 
@@ -176,6 +180,12 @@ def _field_faults(hook: dict[str, Any], kind: str) -> Iterator[tuple[str, str]]:
             yield key, 'must be "bash" or "powershell"'
         elif key == "url" and not re.match(r"\s*[A-Za-z][\w+.-]*:", value):
             yield key, "must be a whole URL"
+
+
+def _foreign_keys(flat: dict[str, Any]) -> list[str]:
+    needed, optional = _HANDLERS.get(str(flat["type"]), (tuple(flat), {}))
+    known = {"type", "matcher", *needed, *optional, *_COMMON}
+    return [key for key in flat if key not in known and not _REMARK.fullmatch(key)]
 
 
 def _meant_as_milliseconds(timeout: object) -> bool:

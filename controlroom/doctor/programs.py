@@ -36,6 +36,10 @@ def check(survey: Survey) -> Iterator[Finding]:
             fix = f"Create it, or correct `dir` in {survey.config_file.name}"
             yield Finding("agent_dir", "error", survey.config_file, message, fix, stops_up=True)
             continue
+        if member.cli == "claude" and {"-p", "--print"} & set(member.args):
+            message = f"--print makes {name} non-interactive, so it ends at once and forms no team"
+            fix = "Take it out of `args`"
+            yield Finding("team_not_formed", "error", survey.config_file, message, fix, (), _leads(member))
         program = member.command[0] if member.command else member.cli
         if "/" in program and member.worktree:
             continue  # its `setup` may make it
@@ -49,7 +53,7 @@ def _program(survey: Survey, program: str, members: list[tuple[str, Template]]) 
     asked = [
         (name, member) for name, member in members if isinstance(member, AgentConfig) or member != Template()
     ]
-    leads = [name for name, member in members if isinstance(member, AgentConfig) and member.role != "worker"]
+    leads = [name for name, member in members if _leads(member)]
     vital = program == "tmux" or bool(leads)
     names = ", ".join(leads or [name for name, _ in members]) or "the room"
     file = survey.config_file if members and survey.configured else None
@@ -64,6 +68,10 @@ def _program(survey: Survey, program: str, members: list[tuple[str, Template]]) 
             message = f"{program} {'.'.join(map(str, found))} {lack}; it should be {oldest} or later"
             breaks = program != "claude"
             yield Finding("missing_program", "error", file, message, fix, stops_up=vital and breaks)
+
+
+def _leads(member: Template) -> bool:
+    return isinstance(member, AgentConfig) and member.role != "worker"
 
 
 def installed(program: str, env: Mapping[str, str]) -> str | None:

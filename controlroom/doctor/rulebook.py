@@ -9,6 +9,8 @@ from controlroom.errors import Refused
 BEGIN = "<!-- controlroom:begin (made from controlroom.toml; `controlroom init` rewrites it) -->"
 END = "<!-- controlroom:end -->"
 _MARKER = re.compile(r"^[ \t]*<!--\s*controlroom:(begin|end)\b.*?-->", re.MULTILINE)
+_FENCED = r"^[ \t]*(?P<fence>```+|~~~+)[^`\n]*\n(?s:.*?)^[ \t]*(?P=fence)"
+_ITEM = re.compile(r".+(?:\n[ \t]+(?![*+-] |\d+\. )\S.*)*\n?")  # a line, with those that a formatter wrapped
 
 _DUTIES = {
     "main": "Talks with the user and clarifies what they want. Edits nothing. "
@@ -17,6 +19,13 @@ _DUTIES = {
     "Output: merged and checked work, and a short report.",
     "worker": "Output: the files that its task lists as outputs, and a reply to whoever asked.",
 }
+# The items that depend on the config, as `_bare` leaves them.
+_SHAPES = (
+    r"`[^`]+`\(.*Output:(aself-containedrequestto`[^`]+`|merged.*report|thefiles.*asked)\.",
+    r"A?`[^`]+`reportsto(`[^`]+`|theuser|whoeverstartedit)(;peers:.*`)?\.",
+    r"Ataskcompletesonlyif.*`\.|Pipeline`.*`:",
+    r"`[^`]+`(,oncetheuseragrees,)?((reads|writes|mustpass)`.*`|doesitsstep)\.",
+)
 
 
 def block(config: Config) -> str:
@@ -27,7 +36,8 @@ def block(config: Config) -> str:
 
 def find(text: str) -> tuple[int, int] | None:
     """Where the block is, markers included. Refuses if it is not clear where it ends."""
-    markers = list(_MARKER.finditer(text))
+    prose = re.sub(_FENCED, lambda code: " " * len(code[0]), text, flags=re.MULTILINE)
+    markers = list(_MARKER.finditer(prose))
     if not markers:
         return None
     if [marker[1] for marker in markers] != ["begin", "end"]:
@@ -42,7 +52,20 @@ def refreshed(text: str, config: Config) -> str:
     if (span := find(text)) is None:
         return appended(text, fresh)
     start, end = span
-    return text if _bare(text[start:end]) == _bare(fresh) else text[:start] + fresh + text[end:]
+    if _bare(text[start:end]) == _bare(fresh):
+        return text
+    return text[:start] + "\n\n".join(filter(None, [fresh, _users_own(text[start:end], fresh)])) + text[end:]
+
+
+def _users_own(old: str, fresh: str) -> str:
+    """What no config would put into a block. Rendered Markdown hides the markers, so people add to it."""
+    current = _bare(fresh)
+
+    def unless_generated(item: re.Match[str]) -> str:
+        bare = _bare(item[0])
+        return "" if bare in current or any(re.fullmatch(shape, bare) for shape in _SHAPES) else item[0]
+
+    return re.sub(r"\n{3,}", "\n\n", _ITEM.sub(unless_generated, _MARKER.sub("", old))).strip("\n")
 
 
 def appended(text: str, paragraph: str) -> str:

@@ -17,6 +17,7 @@ from controlroom.doctor.survey import Seat, Survey
 
 PROJECT_DIR = "CLAUDE_PROJECT_DIR"
 _SOMEONES_HOME = r"/(?:home|Users)/(?!linuxbrew/|Shared/)\w[\w.-]*(?=/)|[A-Z]:[\\/]+Users"
+_NOT_SHELL = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _ON_EVERY_MACHINE = re.compile(r"/(usr|s?bin|opt|etc|nix|snap|System|Library|Applications|home/linuxbrew)/")
 
 
@@ -97,6 +98,9 @@ class _Hook:
             return "which does not exist", "Create it, correct the path, or remove the hook", ()
         if script.direct and os.path.isdir(path):
             return "which is a folder", "Name the script inside it", ()
+        if script.direct and path.suffix in _NOT_SHELL and _first_line(path)[:2] not in (b"#!", b""):
+            fix = "Put its interpreter before it in the hook, or make #! the first two bytes of the file"
+            return "which does not start with #!, so the shell would take it for a shell script", fix, ()
         if script.direct and not os.access(path, os.X_OK):
             return "which is not executable", f"chmod +x {shlex.quote(str(path))}", (Mend(path),)
         if script.direct and re.fullmatch(rb"#!.*\r\n", _first_line(path)):
@@ -114,7 +118,7 @@ class _Hook:
         pattern = (
             rf"(?<![\w./}}~*:-])(?<![\w}})][\"'])(?:{'|'.join(own)}|{_SOMEONES_HOME})(?![\w.-])[^\s\"';|&)]*"
         )
-        line = " ".join(self.argv)
+        line = shell.local_part(" ".join(self.argv))
         named = re.findall(pattern, line) or [
             value
             for script in self.scripts()
@@ -144,13 +148,16 @@ class _Hook:
             fields = {"command": command, "args": args}
         else:
             line = self.hook["command"]
+            local = shell.local_part(line)
             for word in reversed(list(shell.words(line, self.env))):
                 raw = line[word.start : word.end]
                 # Any further variable would be frozen at the value that it has now.
-                literal = raw.lstrip("\"'").startswith("/") and "$" not in raw
-                unquoted = word.splits and raw.count("$") == 1
-                if word.value and (literal or unquoted) and (better := self.portable(word.value)):
-                    line = line[: word.start] + better + line[word.end :]
+                literal = local[word.start : word.end].lstrip("\"'").startswith("/") and "$" not in raw
+                if word.splits and raw.count("$") == 1:
+                    raw = re.sub(r"\$(\w+|\{.*?\})", r'"\g<0>"', raw)
+                elif literal and word.value:
+                    raw = self.portable(word.value) or raw
+                line = line[: word.start] + raw + line[word.end :]
             fields = {"command": line}
         if not self.layer.path or self.layer.scope == "managed" or self.hook == self.hook | fields:
             return ()
@@ -165,14 +172,13 @@ class _Hook:
         return (Mend(self.layer.path, change, len(self.place) + 1),)
 
     def portable(self, value: str, in_shell: bool = True) -> str | None:
-        path = self.counterpart(Path(value)) or Path(value)
+        path = Path(value)
+        # Any other path that is not there yet may be a file that the hook writes.
+        if re.match(_SOMEONES_HOME, value) or any(script.path == path for script in self.scripts()):
+            path = self.counterpart(path) or path
         for variable, base in ((PROJECT_DIR, self.seat.folder), ("HOME", self.survey.home)):
             # The user's own settings serve every project, so they cannot lean on this one.
-            if (
-                variable == PROJECT_DIR
-                and self.layer.scope == "user"
-                and path.is_relative_to(self.survey.home)
-            ):
+            if variable == PROJECT_DIR and self.layer.scope == "user":
                 continue
             if base.name and path.is_relative_to(base) and (in_shell or variable == PROJECT_DIR):
                 rest = str(path).removeprefix(str(base)) + "/" * value.endswith("/")

@@ -33,6 +33,10 @@ _INTERPRETER = re.compile(
 _INLINE = re.compile(rf"{_SHELLS}( -[euxl]+)* -[euxl]*c ")
 _HARMLESS = ("echo", "printf", "cat", "set", "true", "sleep")
 _BRANCHES = (None, "if", "case", "for", "while", "until", "test", "!")
+_FOREIGN = re.compile(
+    rf"(?<![^\s;&|('\"])(?:docker(?:-compose)?|podman|kubectl|ssh|[ef]?grep|rg)(?:[ \t]+(?:{_PART})+)+"
+)
+_FAILS = re.compile(r"\s*(\{[^{}]*)?\bexit +[1-9]")
 _FOLDERS = re.compile(r"\$\{?(CLAUDE_PROJECT_DIR|HOME|PWD)\b")
 
 
@@ -49,7 +53,7 @@ class Script:
     word: Word
     path: Path
     direct: bool  # it is started as a program, so it needs the run bit
-    optional: bool  # the command line goes on with || if it fails
+    optional: bool  # the command line is written to do without it
 
 
 def words(line: str, env: Mapping[str, str]) -> Iterator[Word]:
@@ -60,10 +64,15 @@ def words(line: str, env: Mapping[str, str]) -> Iterator[Word]:
             yield Word(token.start(), position, *_expand(token[0], env))
 
 
+def local_part(line: str) -> str:
+    """The line with blanks for the commands whose paths may be patterns, or in a container or on a server."""
+    return _FOREIGN.sub(lambda command: " " * len(command[0]), line)
+
+
 def scripts(line: str, env: Mapping[str, str], cwd: Path) -> Iterator[Script]:
     env = dict(env)
     home: Path | None = None  # of the last script
-    for command, operator in _commands(line, env):
+    for command, operator, _ in _commands(line, env):
         while command and (set_to := _ASSIGNMENT.match(line, command[0].start)):
             env.pop(set_to[0][:-1], None)
             command = command[1:]
@@ -78,7 +87,7 @@ def scripts(line: str, env: Mapping[str, str], cwd: Path) -> Iterator[Script]:
             continue
         if name in _BRANCHES:
             return
-        found = list(scripts_of(command, env, cwd, optional=operator == "||"))
+        found = list(scripts_of(command, env, cwd, _tolerated(line[command[0].start :])))
         # An earlier step may write the file that it names, and an earlier script may build one elsewhere.
         earlier = line[: command[0].start]
         if any(script.path.name in earlier or home not in (None, script.path.parent) for script in found):
@@ -88,6 +97,16 @@ def scripts(line: str, env: Mapping[str, str], cwd: Path) -> Iterator[Script]:
             return
         if found and operator != "|":
             home = found[-1].path.parent
+
+
+def _tolerated(line: str) -> bool:
+    """Whether a line has a way on if its first command fails: `a && b || true`, or `a 2>/dev/null; b`."""
+    for _, operator, end in _commands(line, {}):
+        if operator == "||":
+            return not _FAILS.match(line, end)
+        if operator not in ("&&", "|"):
+            return bool(line[end:].strip() and re.search(r"2> ?/dev/null|/dev/null 2>&1", line[:end]))
+    return False
 
 
 def scripts_of(command: list[Word], env: Mapping[str, str], cwd: Path, optional: bool) -> Iterator[Script]:
@@ -100,36 +119,42 @@ def scripts_of(command: list[Word], env: Mapping[str, str], cwd: Path, optional:
     outline = " ".join(value.replace(" ", "_") for value in values)
     if wrapper := _WRAPPER.match(outline):
         rest = command[wrapper[0].count(" ") :]
-        while rest and _ASSIGNMENT.match(rest[0].value or ""):
-            rest = rest[1:]
+        while rest and (set_to := _ASSIGNMENT.match(rest[0].value or "")):
+            env, rest = _without(env, set_to[0][:-1]), rest[1:]
         yield from scripts_of(rest, env, cwd, optional)
     elif inline := _INLINE.match(outline):
+        if re.search(r" -\w*l", inline[0]):
+            env = _without(env, "PATH")  # a login shell sets its own
         for inner in scripts(command[inline[0].count(" ")].value or "", env, cwd):
             yield Script(inner.word, inner.path, inner.direct, optional or inner.optional)
     elif interpreter := _INTERPRETER.match(outline):
         word = command[interpreter[0].count(" ")]
         if word.value and _SCRIPT_NAME.search(word.value) and ":" not in word.value:
             yield Script(word, cwd / word.value, False, optional)
-    elif "/" not in program and _SCRIPT_NAME.search(program):
-        on_path = (Path(folder, program) for folder in env.get("PATH", "").split(os.pathsep))
+    elif "/" not in program and _SCRIPT_NAME.search(program) and "PATH" in env:
+        on_path = (cwd / folder / program for folder in env["PATH"].split(os.pathsep))
         if not any(map(os.path.exists, on_path)):
             yield Script(command[0], Path(program), True, optional)
 
 
-def _commands(line: str, env: Mapping[str, str]) -> Iterator[tuple[list[Word], str]]:
-    """Each simple command with the operator after it, up to the first thing that is not understood."""
+def _without(env: Mapping[str, str], name: str) -> dict[str, str]:
+    return {key: value for key, value in env.items() if key != name}
+
+
+def _commands(line: str, env: Mapping[str, str]) -> Iterator[tuple[list[Word], str, int]]:
+    """Each simple command, the operator after it and where that ends, up to what is not understood."""
     command: list[Word] = []
     position, redirected = 0, False
     while token := _TOKEN.match(line, position):
         position = token.end()
         if token["operator"]:
-            yield command, token[0]
+            yield command, token[0], position
             command = []
         elif token["word"] and not redirected:
             command.append(Word(token.start(), position, *_expand(token[0], env)))
         redirected = bool(token["redirect"] or (redirected and token["gap"]))
     if position == len(line) or line.startswith("<<", position):
-        yield command, ""
+        yield command, "", position
 
 
 def _expand(raw: str, env: Mapping[str, str]) -> tuple[str | None, bool]:

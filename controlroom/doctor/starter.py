@@ -130,7 +130,7 @@ def changes(project: Path, env: Mapping[str, str]) -> list[edits.Edit]:
         if "CLAUDE.md" in documents.missing(project):
             from_there = os.path.relpath(rules, os.path.dirname(os.path.realpath(state.path)))
             mends.append(Mend(state.path, lambda _: _STATE.format(name=project.name, rules=from_there)))
-        elif not documents.loads_rules(survey, project):
+        elif not documents.loads_rules(survey, project, with_rules(imports.text_of(rules))):
             mends.append(state)
     mends.append(Mend(rules, with_rules))
     specialists = (mend for finding in documents.check(survey) for mend in finding.mends)
@@ -183,14 +183,18 @@ def _specialists(project: Path) -> Iterator[Path]:
 
 
 def _free_name(path: Path, taken: set[str]) -> str:
-    short, long = (
-        re.sub(r"[^\w-]+", "-", text).strip("-")[:36] or "agent" for text in (path.name, str(path))
-    )
+    short, long = _name(path.name), _name(str(path))
     name = next(
         n for n in (short, long, *(f"{short}-{i}" for i in range(2, len(taken) + 3))) if n not in taken
     )
     taken.add(name)
     return name
+
+
+def _name(text: str) -> str:
+    """Not by \\w, which in Python takes in signs such as ① that the config's pattern refuses."""
+    spaced = "".join(char if char.isalpha() or char.isdecimal() or char in "_-" else " " for char in text)
+    return "-".join(spaced.split()).strip("-")[:36] or "agent"
 
 
 def _string(text: str) -> str:

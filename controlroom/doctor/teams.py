@@ -13,7 +13,7 @@ from controlroom.doctor.findings import Finding, Severity
 from controlroom.doctor.survey import Survey
 from controlroom.drivers.claude import registry, transcript
 from controlroom.drivers.teams import files, panes
-from controlroom.host import paths, processes
+from controlroom.host import edits, paths, processes
 
 SPAWN_SECONDS = 3  # a teammate is listed a moment before its process exists
 
@@ -31,7 +31,6 @@ def check(survey: Survey) -> Iterator[Finding]:
     sessions = registry.running(home)
     teams = _teams(survey, sessions)
     yield from _misplaced(survey, home)
-    yield from _printing_leads(survey)
     for session in sessions:
         if session.cwd and paths.belongs_to(survey.project, Path(session.cwd)):
             team = next((team for team in teams if team.lead is session), None)
@@ -74,13 +73,6 @@ def _misplaced(survey: Survey, home: Path) -> Iterator[Finding]:
             )
             fix = f"Define the roles in {paths.CONFIG_NAME} or .claude/agents, and remove this file"
             yield Finding("project_team_config", "warning", file, message, fix)
-
-
-def _printing_leads(survey: Survey) -> Iterator[Finding]:
-    for name, member in survey.members():
-        if member.teams and {"-p", "--print"} & set(member.args):
-            message = f"{name} has teams = true, but --print makes it non-interactive, so it forms no team"
-            yield Finding("team_not_formed", "error", survey.config_file, message, "Take it out of `args`")
 
 
 def _without_teammates(
@@ -145,7 +137,7 @@ def _names(members: list[files.Member]) -> str:
 def _mailboxes(team: Team) -> Iterator[Finding]:
     folder = team.file.with_name("inboxes")
     holder = folder if os.path.lexists(folder) else folder.parent
-    if not os.path.isdir(holder) or not _writable(holder):
+    if not os.path.isdir(holder) or not edits.writable(holder):
         message = f"The inboxes of {team.name} cannot be written, so every message fails"
         yield Finding("mailbox", "error", holder, message, "Make this a folder that you can write to")
     for inbox in sorted(filter(files.is_data, files.listing(folder))):
@@ -158,7 +150,7 @@ def _mailboxes(team: Team) -> Iterator[Finding]:
             message = f"{about} cannot be read, so its mail is not delivered: {error}"
             yield Finding("mailbox", "error", inbox, message, "Save what matters from it, then delete it")
             continue
-        if not _writable(inbox):
+        if not edits.writable(inbox):
             yield Finding(
                 "mailbox", "error", inbox, f"{about} is read-only", "Give yourself write permission"
             )
@@ -166,13 +158,6 @@ def _mailboxes(team: Team) -> Iterator[Finding]:
             message = f"{about} holds mail that Claude Code drops undelivered ({'; '.join(faults[:3])})"
             fix = 'Whatever wrote it must give "from", "text" and "timestamp" as text, and "read": false'
             yield Finding("mailbox", "warning", inbox, message, fix)
-
-
-def _writable(path: Path) -> bool:
-    """Root may write anywhere, so the mode counts too."""
-    with suppress(FileNotFoundError):
-        return bool(path.stat().st_mode & 0o222) and os.access(path, os.W_OK)
-    return True
 
 
 def _fault(entry: Any) -> str | None:

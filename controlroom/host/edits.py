@@ -86,8 +86,7 @@ def apply(edits: Sequence[Edit], state: Path) -> Path | None:
     for edit in rewritten:
         if _read_exact(edit.path) != edit.before:
             raise Refused(f"{edit.path} changed meanwhile, so nothing was written; run the command again")
-        if edit.before is not None and not os.access(edit.path, os.W_OK):
-            raise Refused(f"{edit.path} is read-only, so nothing was written")
+        require_writable(edit)
     try:
         backups = _back_up([edit.path for edit in rewritten if edit.before is not None], state)
         for edit in rewritten:
@@ -99,6 +98,21 @@ def apply(edits: Sequence[Edit], state: Path) -> Path | None:
     except OSError as error:
         raise Refused(f"Cannot write {error.filename or 'the change'}: {error.strerror}") from None
     return backups
+
+
+def require_writable(edit: Edit) -> None:
+    """A file is replaced, so its folder must allow that too."""
+    target = Path(os.path.realpath(edit.path))
+    for path in (target, target.parent) if edit.after != edit.before else ():
+        if not writable(path):
+            raise Refused(f"Cannot change {edit.path}: {'it' if path == target else path} is read-only")
+
+
+def writable(path: Path) -> bool:
+    """True also if there is nothing yet. Root may write anywhere, so the mode counts too."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return bool(path.stat().st_mode & 0o222) and os.access(path, os.W_OK)
+    return True
 
 
 def _back_up(paths: list[Path], state: Path) -> Path | None:

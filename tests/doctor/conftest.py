@@ -69,7 +69,7 @@ class Site:
         return doctor.preflight(self.project, config.load(self.project), self.env)
 
     def fix(self):
-        return self._apply(findings.plan(mend for each in self.findings() for mend in each.mends))
+        return self._apply(findings.plan_possible(self.findings())[0])
 
     def init(self):
         return self._apply(starter.changes(self.project, self.env))

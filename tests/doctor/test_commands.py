@@ -81,6 +81,18 @@ def test_the_screen_gets_the_same_findings_as_the_command(sandbox):
     assert sandbox.call("doctor") == {"findings": found}
 
 
+def test_fix_says_where_it_writes_and_goes_on_past_files_that_it_cannot_change(sandbox):
+    sandbox.run("git", "init")
+    flat = {"hooks": {"Stop": ["true"]}}
+    sandbox.write(sandbox.home / ".claude/settings.json", flat).chmod(0o444)
+    sandbox.write("AGENTS.md", "- Rules")
+    (sandbox.project / "CLAUDE.md").write_bytes("café".encode("cp1252"))
+    below = sandbox.write(".claude/settings.json", flat).parent
+    said = sandbox.controlroom("doctor", "--fix", "--yes", cwd=below, check=False).stdout
+    for part in ("read-only", "not UTF-8", f"In {sandbox.project}:", "Wrote .claude/settings.json."):
+        assert part in said
+
+
 def test_text_from_a_file_is_no_terminal_escape(sandbox):
     sandbox.run("git", "init")
     sandbox.write(".claude/settings.json", {"hooks": {"Stop": ["./\x1b]0\x07.sh"]}})

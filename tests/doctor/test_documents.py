@@ -89,6 +89,58 @@ def test_a_formatter_does_not_make_the_block_stale(site):
     assert (site.findings(), site.init()) == ([], [])
 
 
+@pytest.mark.parametrize("dress", [str, windows, lambda text: text.replace(". Output", ".\n  Output")])
+def test_what_the_user_wrote_inside_the_block_is_moved_below_it(site, dress):
+    steps = '[[pipelines.b.steps]]\nowner = "writer"\nprompt = "x"\n'
+    site.write(
+        "controlroom.toml", f'{PIPELINE}{steps}confirm = true\n[agents.main]\n[templates.t]\ndir = "."'
+    )
+    site.init()
+    own = "- `qa` (a person): signs off\n  each release\n\n```sh\nmake release\n```"
+    site.write("AGENTS.md", dress(site.read("AGENTS.md").replace("## Messages", f"{own}\n\n## Messages")))
+    site.write("controlroom.toml", '[agents.boss]\nrole = "coordinator"')
+    site.init()
+    assert f"controlroom:end -->\n\n{own}\n\n## On failure" in site.read("AGENTS.md").replace("\r", "")
+    assert (site.findings(), site.init()) == ([], [])
+
+
+def test_markers_in_an_example_are_not_the_block(site):
+    own = "# Rules\n\n```\n<!-- controlroom:begin -->\nexample\n<!-- controlroom:end -->\n```\n"
+    site.write("AGENTS.md", own)
+    site.init()
+    assert site.read("AGENTS.md").startswith(own)
+    assert (site.findings(), site.init()) == ([], [])
+
+
+def test_a_copy_of_the_rules_gets_the_import_once_they_differ(site):
+    for name in ("CLAUDE.md", "AGENTS.md"):
+        site.write(name, OWN_RULES)
+    assert site.alarms() == []
+    site.init()
+    assert (site.findings(), site.init()) == ([], [])
+
+    site.write("CLAUDE.md", site.read("AGENTS.md"))
+    site.write("controlroom.toml", PIPELINE)
+    site.fix()
+    assert site.findings() == []
+
+
+def test_any_folder_gives_a_name_that_the_config_takes(site):
+    for folder in ("①調査", "m²", "+++"):
+        site.write(f"{folder}/CLAUDE.md", "Notes")
+    site.init()
+    assert {"調査", "m", "agent"} < set(config.load(site.project).agents)
+
+
+@pytest.mark.parametrize("locked", ["docs", "docs/rules.md"])
+def test_init_writes_nothing_if_one_file_is_read_only(site, locked):
+    (site.project / "AGENTS.md").symlink_to(site.write("docs/rules.md", OWN_RULES))
+    (site.project / locked).chmod(0o555)
+    with pytest.raises(Refused, match="read-only"):
+        site.init()
+    assert not (site.project / "controlroom.toml").exists()
+
+
 def test_a_block_without_its_end_is_never_rewritten(site):
     site.init()
     site.write("AGENTS.md", site.read("AGENTS.md").replace("<!-- controlroom:end -->", ""))

@@ -232,3 +232,10 @@ def test_any_json_gives_findings_and_is_still_json_once_mended(site, groups, res
 @given(st.dictionaries(KEYS, VALUES), KEYS, VALUES, st.sampled_from([None, 0, 2, "\t"]))
 def test_setting_one_key_changes_no_other(data, key, value, indent):
     assert json.loads(jsontext.put(json.dumps(data, indent=indent), (key,), value)) == data | {key: value}
+
+
+@pytest.mark.parametrize(("key", "mended"), [("tool", False), ("enabled", False), ("description", True)])
+def test_a_flat_hook_is_not_let_loose_without_what_was_meant_to_narrow_it(site, key, mended):
+    site.write(".claude/settings.json", {"hooks": {"PreToolUse": [{key: "Bash", "command": "exit 2"}]}})
+    site.fix()
+    assert [f'"{key}"' in each.fix for each in site.findings("hook_shape")] == ([] if mended else [True])

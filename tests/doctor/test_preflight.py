@@ -70,6 +70,13 @@ def test_a_dir_that_does_not_exist_stops_up(site):
     assert site.one("agent_dir").severity == "error"
 
 
+def test_a_lead_that_would_end_at_once_stops_up_and_such_a_worker_is_a_note(site):
+    site.write("controlroom.toml", '[agents.coordinator]\nargs = ["-p"]')
+    assert refusal(site).startswith("--print makes coordinator non-interactive")
+    site.write("controlroom.toml", '[agents.wiki]\nargs = ["--print"]')
+    assert site.preflight()[0].startswith("--print makes wiki")
+
+
 def test_broken_hooks_are_a_note_since_the_cli_still_starts(site):
     site.init()
     site.write(".claude/settings.json", {"hooks": {"Stop": ["./a.sh"], "Stopp": []}})

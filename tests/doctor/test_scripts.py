@@ -67,6 +67,15 @@ HEALTHY = [
     'cat $CLAUDE_PROJECT_DIR/home/page/notes.md "$CLAUDE_PROJECT_DIR"/home/page/a.md',
     "/bin/sh -c 'exit 0'",
     "echo 完了しました >&2",
+    "source .venv/bin/activate 2>/dev/null; ruff format",
+    ". ./env.sh && ruff check || true",
+    "./mine.sh 2>/dev/null | head -5 || true",
+    "PATH=.claude/hooks:$PATH ok.sh",
+    "env PATH=.claude/hooks:$PATH ok.sh",
+    "bash -lc 'from-my-profile.sh'",
+    "docker compose exec -w /home/node/app web npm run lint",
+    "ssh ci /home/deploy/notify.sh",
+    "git diff | grep -q '/home/user/' && exit 2",
     "echo 'unclosed",
     "",
 ]
@@ -93,6 +102,9 @@ MISSING = [
     "bash -c './gone.sh arg'",
     ".claude/hooks/ok.sh && .claude/hooks/gone.sh",
     "./gone.sh \"$(jq -r '.cwd')\"",
+    "./gone.sh || exit 2",
+    "./gone.sh || { echo refused >&2; exit 2; }",
+    "./gone.sh; echo done || true",
     "ok.sh",
     ".claude/hooks",
 ]
@@ -166,6 +178,28 @@ def test_an_unquoted_variable_breaks_in_a_folder_with_a_space(site):
     site.fix()
     assert command_of(site) == '"$CLAUDE_PROJECT_DIR"/.claude/hooks/ok.sh --now'
     assert runs(site)
+
+
+@pytest.mark.parametrize("site", ["home/my orders"], indirect=True)
+def test_a_hook_for_every_project_is_not_tied_to_this_one(site):
+    file = site.hook("$CLAUDE_PROJECT_DIR/.claude/hooks/ok.sh", site.home / ".claude/settings.json")
+    site.fix()
+    assert json.dumps('"$CLAUDE_PROJECT_DIR"/.claude/hooks/ok.sh') in site.read(file)
+
+
+def test_a_mend_leaves_paths_alone_that_mean_something_else(site):
+    site.write("logs/app.log", "")
+    rest = f"/.claude/hooks/ok.sh >> /var/tmp/logs/app.log; ssh ci ls {site.project}/logs"
+    site.hook(f"{site.project}{rest}")
+    site.fix()
+    assert (command_of(site), site.alarms()) == (f'"$CLAUDE_PROJECT_DIR"{rest}', [])
+
+
+@pytest.mark.parametrize("text", ["import sys\n", "\ufeff#!/usr/bin/env python3\nimport sys\n"])
+def test_a_run_bit_would_hand_python_to_the_shell(site, text):
+    site.write("check.py", text)
+    site.hook("./check.py")
+    assert "#!" in site.one("hook_missing").message and site.fix() == []
 
 
 def test_a_hook_with_args_has_no_shell(site):
