@@ -133,7 +133,7 @@ def _call_off(hub: "Hub", task: Task, by: str, why: str) -> None:
         if m.task == task.key and m.state == "queued" and not m.attempted_at
     ]
     for message in unsent:
-        hub.store.update(message, state="failed", why=f"task {task.id} {why} first")
+        hub.store.update(message, state="failed", attempts=0, why=f"task {task.id} {why} first")
     owner = hub.room.agents.get(task.owner or "")
     begun = task.status == "in_progress" and not any(message.kind == "task" for message in unsent)
     if owner and begun and owner.key != by:

@@ -10,7 +10,7 @@ from controlroom.rules import alerts, choices, dispatch, followup, native, reapi
 from controlroom.rules.actions import Action
 from controlroom.rules.alerts import Concern
 from controlroom.rules.clock import Clock
-from controlroom.rules.loops import Rallies
+from controlroom.rules.traffic import Losses, Rallies
 
 Rule = Callable[[Room, Clock], Iterable[Action | Concern]]
 # These change all the time while an agent works, and no rule needs them sooner than in a second.
@@ -33,7 +33,7 @@ class Engine:
     def __init__(self, room: Room, now: float, on_error: Callable[[Exception], object]) -> None:
         self.room, self.clock = room, Clock(room, now)
         self._on_error = on_error
-        self._rallies = Rallies()
+        self._rallies, self._losses = Rallies(), Losses(room)
         self._states: dict[str, object] = {}
         self._stale = True
         self._rules: list[Rule] = [
@@ -46,12 +46,14 @@ class Engine:
             watchdog.watch_agents,
             watchdog.watch_requests,
             self._rallies.concerns,
+            self._losses.concerns,
         ]
 
     def notice(self, changes: Mapping[tuple[str, str], Record | None]) -> None:
         for (table, key), record in changes.items():
             if record is not None:
                 self._rallies.see(self.room, record)
+                self._losses.see(record)
             if table == "agent":
                 before = self._states.pop(key, None)
                 if record is not None:

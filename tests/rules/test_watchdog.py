@@ -56,6 +56,15 @@ def mail_for_an_agent_that_is_down(world):
     return lambda: world.set(api, status="starting")
 
 
+@raises("mail_failed", 0, "from coordinator to main (Which one?)", "it never reached the agent")
+def mail_given_up_on(world):
+    message = world.mail("coordinator", "main", summary="Which one?")
+    world.set(message, state="failed", attempts=3, why="it never reached the agent")
+    world.wait()
+    world.engine = Engine(world.room, world.now, pytest.fail)
+    return lambda: world.put(message)
+
+
 @raises("unanswered", 60, "coordinator has not answered main (Add refunds)")
 def request_left_by_an_agent_that_waits_on_nothing(world):
     request = world.mail("main", "coordinator", state="read", summary="Add refunds")

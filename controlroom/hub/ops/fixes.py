@@ -8,7 +8,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.hub.ops.tasks import own_task
 from controlroom.model import public
-from controlroom.model.records import USER, Agent, Task, name_of
+from controlroom.model.records import USER, Agent, Message, Task, name_of
 from controlroom.rules import routing
 
 if TYPE_CHECKING:
@@ -74,6 +74,18 @@ def nudge_request(hub: "Hub", caller: Caller, *, id: str) -> None:
 
 
 @op("user")
+def resend(hub: "Hub", caller: Caller, *, id: str) -> None:
+    """Puts a message that failed back in the mail."""
+    message = hub.record("message", id)
+    if not isinstance(message, Message) or not message.routed or message.state != "failed":
+        raise Refused(f"Message {id} is not one that controlroom failed to deliver")
+    state = routing.resting_state(
+        _reachable(hub, hub.room.agents.get(message.to)), message.sender, message.kind
+    )
+    hub.store.update(message, state=state, why="", attempts=0, attempted_at=None)
+
+
+@op("user")
 def manage_team(hub: "Hub", caller: Caller, *, team: str, on: bool = True) -> None:
     """Lets the rules start the ready tasks of a watched team, and shut down its finished teammates."""
     led = {agent.leads for agent in hub.room.agents.values()}
@@ -92,9 +104,9 @@ def _open_task(hub: "Hub", id: str) -> Task:
 
 def _reachable(hub: "Hub", agent: Agent | None) -> Agent:
     if agent is None:
-        raise Refused("There is nobody left to remind")
+        raise Refused("The agent that this is for is gone")
     if why := routing.why_down(hub.room, agent):
-        raise Refused(f"{agent.name} cannot be reminded: {why}")
+        raise Refused(f"{agent.name} cannot be reached: {why}")
     if agent.origin == "watched" and "deliver" not in agent.can:
         raise Refused(f"{agent.name} cannot be reached from here")
     return agent
