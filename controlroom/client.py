@@ -11,6 +11,7 @@ import os
 import socket
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -71,18 +72,22 @@ def connect(project: Path, *, spawned: bool = False) -> socket.socket:
     """A connection to the hub, which is started if need be. `spawned` says that one is on its way."""
     began = time.monotonic()
     next_spawn = began + 2 * spawned
-    failure = paths.state_dir(project) / "hub.error"
     while (connection := try_connect(project)) is None:
         now = time.monotonic()
         if now >= next_spawn:
             spawn_hub(project)
             next_spawn = now + 2  # the one that we started may have met one that was just leaving
-        elif failure.exists():
-            raise Refused(failure.read_text(encoding="utf-8"))
+        _raise_failure(project)
         if now - began > START_SECONDS:
-            raise Refused(f"The hub did not start. See {failure.with_name('hub.log')}")
+            raise Refused(f"The hub did not start. See {paths.state_dir(project) / 'hub.log'}")
         time.sleep(0.005)
     return connection
+
+
+def _raise_failure(project: Path) -> None:
+    """Passes on why the last hub that was started could not run."""
+    with suppress(FileNotFoundError):
+        raise Refused((paths.state_dir(project) / "hub.error").read_text(encoding="utf-8"))
 
 
 class Client:
@@ -109,6 +114,7 @@ class Client:
             if "result" in reply:
                 return reply["result"]
             self.close()
+            _raise_failure(self.project)
             self._open()
         raise Refused("The hub keeps going away before it answers. Check whether this took effect")
 

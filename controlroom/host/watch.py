@@ -10,7 +10,7 @@ from pathlib import Path
 from watchfiles._rust_notify import RustNotify
 
 Listener = Callable[[set[Path]], None]
-Anchors = dict[str, tuple[str, int]]  # for each folder, the nearest one that exists, with its inode
+Anchors = dict[str, tuple[str, int]]  # for each folder, the nearest readable one, with its inode
 DEBOUNCE_MS, STEP_MS, RELAXED_STEP_MS = 30, 10, 60
 POLL_SECONDS = 0.5
 RECHECK_SECONDS = 3
@@ -90,7 +90,8 @@ class Watcher:
             anchors, trouble = self._anchors(), None
             try:
                 paths = [self._bell, *sorted({path for path, _ in anchors.values()})]
-                following = RustNotify(paths, False, False, 0, False, True)
+                # ignore_permission_denied stays off: it also hides that the system is out of watches.
+                following = RustNotify(paths, False, False, 0, False, False)
             except (OSError, RuntimeError) as error:
                 following, trouble = None, str(error)
             if self._anchors() != anchors:  # a folder came or went meanwhile
@@ -115,10 +116,10 @@ class Watcher:
         for folder in list(self._listeners):
             path = folder
             while folder not in anchors:
-                try:
-                    anchors[folder] = (path, os.stat(path).st_ino)
-                except OSError:
-                    path = os.path.dirname(path)
+                with suppress(OSError):
+                    if os.access(path, os.R_OK) or path == os.sep:
+                        anchors[folder] = (path, os.stat(path).st_ino)
+                path = os.path.dirname(path)
         return anchors
 
     def _report(self, changes: set[tuple[int, str]] | str) -> None:
