@@ -34,3 +34,23 @@ def test_each_published_team_reads_as_expected(sandbox):
         assert found == {key: expected[key] for key in found}, folder.name
         assert {agent["status"] for agent in status["agents"]} == {"dead"}
         assert status["decisions"] == status["alerts"] == []
+
+
+@pytest.mark.parametrize("mode", ["tmux", "in-process"])
+def test_a_recorded_run_gives_each_message_once(sandbox, mode):
+    """Every inbox entry that was seen, joined with all the transcripts."""
+    if not (run := SAMPLES / "agent-teams" / mode).exists():
+        pytest.skip("the recorded runs are not here")
+    home = sandbox.home / ".claude"
+    shutil.copytree(run / "snapshot-quiet/teams", home / "teams")
+    shutil.copytree(run / "transcripts", home, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    (team,) = (home / "teams").iterdir()
+    seen = [json.loads(line) for line in (run / "inbox-stream.jsonl").read_text().splitlines()]
+    for name in {each["inbox"] for each in seen}:
+        sandbox.write(team / f"inboxes/{name}.json", [e["entry"] for e in seen if e["inbox"] == name])
+    messages = sandbox.call("log", team=team.name)["messages"]
+    written = Counter((each["entry"]["from"], each["inbox"], each["entry"]["text"]) for each in seen)
+    shown = Counter((each["from"], each["to"], each["text"]) for each in messages)
+    assert not written - shown
+    for sender, to, text in (shown - written).elements():  # what never passes through an inbox
+        assert sender == "system" or (mode == "in-process" and text.startswith(f"You are {to}"))

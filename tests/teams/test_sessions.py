@@ -2,6 +2,7 @@
 
 import json
 import os
+import threading
 
 from tests.harness import tool
 from tests.harness.messages_api import CONTEXT_TOKENS
@@ -30,6 +31,7 @@ def test_a_plain_process_is_listed_answered_and_named_by_tmux_agents(sandbox, mo
     new, old = str(sandbox.project / "new.txt"), str(sandbox.write("old.txt", "one\ntwo\n"))
     options = [{"label": label, "description": ""} for label in ("SQLite", "Postgres")]
     question = {"question": "Which database?", "header": "DB", "multiSelect": False, "options": options}
+    answered = threading.Event()
     model.on(
         None,
         "Get going",
@@ -38,7 +40,7 @@ def test_a_plain_process_is_listed_answered_and_named_by_tmux_agents(sandbox, mo
         tool("Edit", file_path=old, old_string="two", new_string="deux"),
         tool("AskUserQuestion", questions=[question]),
         tool("Bash", command="touch by-hand"),
-        tool("Bash", command="touch never"),
+        lambda _: answered.wait(30) and tool("Bash", command="touch never"),
     )
     model.on(None, "Build the parser", "On it.")
     assert statuses(sandbox) == {}
@@ -52,6 +54,8 @@ def test_a_plain_process_is_listed_answered_and_named_by_tmux_agents(sandbox, mo
     answer(sandbox, "Which database?", "Postgres")
     sandbox.wait_for(lambda: list(decisions(sandbox)) == [("solo", "Bash touch by-hand")])
     pane.press_in_dialog("Enter")
+    sandbox.wait_for(lambda: not decisions(sandbox))
+    answered.set()
     sandbox.wait_for(lambda: list(decisions(sandbox)) == [("solo", "Bash touch never")])
     sandbox.call(
         "decide", id=decisions(sandbox)["solo", "Bash touch never"]["id"], option="deny", reason="Too much"

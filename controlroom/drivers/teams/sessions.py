@@ -14,13 +14,10 @@ from controlroom.drivers.teams import marks, panes
 from controlroom.drivers.teams.neighbours import EVIDENCE, Neighbours
 from controlroom.drivers.teams.running import Running, free_name
 from controlroom.drivers.teams.team import Team
-from controlroom.drivers.teams.watched import WatchedDriver
+from controlroom.drivers.teams.watched import WatchedDriver, keep_place
 from controlroom.host import paths, processes
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert
-
-KEPT = 100
-_ENDED = "conversations"  # that may be resumed: the key that each had, and how far it was read
 
 
 class Sessions:
@@ -122,23 +119,13 @@ class Sessions:
             port.remember(f"claude:{agent.key}", saved)
             port.rename(old, replace(agent, stopping=False, stopped_by=None))
         else:
-            self._begin_row(agent, found.session.session_id if found.session else "")
+            port.remember(f"claude:{agent.key}", None)
+            port.put(agent)
         found.key = agent.key
         marks.mark(port, found.process.pid, agent.origin == "adopted")
         driver = WatchedDriver(port.feed(agent.key), self._neighbours.resolve)
         port.bind(agent.key, driver)
         await driver.attach()
-
-    def _begin_row(self, agent: Agent, session: str) -> None:
-        """A conversation that is resumed keeps what was read of it, whatever its row was called then."""
-        port = self._port
-        old, place = (port.recall(_ENDED) or {}).get(session, (agent.key, None))
-        if old in port.room.agents and (
-            port.room.agents[old].live or port.room.agents[old].origin != "watched"
-        ):
-            old, place = agent.key, None
-        port.remember(f"claude:{agent.key}", place)
-        port.rename(old, agent)
 
     def sweep(self) -> None:
         """Ends the rows that an earlier hub left of processes which are gone."""
@@ -154,13 +141,7 @@ class Sessions:
             driver.read_transcript()
             driver.save()
         port.bind(agent.key, None)
-        saved = port.recall(f"claude:{agent.key}") or {}
-        if agent.session and "path" in saved:
-            ended = {
-                **(port.recall(_ENDED) or {}),
-                agent.session: [agent.key, {k: saved[k] for k in ("path", "offset")}],
-            }
-            port.remember(_ENDED, dict(list(ended.items())[-KEPT:]))
+        keep_place(port, agent.key)
         killed = bool(agent.pid and self.read(agent.pid))  # only then does its registry file stay
         if agent.live:
             feed.status(

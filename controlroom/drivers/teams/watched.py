@@ -8,12 +8,15 @@ from controlroom.drivers.base import Answer, Hook, NotNow
 from controlroom.drivers.claude import inbox
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.rows import Row
-from controlroom.drivers.ports import Feed
+from controlroom.drivers.ports import Feed, Port
 from controlroom.drivers.teams import files, tmux_agents, writes
 from controlroom.drivers.teams.keys import KeyDialogs
 from controlroom.errors import Refused
 from controlroom.model.mail import Parcel, frame
 from controlroom.model.records import Decision, Message
+
+KEPT = 100
+_PLACES = "conversations"
 
 
 class WatchedDriver(ClaudeObserver):
@@ -26,6 +29,19 @@ class WatchedDriver(ClaudeObserver):
         self._resolve = resolve
         if feed.agent.pane is None:
             self.can = ("deliver", "stop")
+
+    def follow(self, path: Path) -> None:
+        """A conversation that is resumed keeps what was read of it, whatever its row was called then."""
+        port, agent = self.feed.port, self.feed.agent
+        places = dict(port.recall(_PLACES) or {})
+        if place := places.pop(path.stem, None):
+            port.remember(_PLACES, places or None)
+            old = port.room.agents.get(place["key"])
+            if old is None or (not old.live and old.origin == "watched"):
+                port.rename(place["key"], agent)
+            if place["key"] == agent.key or place["key"] not in port.room.agents:
+                self._saved = {"path": str(path), "offset": place["offset"]}
+        super().follow(path)
 
     def prepare(self, row: Row) -> Row:
         return tmux_agents.take_frames(self.feed, row, self._resolve)
@@ -57,6 +73,15 @@ class WatchedDriver(ClaudeObserver):
             await post(self.feed, files.inbox_path(self.home, agent.leads, files.LEAD), parcel)
         else:
             raise Refused(f"{agent.name} can only be written to in its own terminal")
+
+
+def keep_place(port: Port, key: str) -> None:
+    """Notes how far the conversation of an agent that has ended was read."""
+    if "path" in (saved := port.recall(f"claude:{key}") or {}):
+        places = (port.recall(_PLACES) or {}) | {
+            Path(saved["path"]).stem: {"key": key, "offset": saved["offset"]}
+        }
+        port.remember(_PLACES, dict(list(places.items())[-KEPT:]))
 
 
 def framed(feed: Feed, parcel: Parcel) -> str:
