@@ -54,7 +54,9 @@ def _teams_off(survey: Survey, seat: Seat) -> Iterator[Finding]:
     elif layer or not survey.configured:
         message = f"Agent Teams are off in sessions that you start yourself: {_decided(seat, TEAMS)}"
         # A layer that turns them on shows what was meant, so the one that overrules it is worth a warning.
-        overruled = layer is not None and layer.scope != "managed" and _overruled(seat, TEAMS)
+        # But one project that opts out of the user's own default means just that.
+        meant = [each for each in _overruled(seat, TEAMS) if each.scope != "user"]
+        overruled = layer is not None and layer.scope != "managed" and meant
         fix = f"{_how(survey, seat, layer, TEAMS)}, if you want them. The room doesn't need that"
         mends = _turn_on(seat, layer, TEAMS, TASK_TOOLS) if overruled else ()
         severity: Severity = "warning" if overruled else "info"

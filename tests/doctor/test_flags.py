@@ -64,6 +64,13 @@ def test_an_overruled_flag_is_mended_for_this_project_only(site):
     assert (json.loads(user.read_text()), site.findings()) == ({"env": {TEAMS: "0"}}, [])
 
 
+def test_a_project_may_opt_out_of_the_users_default(site):
+    site.write(site.home / ".claude/settings.json", {"env": BOTH})
+    site.write(".claude/settings.json", {"env": {TEAMS: "0"}})
+    assert "wins over user settings" in site.one("teams_disabled").message
+    assert (site.alarms(), site.fix()) == ([], [])
+
+
 def test_teams_without_task_tools(site):
     site.write(".claude/settings.json", {"env": {TEAMS: "1"}})
     assert site.alarms() == ["task_tools_disabled"]
