@@ -1,6 +1,7 @@
 """Reading and checking controlroom.toml."""
 
 import difflib
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -93,16 +94,26 @@ def load(project: Path) -> Config:
     """The project's config, or the default team where it has no file."""
     path = project / CONFIG_NAME
     try:
-        data = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        data = _parse(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
         config = Config.model_validate(_with_defaults(data))
         _check_references(config)
     except ValidationError as error:
         raise Refused(f"{path}: {_explain(error.errors()[0])}") from None
     except UnicodeDecodeError:
         raise Refused(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, OSError, Refused) as error:
+    except (OSError, Refused) as error:
         raise Refused(f"{path}: {error}") from None
     return config
+
+
+def _parse(text: str) -> dict[str, Any]:
+    """A syntax error quotes its line, which also shows up an invisible character."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        at = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(at[1]) - 1] if at else ""
+        raise Refused(f"{error}: {line[:120]!r}" if line else str(error)) from None
 
 
 def _with_defaults(data: dict[str, Any]) -> dict[str, Any]:

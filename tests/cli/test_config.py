@@ -41,6 +41,7 @@ def test_a_file_with_agents_gets_a_coordinator_but_no_main(tmp_path):
             "steps.1.output; did you mean 'outputs'",
         ),
         ("[room\n", "line 1"),
+        ("[room]\r\nmax_working =\xa02", r"(at line 2, column 14): 'max_working =\xa02'"),
         ("agents = 3", "should be a table"),
     ],
 )
