@@ -130,7 +130,9 @@ def test_with_no_file_watches_left_files_are_polled(sandbox):
     sandbox.write(
         sandbox.home / ".claude/tasks/t/1.json", {"id": "1", "subject": "Seen", "status": "pending"}
     )
-    sandbox.wait_for(lambda: [task["subject"] for task in sandbox.status()["tasks"]] == ["Seen"])
+    sandbox.wait_for(
+        lambda: [task["subject"] for task in sandbox.call("status", team="t")["tasks"]] == ["Seen"]
+    )
 
 
 @pytest.mark.parametrize("where", ["header", "middle"])
