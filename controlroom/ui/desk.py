@@ -144,6 +144,8 @@ class Desk:
             if isinstance(record, Decision) and not record.open:
                 self.last_closed = dict([*self.last_closed.items(), (key, record)][-CLOSED_KEPT:])
         self._configure(before)
+        if self.room.info.visiting != before.visiting:
+            self.link.subscribe()  # what belongs on this screen has changed
         tables = {row[0] for row in rows}
         dropped = any(data is None and table != "entry" for table, _, data in rows)
         for panel in self.panels.values():

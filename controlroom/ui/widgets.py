@@ -1,5 +1,7 @@
 """The two widgets that the screen is made of."""
 
+from functools import lru_cache
+
 from rich.segment import Segment
 from textual.binding import Binding
 from textual.content import Content
@@ -39,18 +41,17 @@ class Canvas(Widget):
         elif changed := [y for y, line in enumerate(lines) if line != before[y]]:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
-    def render_line(self, y: int) -> Strip:
-        if self._theme is None or y >= len(self.lines):
-            return Strip.blank(self.size.width)
-        style = self._theme.style
-        line = ((text_of(self.lines[y]), "faint"),) if self.faded else self.lines[y]
-        # Whatever a panel may have missed, no control character gets past here.
-        segments = [
-            Segment(text if text.isprintable() else _one_row(text), style(role))
-            for text, role in line
-            if text
-        ]
-        return Strip(segments).adjust_cell_length(self.size.width, style("")).simplify()
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Goes round Textual's own cache, which forgets every line whenever a widget moves."""
+        width, theme = self.size.width, self._theme
+        if theme is None:
+            return [Strip.blank(crop.width)] * crop.height
+        lines = (self.lines[y] if y < len(self.lines) else () for y in crop.line_range)
+        strips = [_strip(line, width, self.faded, theme) for line in lines]
+        background = self.background_colors[1]
+        for line_filter in self.get_line_filters():
+            strips = [strip.apply_filter(line_filter, background) for strip in strips]
+        return strips if crop.width == width else [strip.crop(crop.x, crop.right) for strip in strips]
 
 
 class TextBox(TextArea):
@@ -97,5 +98,13 @@ def place(widget: Widget, box: Box | None) -> None:
         widget.styles.width, widget.styles.height = box.width, box.height
 
 
+@lru_cache(512)
+def _strip(line: Line, width: int, faded: bool, theme: Theme) -> Strip:
+    """Whatever a panel may have missed, no control character gets past here."""
+    spans = ((text_of(line), "faint"),) if faded else line
+    segments = [Segment(_one_row(text), theme.style(role)) for text, role in spans if text]
+    return Strip(segments).adjust_cell_length(width, theme.style("")).simplify()
+
+
 def _one_row(text: str) -> str:
-    return plain(text).replace("\n", "").replace("\t", "")
+    return text if text.isprintable() else plain(text).replace("\n", "").replace("\t", "")

@@ -1,6 +1,7 @@
 """Agents, tasks, teams, the palette, the mouse and the user's own keys."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -128,7 +129,10 @@ async def test_one_team_alone_and_back(screen):
         await s.press("escape", "T")
         await s.shows("left over · 2 members · shop")
         await s.press("enter")
-        await s.shows("Refund endpoint", "Main agent")
+        await s.shows("Refund endpoint", "Main agent", "blue: Native task")
+        await s.put(replace(s.hub.room.info, visiting=["blue"]))
+        await s.settle()
+        assert "Native task" not in s.text() and "scout" not in s.text()
 
 
 async def test_the_palette(screen):

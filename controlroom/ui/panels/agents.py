@@ -74,6 +74,8 @@ class Agents(Panel):
         if width >= (64 if self._mixed else 84):
             left.append((" " + cell(brief(agent.cli), 7), "muted"))
         detail = self._detail(agent, done, task)
+        if width < 46 and agent.stops_at is not None:
+            detail = detail[:1]  # cut short, a countdown would read as another number
         status = "stopping" if agent.stopping and agent.live else agent.status
         if width >= 40 or not detail or status not in ("idle", "working"):
             left.append((" " + cell(status, 8 if width >= 40 else 7), role))
