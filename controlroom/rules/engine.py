@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields
 from operator import attrgetter
 
-from controlroom.model.records import Agent, Record
+from controlroom.model.records import Agent, Message, Record
 from controlroom.model.room import Room
 from controlroom.rules import alerts, choices, dispatch, followup, native, reaping, watchdog
 from controlroom.rules.actions import Action
@@ -59,7 +59,7 @@ class Engine:
                 if record is not None:
                     self._states[key] = _state_of(record)
                 self._stale |= before != self._states.get(key)
-            elif table != "entry":
+            elif table != "entry" and not (isinstance(record, Message) and not record.routed):
                 self._stale = True
             self.clock.wake_in(1)
 

@@ -3,7 +3,7 @@
 import pytest
 
 from controlroom.hub import ops
-from controlroom.model.records import Entry
+from controlroom.model.records import Entry, Message
 from controlroom.rules.actions import Dispatch
 from controlroom.rules.engine import Engine
 from tests.rules.world import World
@@ -310,5 +310,6 @@ def test_a_pass_is_skipped_while_its_answer_cannot_change(world):
     world.wait(100)
     world.now = last + 0.5
     world.set(api, activity="Bash ls", heard_at=world.now)
+    world.put(Message(id="seen", time=world.now, sender="t/bob", to="t/alice", kind="text"))
     world.wait()
     assert world.engine.clock.now == last
