@@ -28,6 +28,7 @@ from controlroom.ui.panels.decisions import Decisions
 from controlroom.ui.panels.inbox import Inbox
 from controlroom.ui.panels.stream import Stream
 from controlroom.ui.panels.tasks import Tasks
+from controlroom.ui.tasklist import TaskList
 from controlroom.ui.view import View
 from controlroom.ui.widgets import TextBox
 
@@ -52,9 +53,10 @@ class Desk:
         self.keymap = Keymap()
         self.theme = theme.load("dark")
         self.composer, self.prompt = TextBox("composer"), TextBox("prompt")
-        self.chat, self.tasks, self.coordinator = Chat(self), Tasks(self), Coordinator(self)
-        # Tasks come first, since Decisions and Agents read what it has worked out.
-        made = (self.tasks, Decisions(self), Agents(self), self.chat, self.coordinator, Inbox(self))
+        self.task_list = TaskList()
+        self.chat, self.coordinator = Chat(self), Coordinator(self)
+        # Tasks come first, since Decisions and Agents read the task list that it keeps current.
+        made = (Tasks(self), Decisions(self), Agents(self), self.chat, self.coordinator, Inbox(self))
         self.panels: dict[str, Panel] = {panel.name: panel for panel in made}
         self.panel: Panel = self.panels["decisions"]
         self.zoomed = False

@@ -5,7 +5,7 @@ junction and is entered from the side by an arrow, so marks that merely stand ab
 """
 
 import heapq
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 Graph = Mapping[str, Sequence[str]]  # task -> its blockers, in the order in which the tasks were made
@@ -62,7 +62,7 @@ def reachable(graph: Graph, *starts: str) -> set[str]:
     return found
 
 
-def lay_out(graph: Graph, shown: Sequence[str], columns: int) -> list[Row]:
+def lay_out(graph: Graph, shown: Sequence[str], columns: int) -> Iterator[Row]:
     """A row for each of `shown`, in at most that many columns."""
     place = {task: number for number, task in enumerate(shown)}
     last: dict[str, int] = {}
@@ -71,7 +71,6 @@ def lay_out(graph: Graph, shown: Sequence[str], columns: int) -> list[Row]:
             if 0 < number - place.get(blocker, number) <= REACH:
                 last[blocker] = number
     lanes: list[str | None] = [None] * columns
-    rows = []
     for number, task in enumerate(shown):
         joins = [column for column, owner in enumerate(lanes) if owner in graph[task]]
         free = [column for column, owner in enumerate(lanes) if owner is None]
@@ -84,8 +83,7 @@ def lay_out(graph: Graph, shown: Sequence[str], columns: int) -> list[Row]:
                 lanes[lanes.index(blocker)] = None
         if task in last and lanes.count(None) > 1:  # one column stays free for the next mark
             lanes[row.column] = task
-        rows.append(row)
-    return rows
+        yield row
 
 
 def draw(row: Row, columns: int, pitch: int = 2) -> list[tuple[str, str | None]]:

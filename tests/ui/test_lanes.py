@@ -18,7 +18,7 @@ def graphs(draw, acyclic=False):
 
 
 def picture(graph, columns=6, pitch=2, shown=None):
-    rows = lanes.lay_out(graph, lanes.order(graph) if shown is None else shown, columns)
+    rows = list(lanes.lay_out(graph, lanes.order(graph) if shown is None else shown, columns))
     return rows, ["".join(text for text, _ in lanes.draw(row, columns, pitch)) for row in rows]
 
 

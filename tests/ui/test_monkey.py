@@ -55,5 +55,5 @@ async def test_the_screen_stays_whole(screen, seed):
                 kind = dice.choice([MouseDown, MouseScrollDown, MouseScrollUp])
                 await s.mouse(kind, dice.randrange(s.app.size.width), dice.randrange(s.app.size.height))
             await s.press(*dice.choices(KEYS, k=4))
-            assert s.desk.room.tasks == s.hub.room.tasks
+            assert s.desk.task_list.tasks == s.hub.room.tasks
             assert s.desk.dialogs or s.desk.flash or "┏━ " in s.text()

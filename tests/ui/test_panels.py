@@ -114,6 +114,13 @@ async def test_a_long_list_keeps_unfinished_work_in_sight(screen):
         assert "Task 9 " in s.text() and "Task 1 " not in s.text()
 
 
+async def test_a_thousand_tasks_can_be_read_to_the_end_while_they_change(screen):
+    async with screen([*team(), task(1), *(task(n, n - 1) for n in range(2, 1001))]) as s:
+        await s.press("escape", "4", "G")
+        await s.put(task(1000, 999, subject="Renamed"), task(999, 990))
+        assert "Renamed" in s.selected() and "← 990" in s.row("Task 999")
+
+
 async def test_one_team_alone_and_back(screen):
     native = [
         agent("team-lead", team="blue", role="lead", leads="blue", origin="watched", parent=None),

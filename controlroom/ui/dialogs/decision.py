@@ -94,7 +94,7 @@ class DecisionDialog(Dialog):
         if decision.details and decision.details != decision.summary:
             lines += [(), *for_approval(decision.details, decision.syntax, width, self.desk.theme)]
         held = [
-            self.room.tasks[key] for key in self.desk.tasks.stopped_by(decision) if key in self.room.tasks
+            self.room.tasks[key] for key in self.desk.task_list.stopped_by(decision) if key in self.room.tasks
         ]
         if held and decision.open:
             tasks = [((f"#{brief(task.id)} ", "accent"), (brief(task.subject), "")) for task in held]

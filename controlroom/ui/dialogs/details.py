@@ -90,7 +90,7 @@ class TaskDetails(Dialog):
         return list(self.room.tasks.values()), list(self.room.decisions)
 
     def content(self, width: int) -> list[Line]:
-        room, panel = self.room, self.desk.tasks
+        room, tasks = self.room, self.desk.task_list
         task = room.tasks.get(self._key)
         if task is None:
             return wrap("This task is gone.", width)
@@ -101,8 +101,8 @@ class TaskDetails(Dialog):
             "Reason" if task.status == "failed" else "Result": task.reason,
             "Owner": task.owner,
             "Made by": _listed(words.who(room, task.creator), task.pipeline and f"pipeline {task.pipeline}"),
-            "Comes after": self._tasks(panel.graph[task.key]),
-            "Comes before": self._tasks(panel.after.get(task.key, [])),
+            "Comes after": self._tasks(tasks.graph[task.key]),
+            "Comes before": self._tasks(tasks.after.get(task.key, [])),
             "Inputs": "\n".join(task.inputs),
             "Outputs": "\n".join(task.outputs),
             "Check": task.check,

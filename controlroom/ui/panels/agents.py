@@ -176,7 +176,7 @@ class Agents(Panel):
         if agent.key not in self._doing:
             self._doing[agent.key] = (
                 not agent.pinned and self.room.done(agent),
-                self.desk.tasks.of_agent(agent.key),
+                self.desk.task_list.of_agent(agent.key),
             )
         return self._doing[agent.key]
 

@@ -28,7 +28,7 @@ class Decisions(Panel):
 
     def update(self, changed: list[Record] | None) -> None:
         decisions = self.room.decisions.values()
-        self._held_up = {d.id: len(self.desk.tasks.held_up(d)) for d in decisions}
+        self._held_up = {d.id: len(self.desk.task_list.held_up(d)) for d in decisions}
         ranked = sorted(decisions, key=lambda d: (-self._held_up[d.id], d.time))
         self.set_keys([d.id for d in ranked if self.matches(d.agent, d.summary, d.tool, d.details[:2000])])
 
@@ -172,7 +172,7 @@ class Decisions(Panel):
         if decision.deadline is not None:
             left = decision.deadline - self.room.age(decision.time, self.desk.clock.now())
             parts.append((f"default in {self.desk.clock.left(left)}", "warn"))
-        direct = self.desk.tasks.stopped_by(decision)
+        direct = self.desk.task_list.stopped_by(decision)
         if direct:
             behind = self._held_up.get(decision.id, 0) - len(direct)
             parts.append(
