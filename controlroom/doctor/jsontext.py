@@ -90,13 +90,14 @@ def _skip(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _dump(value: Any, indent: str | int | None = None) -> str:
+    """Text stays readable. Only half of a surrogate pair, which UTF-8 cannot hold, is escaped."""
+    return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()
 
 
 def _dump_indented(value: Any, text: str, position: int) -> str:
     step = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
-    dumped = json.dumps(value, ensure_ascii=False, indent=step[0] if step else 2)
+    dumped = _dump(value, step[0] if step else 2)
     return dumped.replace("\n", f"\n{_indent_at(text, position)}")
 
 

@@ -239,3 +239,8 @@ def test_a_flat_hook_is_not_let_loose_without_what_was_meant_to_narrow_it(site, 
     site.write(".claude/settings.json", {"hooks": {"PreToolUse": [{key: "Bash", "command": "exit 2"}]}})
     site.fix()
     assert [f'"{key}"' in each.fix for each in site.findings("hook_shape")] == ([] if mended else [True])
+
+
+def test_half_an_emoji_survives_a_mend():
+    moved = jsontext.update(r'{"a": "\ud83d 注"}', ("a",), lambda text: [text])
+    assert json.loads(moved.encode()) == {"a": ["\ud83d 注"]}
