@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from controlroom.drivers.base import Driver, NotNow
 from controlroom.errors import Refused
 from controlroom.model.mail import Parcel, is_users, parcel_of
 from controlroom.model.records import Message, MessageState
+from controlroom.model.summary import counted
 from controlroom.rules import routing
 
 if TYPE_CHECKING:
@@ -58,9 +60,15 @@ class Courier:
             self._hub.wake()
 
     def take_held(self, agent: str) -> Parcel | None:
-        held = routing.one_batch(m for m in self._mail(agent) if m.state == "held")
+        waiting = [m for m in self._mail(agent) if m.state == "held"]
+        if not (held := routing.one_batch(waiting)):
+            return None
         self._attempt(held)
-        return parcel_of(held) if held else None
+        parcel = parcel_of(held)
+        if rest := len(waiting) - len(held):
+            more = f"[controlroom] {counted(rest, 'more message')} did not fit here. Use read_messages."
+            return replace(parcel, text=f"{parcel.text}\n\n{more}")
+        return parcel
 
     def in_flight(self, agent: str) -> list[Parcel]:
         batches: dict[float, list[Message]] = {}

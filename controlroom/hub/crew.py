@@ -30,6 +30,7 @@ class Crew:
     def __init__(self, hub: "Hub") -> None:
         self._hub = hub
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # one start or stop at a time
+        self._commands: dict[str, list[processes.Process]] = {}  # what last ran below each agent
 
     def running(self) -> list[Agent]:
         return [a for a in self._hub.room.agents.values() if a.origin != "watched" and a.live]
@@ -119,6 +120,7 @@ class Crew:
             stopped_by=None, error=None, pid=None, pid_started=None, pane=None, launched_at=time.time()
         )
         feed.detail("Last output", None)
+        self._commands.pop(key, None)
         self._hub.clear("agent_died", key)
 
     async def _launch(self, key: str, fresh: bool) -> None:
@@ -249,6 +251,14 @@ class Crew:
                 driver.feed.detail("Last output", "\n".join(output[-15:]) or None)
                 self._mark_dead(key, why, f"{key} is dead: {why}. Resume it when you are ready.{last}")
             await driver.stop()
+            await asyncio.gather(*(command.end() for command in self._commands.pop(key, ()) if command.alive))
+
+    async def note_commands(self, agent: Agent) -> None:
+        """Remembers what runs below an agent. A CLI that is killed cannot end its commands itself."""
+        if agent.origin == "own" and (process := process_of(agent)):
+            found = await asyncio.to_thread(process.descendants)
+            if process.alive:
+                self._commands[agent.key] = found
 
     def _mark_stopped(self, key: str, by: Stopper | None) -> None:
         feed = self._hub.feed(key)
@@ -286,3 +296,5 @@ class Crew:
             if agent and agent.live and size is not None and abs(size - (agent.memory_mb or 0)) > size / 50:
                 hub.store.update(agent, memory_mb=size)
         hub.store.update(hub.room.info, memory_short=processes.available_mb() < SHORT_MEMORY_MB)
+        for agent in [a for a in self.running() if a.background or a.activity]:
+            await self.note_commands(agent)

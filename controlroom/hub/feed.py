@@ -46,6 +46,8 @@ class AgentFeed:
             return
         activity = agent.activity if status in ("working", "waiting") else ""
         self.update(status=status, why=why, evidence=evidence, since=at or time.time(), activity=activity)
+        if agent.status == "starting":  # it has grown since it was first weighed
+            self.update(memory_mb=None)
         self._hub.courier.retry_now(self._key)
         if not self.agent.live:
             self.update(background=0, stopping=False, stops_at=None, memory_mb=None)
@@ -62,6 +64,8 @@ class AgentFeed:
         self._hub.post.turn_ended(self._key, "" if error else last_words)
         self._hub.courier.retry_now(self._key)
         self._hub.crew.refresh_worktree(self.agent)
+        if self.agent.background:
+            self._hub.spawn(self._hub.crew.note_commands(self.agent))
 
     def said(
         self,

@@ -130,9 +130,20 @@ def test_held_mail_rides_with_a_prompt_that_waits_for_the_turn_to_end(team, sand
     team.mail("Halfway there")
     queued = team.say("any news")
     team.wait_for(lambda: team.message(queued)["state"] == "delivered")
+    second = team.say("at all")
+    team.wait_for(lambda: team.message(second)["state"] == "delivered")
     rest.set()
-    assert team.hears("main", "any news").news.count("Halfway there") == 1
+    assert "Halfway there" in team.hears("main", "any news").news
+    assert team.hears("main", "at all").everything.count("Halfway there") == 1
     team.wait_for(lambda: team.mail("Halfway there")["state"] == "read")
+
+    reports = [room("send_message", to="main", kind="fyi", text=f"Part {n}" + "." * 3500) for n in range(3)]
+    model.on("coordinator", "at length", *reports)
+    team.say("at length", to="coordinator")
+    team.mail("Part 2")
+    team.idle("main")
+    team.say("status please")
+    assert "1 more message" in team.hears("main", "status please").news
 
 
 def test_nothing_is_lost_or_repeated_when_the_hub_is_killed_in_mid_turn(team, sandbox, model):

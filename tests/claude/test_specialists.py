@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from controlroom.drivers.specialists import is_identity
 from tests.claude.team import ALONE, Team
 from tests.harness import Sandbox, tool
 
@@ -78,3 +79,19 @@ def test_the_config_says_what_to_exclude_and_a_wrong_context_names_its_cause(tea
     assert "did not load its CLAUDE.md" in found["wiki"] and "hooks do not run" in found["mute"]
     team.idle("mute")
     assert [each["state"] for each in team.log() if each["from"] == "user"] == ["read", "read"]
+
+
+@pytest.mark.parametrize(
+    ("text", "identity"),
+    [
+        ("You are the lead.", True),
+        ("Your name is Ada", True),
+        ("你是协调者", True),
+        ("If you are a new contributor, run make.", False),
+        ("Add your name to AUTHORS.", False),
+        ("提交前检查你是否运行了测试", False),
+    ],
+)
+def test_project_rules_are_not_taken_for_an_identity(tmp_path, text, identity):
+    (tmp_path / "CLAUDE.md").write_text(f"# Notes\n\nRead all of this.\n{text}", encoding="utf-8")
+    assert is_identity(tmp_path / "CLAUDE.md") == identity

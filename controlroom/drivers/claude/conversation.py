@@ -7,7 +7,7 @@ from typing import Any
 
 from controlroom.drivers.claude import inbox
 from controlroom.drivers.claude.events import Event
-from controlroom.drivers.claude.receipts import Receipts, context_of, is_fetch_line
+from controlroom.drivers.claude.receipts import Receipts, context_of, is_fetch_line, to_fetch
 from controlroom.drivers.claude.rows import Origin, Row, as_typed
 from controlroom.drivers.claude.speech import Speech
 from controlroom.drivers.claude.tools import OURS, Call
@@ -28,7 +28,7 @@ class Conversation:
         self._feed = feed
         self.speech = Speech(feed, saved.get("speech", []))
         self.turns = Turns(feed, self.speech, saved.get("turns", []))
-        self.receipts = Receipts(feed, saved.get("unwritten", []))
+        self.receipts = Receipts(feed, saved.get("unwritten", []), saved.get("told", []))
         self._reading = self.turns.find(saved.get("reading"))  # the turn that the transcript is in
         self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
         self.scheduled: int = saved.get("scheduled", 0)  # prompts that it has set itself for later
@@ -40,6 +40,7 @@ class Conversation:
             "speech": self.speech.saved(),
             "turns": self.turns.saved(),
             "unwritten": self.receipts.unwritten,
+            "told": list(self.receipts.told),
             "reading": self._reading.id if self._reading else None,
             "counted": self._counted,
             "scheduled": self.scheduled,
@@ -48,13 +49,15 @@ class Conversation:
     def hear(self, event: Event) -> None:
         """Takes in a hook of the agent itself, not of a subagent."""
         name, now = event.hook_event_name, time.time()
+        if event.prompt_id and not self.turns.find(event.prompt_id):
+            self.turns.confirm_stop("hook")
         if name == "UserPromptSubmit":
             self._hear_prompt(event, now)
         if name not in ("MessageDisplay", "PreToolUse", "Stop", "StopFailure", "Interrupt"):
             return
         turn = self.turns.find(event.prompt_id)
         # A queued prompt starts a turn with no hook. So does a teammate's message, under the last turn's id.
-        if turn is None or (turn.stopped and self._in_team()):
+        if turn is None or (turn.stopped_at and self._in_team()):
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._typed_ahead, at=now, evidence="hook"
             )
@@ -67,9 +70,11 @@ class Conversation:
         elif name == "PreToolUse":
             self._called(event.tool_use_id, Call(event.tool_name, event.tool_input), turn, None)
         elif name == "Stop":
-            self.scheduled, turn.stopped = len(event.session_crons), True
+            self.scheduled = len(event.session_crons)
             self._feed.update(background=len(event.background_tasks or []) + self.scheduled)
-            self.turns.end(turn, event.last_assistant_message or "", at=now, evidence="hook")
+            turn.stopped_at, turn.parting = now, event.last_assistant_message or ""
+            if self._in_team() or self._feed.agent.leads:  # nothing else would show that it has ended
+                self.turns.end(turn, turn.parting, at=now, evidence="hook")
         else:
             error = (event.error or "unknown") if name == "StopFailure" else None
             self._feed.note(
@@ -80,7 +85,8 @@ class Conversation:
     def _hear_prompt(self, event: Event, now: float) -> None:
         origin = _origin_of(event.prompt)
         running = self.turns.find(event.prompt_id)
-        pasted = False
+        pasted = origin == "hub"
+        self.receipts.submitted(event.prompt)
         if origin != "human":
             self.receipts.framed(event.prompt, "read")
         elif running:  # only queued, or else the transcript was quicker than the hook
@@ -94,6 +100,13 @@ class Conversation:
             )
             turn.pasted = pasted
 
+    def carry(self, ids: list[str]) -> None:
+        """Our hook adds this held mail to the last prompt, which may wait long in the CLI's queue."""
+        self.receipts.riding = ids
+        if self._typed_ahead:
+            self._feed.receipt(ids, "delivered")
+            self.receipts.told += ids
+
     def read(self, row: Row, *, past: bool, show: bool = True) -> None:
         """Takes in a row. A `past` one wakes nobody, and is not even shown unless `show`."""
         if row.type == "assistant":
@@ -103,7 +116,7 @@ class Conversation:
         elif row.attachment and row.attachment.type == "queued_command" and self._reading:
             self._read_prompt(row, row.attachment.origin, self._reading, past, show)
         elif row.subtype == "turn_duration" and self._reading:
-            if self._reading.ended_at is None:
+            if self._reading.ended_at is None and not self._reading.stopped_at:
                 self._feed.update(background=row.pending_background_agent_count)
             self._end(row, self._reading.last_words, past)
         elif row.subtype == "compact_boundary":
@@ -115,6 +128,12 @@ class Conversation:
         elif row.operation == "enqueue":
             self.receipts.framed(row.text, "delivered")
             self.receipts.typed(row.text, "delivered")
+        elif row.operation == "popAll":
+            self.receipts.typed(row.text, "failed", "it was taken back for editing in the agent's pane")
+        elif row.blocked:
+            self.receipts.blocked(row.text)
+            if (turn := self.turns.latest) and turn is not self._reading and not turn.written:
+                self.turns.end(turn, at=row.at, evidence="transcript")
         elif added := context_of(row):
             self.receipts.framed(added, "read")
 
@@ -139,6 +158,7 @@ class Conversation:
         if (origin.kind if origin else _origin_of(text)) != "human" or is_fetch_line(text):
             if not past:
                 self.receipts.framed(text, "read")
+                self.receipts.told += to_fetch(text)
             return
         self._typed_ahead = False
         if not turn.for_user:
@@ -183,6 +203,8 @@ class Conversation:
         """The turn that a row opens, which a hook may have reported already."""
         id = row.prompt_id or row.uuid
         turn = self.turns.unwritten(id)
+        if turn is None and not past:
+            self.turns.confirm_stop("transcript")
         if self._reading and self._reading is not turn:
             self._end(row, "", past=True)  # the room has moved on to the new turn
         if turn is None:

@@ -4,10 +4,12 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from controlroom.drivers.base import NotNow, pane_of, process_of
 from controlroom.drivers.claude import inbox, pane
+from controlroom.drivers.claude.keybindings import submit_key
 from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.receipts import fetch_line
 from controlroom.drivers.claude.registry import Session
@@ -16,19 +18,22 @@ from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.model.mail import Parcel
+from controlroom.model.records import USER, Message
 
 SHUN_SECONDS = 60
+TELLINGS = 2  # of one message, to an agent that does not fetch it
 Result = TypeVar("Result")
 
 
 class Delivery:
-    def __init__(self, feed: Feed, prompts: Prompts, how_to_fetch: str) -> None:
-        self._feed, self._prompts = feed, prompts
+    def __init__(self, feed: Feed, prompts: Prompts, how_to_fetch: str, home: Callable[[], Path]) -> None:
+        self._feed, self._prompts, self._home = feed, prompts, home
         self.how_to_fetch = how_to_fetch
         self.bypass = False  # as last seen
         self._typing = asyncio.Lock()
         self._shun_socket_until = 0.0
         self._by_socket: list[str] = []
+        self._ignored: set[str] = set()  # mail of which it is told again only along with something new
 
     async def look(self) -> pane.Screen:
         """What its pane shows; `unknown` if it has none that we can read."""
@@ -43,15 +48,29 @@ class Delivery:
     async def deliver(self, parcel: Parcel, session: Session | None) -> None:
         if parcel.from_user:
             await self.submit(pane.inert(parcel.text), session)
+        elif self._nothing_new():
+            raise NotNow("it was told to fetch its mail and did not; it is told again after its next turn")
         elif not await self._send(parcel, session):
             await self.submit(fetch_line(parcel.ids, self.how_to_fetch), session)
+
+    def unfetched(self, mail: list[Message]) -> None:
+        """Takes note of what a turn left unfetched. One that failed or was cut short is not started again."""
+        agent = self._feed.agent
+        halted = agent.error or agent.interrupted
+        self._ignored = {message.id for message in mail if halted or message.attempts >= TELLINGS}
+
+    def _nothing_new(self) -> bool:
+        if not self._ignored:
+            return False
+        mail = (m for m in self._feed.port.room.messages.values() if m.to == self._feed.agent.key)
+        return all(m.id in self._ignored for m in mail if m.state == "queued" and m.sender != USER)
 
     async def submit(self, text: str, session: Session | None) -> None:
         """Types text exactly as given into an empty prompt box, or raises NotNow."""
         async with self._typing:
             if (session and session.status == "waiting") or self._prompts.imminent:
                 raise NotNow(pane.WHY_NOT["dialog"])
-            await self.in_pane(lambda target: pane.submit(target, text))
+            await self.in_pane(lambda target: pane.submit(target, text, submit_key(self._home())))
 
     async def press(self, key: str) -> None:
         await self.in_pane(lambda target: tmux.paste(target, key))

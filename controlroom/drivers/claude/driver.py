@@ -3,6 +3,8 @@
 import asyncio
 import time
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import Hook, HookReply, Launch, NotNow
@@ -13,13 +15,13 @@ from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context
-from controlroom.host.paths import claude_home
 from controlroom.host.processes import ancestors
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Ability
 
 LOOK_EVERY = 0.5  # seconds between looks at a pane that has not finished starting
 TOOLS_SECONDS = 15  # after which an agent that has not listed our tools is taken to be without them
+STILL_SECONDS = 5  # after which whatever its pane shows is taken to wait for the user
 REPORT_SECONDS = 5  # for the hooks that name its instruction files
 
 
@@ -36,16 +38,20 @@ class ClaudeDriver(ClaudeObserver):
         self._seen = Context()
         self._loaded: list[str] = []
         self._cost_key = f"claude-cost:{feed.agent.key}"  # the CLI's own last figure
+        # A wrapper script can give the CLI another folder than our environment names.
+        self._home_key = f"claude-home:{feed.agent.key}:{self.home}"
+        self.home = self.guards.home = Path(feed.port.recall(self._home_key) or self.home)
 
     async def launch(self, launch: Launch) -> None:
-        self.home = claude_home(launch.env)
+        self.feed.port.remember(self._home_key, None)  # the wrapper may be gone; its first hook will tell
         self._wanted = identity.expect(self.feed, launch)
         resume = (
             launch.resume if launch.resume and self._has_conversation(launch.cwd, launch.resume) else None
         )
-        argv = command_line(self.feed, launch, self._wanted, resume)
+        as_wrapped = replace(launch, env=launch.env | {"CLAUDE_CONFIG_DIR": str(self.home)})
+        argv = command_line(self.feed, as_wrapped, self._wanted, resume)
         self.start_afresh()
-        if users_setting(launch, "crossSessionInbound") in ("hold", "refuse"):
+        if users_setting(as_wrapped, "crossSessionInbound") in ("hold", "refuse"):
             self.delivery.shun_socket()
         self.feed.port.remember(self._cost_key, None if resume else 0)
         self.feed.update(
@@ -99,6 +105,7 @@ class ClaudeDriver(ClaudeObserver):
             self._check_context()
         elif event.hook_event_name == "SessionStart" and not self._seen.hooks:
             self._seen.hooks = True
+            self._learn_home(Path(event.transcript_path))
             self._check_context()
         return super().on_event(event)
 
@@ -130,7 +137,7 @@ class ClaudeDriver(ClaudeObserver):
 
     async def _see_it_start(self) -> None:
         """Start-up dialogs come before the registry file and any hook, so only the pane shows them."""
-        ready_at = None
+        ready_at, still, still_since = None, "", 0.0
         while not self._started:
             await asyncio.sleep(LOOK_EVERY)
             self._find_cli()
@@ -138,7 +145,10 @@ class ClaudeDriver(ClaudeObserver):
             if self._started:
                 break
             screen = await self.delivery.look()
-            self.dialogs.show(None if self._started else screen.dialog or None)
+            if screen.rest != still:
+                still, still_since = screen.rest, time.monotonic()
+            stuck = still if time.monotonic() - still_since > STILL_SECONDS else ""
+            self.dialogs.show(None if self._started else screen.dialog or stuck or None)
             ready_at = (ready_at or time.monotonic()) if screen.showing in ("empty", "draft") else None
             if ready_at and time.monotonic() - ready_at > TOOLS_SECONDS:
                 self._seen.tools, self._started = bool(self._seen.tools), True
@@ -164,7 +174,9 @@ class ClaudeDriver(ClaudeObserver):
             self._seen.instructions = list(dict.fromkeys(self._loaded))
         elif self._seen.hooks:
             return
-        self._seen.cwd = self.session.cwd if self.session else None
+        # A conversation that has entered a worktree of the CLI's own resumes in it.
+        entered = self.session and "/.claude/worktrees/" in self.session.cwd
+        self._seen.cwd = self.session.cwd if self.session and not entered else None
         specialists.check(self.feed, self._wanted, self._seen)
 
     def _find_cli(self) -> None:
@@ -172,6 +184,12 @@ class ClaudeDriver(ClaudeObserver):
         top = self.feed.agent.pid
         if self.session is None and top not in (listed := registry.pids(self.home)):
             self.pid = next((pid for pid in listed if top in ancestors(pid)), self.pid)
+
+    def _learn_home(self, transcript: Path) -> None:
+        if transcript.match("projects/*/*.jsonl"):
+            self.feed.port.remember(self._home_key, str(home := transcript.parents[2]))
+            if home != self.home:
+                self.move_home(home)
 
     def _add_cost(self, total: float | None) -> None:
         """The CLI's figure starts again after /clear, and where it was after a resume."""

@@ -31,7 +31,7 @@ class _Team(Format):
 
 class Guards:
     def __init__(self, feed: Feed, home: Path, subagents: list[str]) -> None:
-        self._feed, self._home = feed, home
+        self._feed, self.home = feed, home
         self.subagents = subagents  # their ids, and the names that they were given
 
     def hear(self, event: Event, pid: int | None) -> HookReply:
@@ -61,7 +61,7 @@ class Guards:
     def _teammates(self, pid: int | None) -> list[str]:
         room, agent = self._feed.port.room, self._feed.agent
         names = [each.name for each in room.agents.values() if agent.leads and each.team == agent.leads]
-        for file in self._home.glob("teams/*/config.json"):
+        for file in self.home.glob("teams/*/config.json"):
             with suppress(OSError, ValidationError):
                 team = _Team.model_validate_json(file.read_bytes())
                 if team.lead_process and team.lead_process.pid == pid:

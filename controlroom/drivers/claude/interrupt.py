@@ -27,13 +27,13 @@ async def interrupt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
             if feed.agent.status == "working" and turns.latest is turn:
                 await delivery.press(ESC)
         if turn and turn.pasted and screen.showing == "empty":
-            await _take_back_prompt(feed, delivery, turns)
+            await take_back_prompt(feed, delivery, turns)
     except NotNow as why:
         raise Refused(f"{name} cannot be interrupted now: {why}") from None
 
 
-async def _take_back_prompt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
-    """Esc before the first word puts our paste back in the box, where it would block all later mail."""
+async def take_back_prompt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
+    """An early Esc, or a hook that blocks it, puts our paste back in the box, where it holds up all mail."""
     turn, deadline, looks = turns.latest, time.monotonic() + 3, 0
     while looks < 6 and time.monotonic() < deadline and turns.latest is turn:
         await asyncio.sleep(0.05)

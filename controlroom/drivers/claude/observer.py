@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from controlroom.drivers.claude.delivery import Delivery
 from controlroom.drivers.claude.dialogs import Dialogs
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.formats import NotUnderstood
-from controlroom.drivers.claude.interrupt import interrupt
+from controlroom.drivers.claude.interrupt import interrupt, take_back_prompt
 from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.receipts import fetch_line, shows
 from controlroom.drivers.claude.retries import Retries
@@ -46,7 +47,7 @@ class ClaudeObserver(Driver):
         self.session: registry.Session | None = None
         self.transcript: Transcript | None = None
         self.prompts = Prompts(feed)
-        self.delivery = Delivery(feed, self.prompts, self.how_to_fetch)
+        self.delivery = Delivery(feed, self.prompts, self.how_to_fetch, lambda: self.home)
         self.dialogs = Dialogs(self)
         self._retries = Retries(self)
         self._saved: dict[str, Any] = feed.port.recall(self._memory) or {}
@@ -67,6 +68,11 @@ class ClaudeObserver(Driver):
             self.follow(Path(path))
         self.refresh()
 
+    def move_home(self, home: Path) -> None:
+        """Looks for the CLI's files in another folder from now on."""
+        self.home = self.guards.home = home
+        self._watch("registry", registry.folder(home), self._registry_changed)
+
     def start_afresh(self) -> None:
         """Forgets what was under way, for a new process."""
         self._saved = {}
@@ -75,9 +81,9 @@ class ClaudeObserver(Driver):
 
     def follow(self, path: Path) -> None:
         """Reads this transcript from now on. Call it for a process that has no registry file."""
+        self.read_transcript()
         if self.transcript and self.transcript.path == path:
             return
-        self.read_transcript()
         self.transcript = Transcript(path)
         if self._saved.get("path") == str(path):
             self.transcript.offset = self._saved["offset"]
@@ -101,6 +107,8 @@ class ClaudeObserver(Driver):
     def read_transcript(self) -> None:
         if self.transcript is None:
             return
+        if self.transcript.found_again(self.home):
+            self._watch("transcript", self.transcript.path.parent, self._transcripts_changed)
         for row in map(self.prepare, self.transcript.read()):
             past = row.at < self.live_since
             self.conversation.read(row, past=past, show=not past or self.feed.agent.origin != "own")
@@ -109,12 +117,18 @@ class ClaudeObserver(Driver):
             if not past:
                 self.prompts.read(row)
                 self.delivery.read(row)
+                if row.blocked and (turn := self.conversation.turns.latest) and turn.pasted and turn.ended_at:
+                    self.feed.port.spawn(self._clear_box())
             if row.type == "assistant" and row.at - self.feed.agent.wrote_at > HEARD_EVERY:
                 self.feed.update(wrote_at=row.at)
             self.on_row(row)
         if trouble := self.transcript.trouble:
             self.transcript.trouble = None
             self._not_understood("transcript", trouble)
+
+    async def _clear_box(self) -> None:
+        with suppress(NotNow):
+            await take_back_prompt(self.feed, self.delivery, self.conversation.turns)
 
     def prepare(self, row: Row) -> Row:
         """For subclasses: a row as the conversation should see it."""
@@ -128,6 +142,10 @@ class ClaudeObserver(Driver):
         if self._closed or not self.feed.agent.live:
             return
         session, turn = self.session, self.conversation.turns.latest
+        if turn and (
+            not session or (session.status in ("idle", "shell") and session.since > turn.started_at)
+        ):
+            self.conversation.turns.confirm_stop("registry" if session else "hook")
         agent = self.feed.agent
         leading = agent.leads and any(a.live and a.team for a in self.feed.port.room.children(agent.key))
         reading = status_of(session, turn, self.feed.prompts(), leading=bool(leading))
@@ -135,6 +153,8 @@ class ClaudeObserver(Driver):
             reading = Reading("unknown", "registry", "its registry file is not understood")
         if reading.status == "idle":
             self.prompts.forget_calls()
+            if self.conversation.receipts.told or agent.status != "idle":
+                self.delivery.unfetched(self.conversation.receipts.unfetched())
             if (
                 session
                 and session.status in ("idle", "shell")
@@ -204,6 +224,7 @@ class ClaudeObserver(Driver):
                 self.delivery.bypass = event.permission_mode == "bypassPermissions"
             self.conversation.hear(event)
             if name == "UserPromptSubmit" and (held := self.feed.take_held()):
+                self.conversation.carry(held.ids)
                 text = (
                     held.text if len(held.text) < CONTEXT_LIMIT else fetch_line(held.ids, self.how_to_fetch)
                 )

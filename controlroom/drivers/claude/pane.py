@@ -23,9 +23,10 @@ _RETRY = re.compile(r"\S (.*) · retrying in .* · (attempt \d+/\d+)", re.I)
 _COMMAND = re.compile(r"[!/]|(exit|quit|:w?q!?)$")
 _IMAGE_NAME = re.compile(r"\.(png|jpe?g|gif|webp)['\"]?(?=\s|$)", re.I)
 _OTHERS_BOXES = ("Message @", "describe a task for a new session")
-_HINTS = re.compile(r'Press up to edit queued messages|Try "')
+_HINTS = re.compile(r'Press up to edit queued messages|Once fixed, send|Try "')
 _STYLE = re.compile(r"\x1b\[([\d;:]*)m")
 _DIALOG_HINT = re.compile(r"(enter|esc) to (confirm|cancel|select|decline|continue|exit|close)", re.I)
+_ANY_HINT = re.compile(r"\b(enter|esc) to (?!interrupt)", re.I)
 _LIST_HINT = re.compile(r"to select|enter to", re.I)
 
 
@@ -35,6 +36,7 @@ class Screen:
     dialog: str = ""  # its whole text
     bypass: bool | None = None  # whether permissions are bypassed, if the footer is in view
     inserting: bool = False  # in vim mode, where the first Esc only stops that
+    rest: str = ""  # the words of a screen that is not recognised
     retry: str = ""  # the failed request that it is trying again
 
 
@@ -63,9 +65,10 @@ def parse(styled: list[str]) -> Screen:
     last = " ".join([line.strip() for line in lines if line][-4:])
     if "Showing detailed transcript" in last:
         return Screen("transcript")
-    if _DIALOG_HINT.search(last):
+    if _ANY_HINT.search(last):
         return Screen("dialog", _dialog(lines, rules))
-    return Screen("unknown")
+    worded = [line for line in lines if re.search(r"[^\W\d_]{2}", line)]
+    return Screen("unknown", rest="\n".join(worded[-30:]))
 
 
 def _box(box: list[str], footer: list[str]) -> Showing:
@@ -120,9 +123,9 @@ def essence(text: str) -> str:
     )
 
 
-def submit(pane: tmux.Pane, text: str) -> None:
+def submit(pane: tmux.Pane, text: str, key: str) -> None:
     """Pastes and sends text exactly as given, or raises NotNow unless an empty prompt box is in view."""
     if (showing := look(pane).showing) != "empty":
         raise NotNow(WHY_NOT[showing])
     # One write: an Enter on its own could land on a dialog that opened in between, and approve it.
-    tmux.paste(pane, f"\x1b[200~{text}\x1b[201~\r")
+    tmux.paste(pane, f"\x1b[200~{text}\x1b[201~{key}")

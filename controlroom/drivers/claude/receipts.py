@@ -2,12 +2,14 @@
 
 import hashlib
 import re
+from dataclasses import replace
 
 from controlroom.drivers.claude.pane import essence, inert
 from controlroom.drivers.claude.rows import Row, as_typed
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel, ids_in
-from controlroom.model.records import MessageState
+from controlroom.model.records import Message, MessageState
+from controlroom.model.text import one_line
 
 _FETCH = re.compile(r"^\[controlroom\] Mail is waiting \(([m\d ]+)\)", re.MULTILINE)
 
@@ -19,6 +21,11 @@ def fetch_line(ids: list[str], how: str) -> str:
 
 def is_fetch_line(prompt: str) -> bool:
     return bool(_FETCH.match(prompt))
+
+
+def to_fetch(prompt: str) -> list[str]:
+    """The ids that a fetch line names."""
+    return found[1].split() if (found := _FETCH.match(prompt)) else []
 
 
 def digest(prompt: str) -> str:
@@ -44,9 +51,12 @@ def shows(row: Row, parcel: Parcel) -> bool:
 
 
 class Receipts:
-    def __init__(self, feed: Feed, saved: list[str]) -> None:
+    def __init__(self, feed: Feed, unwritten: list[str], told: list[str]) -> None:
         self._feed = feed
-        self.unwritten = saved  # digests of our pastes that a hook reported read, and the transcript not yet
+        self.unwritten = unwritten  # digests of our pastes that a hook reported read, the transcript not yet
+        self.told = list(told)  # mail that it should have read by the time that it is idle
+        self.riding: list[str] = []  # held mail that our hook added to the last prompt
+        self._submitted: list[tuple[str, list[str]]] = []  # the last prompts' digests, each with its mail
 
     def framed(self, text: str, state: MessageState) -> None:
         """Gives receipts for the framed mail, or the fetch line, in a text."""
@@ -55,14 +65,40 @@ class Receipts:
         elif found := _FETCH.search(text):
             self._feed.receipt(found[1].split(), "delivered", "it has been told to fetch its mail")
 
-    def typed(self, prompt: str, state: MessageState) -> bool:
+    def typed(self, prompt: str, state: MessageState, why: str = "") -> bool:
         """Gives a receipt if what was typed is a message that we pasted, and says whether it is."""
         wanted = digest(prompt)
         for parcel in self._feed.in_flight():
             if parcel.from_user and digest(parcel.text) == wanted:
-                self._feed.receipt(parcel.ids, state)
+                self._feed.receipt(parcel.ids, state, why)
                 return True
         return False
+
+    def submitted(self, prompt: str) -> None:
+        """Our hook saw a prompt. The user's own hooks see it at the same time, and may block it."""
+        key = digest(prompt)
+        pasted = (p.ids for p in self._feed.in_flight() if p.from_user and digest(p.text) == key)
+        ids = ids_in(prompt) or to_fetch(as_typed(prompt)) or next(pasted, [])
+        self._submitted, self.riding = [*self._submitted[-9:], (key, ids)], []
+
+    def blocked(self, notice: str) -> None:
+        """Fails the mail in the prompt that a notice quotes or, if it quotes none, in the last."""
+        cause, quotes, prompt = notice.partition("Original prompt: ")
+        self._feed.receipt(self.riding, "queued")
+        known = (ids for key, ids in reversed(self._submitted) if not quotes or key == digest(prompt))
+        why = one_line(f"a hook of yours blocked it: {cause.rpartition(']: ')[2]}", 200)
+        for id in ids_in(prompt) or next(known, []):
+            # Not a receipt, which could not overrule the one that our hook gave.
+            if isinstance(message := self._feed.port.get("message", id), Message):
+                self._feed.port.put(replace(message, state="failed", why=why, read_at=None))
+        self.unwritten = [each for each in self.unwritten if each != digest(prompt)]
+
+    def unfetched(self) -> list[Message]:
+        """Between turns, hands back the mail that it was told to fetch and did not."""
+        messages, told, self.told = self._feed.port.room.messages, self.told, []
+        left = [messages[id] for id in told if id in messages and messages[id].state == "delivered"]
+        self._feed.receipt([message.id for message in left], "queued")
+        return left
 
     def heard(self, prompt: str) -> bool:
         """A hook reported a typed prompt that starts a turn. Returns whether we pasted it."""

@@ -70,6 +70,10 @@ class Compaction(Format):
     post_tokens: int | None = None
 
 
+class HookNotice(Format):
+    kind: str = ""
+
+
 class Row(Format):
     type: str
     subtype: str = ""
@@ -91,12 +95,18 @@ class Row(Format):
     error: Any = None
     compact_metadata: Compaction | None = None
     pending_background_agent_count: int = 0
+    prompt_hook_notice: HookNotice | None = None
     team_name: str | None = None
     agent_name: str | None = None
 
     @property
     def at(self) -> float:
         return self.timestamp.timestamp() if self.timestamp else 0.0
+
+    @property
+    def blocked(self) -> bool:
+        """Whether it says that a hook refused a prompt."""
+        return self.prompt_hook_notice is not None and self.prompt_hook_notice.kind == "blocked"
 
     @property
     def text(self) -> str:

@@ -58,6 +58,13 @@ class Transcript:
                 if wanted and (row := self._parse(line)):
                     yield row
 
+    def found_again(self, home: Path) -> bool:
+        """Whether it has moved, as it does when the session enters or leaves a worktree."""
+        lost = self.offset and not self.path.exists()
+        moved = next(home.glob(f"projects/*/{self.path.name}"), None) if lost else None
+        self.path = moved or self.path
+        return moved is not None
+
     def skip_to_recent(self, rows: int = RECENT_ROWS) -> None:
         """Moves to where the last rows begin. `Transcript(path).read(end=offset)` gives those before."""
         try:
@@ -65,7 +72,7 @@ class Transcript:
         except OSError:
             return
         with file:
-            size, span = os.fstat(file.fileno()).st_size, rows * 5000
+            size, span = os.fstat(file.fileno()).st_size, rows * 600
             while span < size:
                 file.seek(size - span)
                 self.offset = size - span + len(file.readline())

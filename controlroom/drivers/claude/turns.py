@@ -19,7 +19,8 @@ class Turn:
     error: str | None = None
     pasted: bool = False  # we pasted its prompt
     last_words: str = ""  # so far, by the transcript
-    stopped: bool = False  # a hook has reported its end
+    stopped_at: float = 0.0  # when its Stop hooks ran, of which one of the user's may make it go on
+    parting: str = ""  # its last words, by that hook
     written: bool = False  # the transcript has its end
 
 
@@ -50,6 +51,11 @@ class Turns:
         if not past:
             self._feed.turn_started(for_user=for_user)
         return turn
+
+    def confirm_stop(self, evidence: str) -> None:
+        """The CLI has moved on, so the Stop hook that it last ran was the end of that turn."""
+        if (turn := self.latest) and turn.stopped_at:
+            self.end(turn, turn.parting, at=turn.stopped_at, evidence=evidence)
 
     def end(
         self,
