@@ -9,7 +9,7 @@ import pytest
 
 from controlroom.errors import Refused
 from tests.drivers.team import is_alive, toml
-from tests.harness import tool, wait_for
+from tests.harness import clis, tool, wait_for
 from tests.harness.responses_api import script, shell
 
 WORKER = toml("agents.w", cli="codex")
@@ -165,3 +165,17 @@ def test_missing_or_too_new(sandbox, team):
     assert team.record("w")["details"] == {"Codex": "9.1.0; tested with 0.177.4"}
     assert list(team.alerts()) == ["format_changed"]
     sandbox.call("stop", agent="w", force=True)
+
+
+def test_a_wrapper_script_with_its_own_folder_still_resumes(sandbox, codex, team):
+    codex.home = codex.home.rename(sandbox.home / "work")
+    script = f'#!/bin/sh\nCODEX_HOME={codex.home} {clis.BIN}/codex "$@"\n'
+    sandbox.write(sandbox.root / "bin/codex", script).chmod(0o755)
+    sandbox.env["PATH"] = f"{sandbox.root}/bin:{sandbox.env['PATH']}"
+    team.up(toml("agents.w", cli="codex"))
+    team.wait_reply(team.send("w", "first words"))
+    assert sandbox.wait_for(lambda: team.record("w")["memory_mb"]) > 150
+    sandbox.call("stop", agent="w", force=True)
+    team.start("w")
+    team.wait_reply(team.send("w", "later words"))
+    assert "first words" in codex.seen("w", "later words")[0].everything

@@ -62,7 +62,11 @@ class CodexDriver(Driver):
             args.server += ["-c", "project_doc_max_bytes=0"]
         permissions = shlex.join([*args.permissions, *args.profile])
         resume = launch.resume
-        if resume and not rollout.find(paths.codex_home(launch.env), resume):
+        seen_at, home = Path(notes.rollout), paths.codex_home(launch.env)
+        # Tried once: the wrapper that put it there may be gone.
+        wrapped = notes.home == str(home) and seen_at.name.endswith(f"{resume}.jsonl") and seen_at.is_file()
+        notes.save(rollout="", home=str(home))
+        if resume and not wrapped and not rollout.find(home, resume):
             resume = None
         elif resume and permissions != notes.permissions:  # a thread keeps those that it began with
             feed.note(f"{resume}:left", "Its permissions have changed, so it starts a new conversation")

@@ -12,6 +12,8 @@ class Notes:
     excluded: str  # instruction files, one a line
     given: str  # those that are part of the brief
     briefed: str  # the brief that its thread holds; empty for one that has just begun
+    home: str  # Codex's folder, by the environment at launch
+    rollout: str  # its thread's file, which a wrapper script can put outside that folder
     newest: str  # the youngest thread that it has had
     turn: str  # the last that the room saw end
     item: str  # the last that the room saw finish

@@ -156,6 +156,7 @@ class Session:
             self._conversation.cut_off()
             feed.note(f"{id}:{len(recent)}", "Another conversation was opened in its pane")
         self.own = track
+        notes.save(rollout=track.thread.path or "")
         if feed.agent.session != id:
             feed.update(session=id, context_tokens=None, tokens_used=None)
             # What was said in an older conversation before it came to the room is not news.
