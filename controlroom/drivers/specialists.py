@@ -13,7 +13,9 @@ from controlroom.model.room import Room
 
 CODE = "wrong_context"
 _IDENTITY = re.compile(
-    r"\b(you are|you're|act as) (the|a|an|our|my)\b|\byour (role|name)\b|你是|あなたは"
+    # Not in a condition, as in "if you are a new contributor".
+    r"(?<!if )(?<!when )(?<!unless )(?<!whether )\b(you are|you['’]re|act as) (the|a|an|our|my)\b"
+    r"|\byour role\b|\byour name(:| is\b)|(?<!如果)(?<!若)你是(?![否不])|あなたは"
     r"|\A\W*(\w+\W){0,2}(lead|coordinator|orchestrator|main agent|identity|persona|role)\b",  # its title
     re.IGNORECASE,
 )
