@@ -1,6 +1,8 @@
 """Starting plain `claude` with teams on, as a user does, and scripting what its teammates do."""
 
+import json
 import re
+from contextlib import suppress
 
 from controlroom.drivers.claude.launch import TEAMS_ON
 from tests.harness import tool
@@ -9,11 +11,11 @@ TOOLS = tool("ToolSearch", query="select:SendMessage,TaskCreate,TaskUpdate")
 MODES = ("tmux", "in-process")
 
 
-def start(sandbox, *args, teams=True):
+def start(sandbox, *args, teams=True, in_tmux=True):
     """Returns the pane of a `claude` that is ready for a prompt."""
     if teams:
         sandbox.env |= TEAMS_ON
-    pane = sandbox.open("claude", *args, size=(200, 60))
+    pane = sandbox.open("env", *["-uTMUX", "-uTMUX_PANE"] * (not in_tmux), "claude", *args, size=(200, 60))
     sandbox.wait_for(
         lambda: any(
             '"status"' in f.read_text() for f in sandbox.home.glob(f".claude/sessions/{pane.pid}.json")
@@ -35,6 +37,22 @@ def spawn(name):
 
 def send(to, message):
     return tool("SendMessage", to=to, message=message)
+
+
+def once_active(sandbox, name, call):
+    """Holds a teammate's first call back until its turn's start is on disk.
+
+    The CLI rewrites config.json in place then, and a permission request that reads it half written fails.
+    """
+
+    def written():
+        with suppress(ValueError):
+            members = json.loads(next(sandbox.home.glob(".claude/teams/*/config.json")).read_bytes())[
+                "members"
+            ]
+            return any(member["name"] == name and member.get("isActive", True) for member in members)
+
+    return lambda _: sandbox.wait_for(written) and call
 
 
 def script_shutdowns(model, stubborn=()):

@@ -37,6 +37,14 @@ class Dialog:
         found = _ASKER.search(_words(self.head))
         return found[1] if found and found.start() <= len(_words(self.head[:1])) else None
 
+    def may_be_from(self, name: str | None) -> bool:
+        """A question never says who asks, and a dialog that is cut off has lost that."""
+        return name == self.asker or not self.head or self._is_question
+
+    @property
+    def _is_question(self) -> bool:
+        return bool(self.head) and self.head[0].split()[0] == "Ask"
+
     def asks_about(self, call: Call) -> bool:
         given = call.input
         if not self.head:
@@ -44,7 +52,10 @@ class Dialog:
         shown = _bare("".join(self.head + self.body))
         if call.name == QUESTION:
             asked = given.get("questions") or [{}]
-            return self.head[0].lstrip().startswith("Ask") and _bare(asked[0].get("question", "?")) in shown
+            labels = [_bare(option.get("label")) for option in asked[0].get("options", [])]
+            listed = [_bare(label) for label in self.options.values()]
+            alike = len(labels) < len(listed) and all(map(str.startswith, labels, listed))
+            return self._is_question and alike and shown.endswith(_bare(asked[0].get("question")))
         name = call.name.rpartition("__")[2]
         if not self.head[0].strip().startswith(_TITLES.get(name, ())) and (
             name in _TITLES or name not in shown

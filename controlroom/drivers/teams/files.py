@@ -2,6 +2,7 @@
 
 import json
 import re
+import stat
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -16,6 +17,7 @@ from controlroom.model.text import one_line
 
 LEAD = "team-lead"
 SIZE_LIMIT = 64 << 20
+_ORDINARY = re.compile(r"[\w.@-]{1,200}", re.ASCII)
 
 
 class Broken(Exception):
@@ -28,7 +30,9 @@ class Torn(Broken):
 
 def safe_name(name: Any) -> Any:
     """A name that can be part of an agent's key."""
-    return one_line(name, 200).replace("/", "-") if isinstance(name, str) else name
+    if not isinstance(name, str) or _ORDINARY.fullmatch(name):
+        return name
+    return one_line(name, 200).replace("/", "-")
 
 
 Name = Annotated[str, BeforeValidator(safe_name), Field(min_length=1)]
@@ -148,8 +152,8 @@ Model = TypeVar("Model", bound=Format)
 def load(path: Path) -> Any:
     """A file's JSON value. Raises FileNotFoundError, Torn or Broken."""
     try:
-        if path.stat().st_size > SIZE_LIMIT or not path.is_file():
-            path.stat()
+        found = path.stat()
+        if found.st_size > SIZE_LIMIT or not stat.S_ISREG(found.st_mode):
             raise Broken(f"it is not a regular file of at most {SIZE_LIMIT >> 20} MB")
         return json.loads(path.read_bytes())
     except (FileNotFoundError, NotADirectoryError):

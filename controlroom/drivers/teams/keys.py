@@ -34,9 +34,13 @@ class KeyDialogs(Dialogs):
         self._stirred = asyncio.Event()
         self._looks = 0  # since the dialog in front was last known
         self._front: tuple[Dialog | None, float] = None, 0.0  # and when it was first seen
+        self._since = 0.0  # of the registry's status, as last seen
         self._pressing = asyncio.Lock()
 
     def check(self) -> None:
+        if (session := self._observer.session) and session.since != self._since:
+            self._since, self._looks = session.since, 0
+            self._stirred.set()
         if (self._reader is None or self._reader.done()) and (self._waiting() or self._unheld()):
             self._looks = 0
             self._reader = self._port.spawn(self._read())
@@ -84,7 +88,7 @@ class KeyDialogs(Dialogs):
 
             try:
                 await self._observer.delivery.in_pane(press_if_unchanged)
-                await self._await_effect(asker, id, shown)
+                await self._await_effect(id)
             except NotNow as why:
                 if still_open := self._port.room.decisions.get(decision.id):
                     self._port.put(replace(still_open, answerable=False))
@@ -112,9 +116,9 @@ class KeyDialogs(Dialogs):
             )
         raise Refused(f"{where} does not show this prompt whole, so nothing was pressed. {_PANE}")
 
-    async def _await_effect(self, asker: ClaudeObserver, id: str, shown: Dialog) -> None:
+    async def _await_effect(self, id: str) -> None:
         deadline = time.monotonic() + CONFIRM_SECONDS
-        while await self._look() == shown and id in await _open_calls(asker):
+        while (shown := await self._look()) and (found := await self._identify(shown)) and found[1] == id:
             if time.monotonic() > deadline:
                 raise NotNow("its dialog stayed open after the key")
             await asyncio.sleep(0.05)
@@ -143,7 +147,10 @@ class KeyDialogs(Dialogs):
         shown = await self._look()
         found = await self._identify(shown) if shown else None
         calls = {} if found else await _open_calls(observer)
-        if [call.name for call in calls.values()] == [PLAN]:
+        # Neither can be answered from here, but the call says more than that the agent waits.
+        if [call.name for call in calls.values()] == [PLAN] or (
+            len(calls) == 1 and not self._feed.agent.pane and not self._unheld()
+        ):
             found = observer, *calls.popitem()
         if found is None or not self._waiting() or self._pressing.locked():
             return False
@@ -154,10 +161,10 @@ class KeyDialogs(Dialogs):
         return not self._port.logged(f"pressed:{id!a}")
 
     async def _identify(self, shown: Dialog) -> tuple[ClaudeObserver, str, Call] | None:
-        """Who asks, and about which call. Without its head, only one agent's call may fit a dialog."""
+        """Who asks, and about which call. Only one agent's call may fit."""
         found = []
         for name, asker in self._askers().items():
-            if name == shown.asker or not shown.head:
+            if shown.may_be_from(name):
                 calls = await _open_calls(asker)
                 if id := dialog.match(shown, calls):
                     found.append((asker, id, calls[id]))

@@ -59,6 +59,11 @@ class Ledger:
         """The id of a trace's message, and whether this side of it is new."""
         family = f"{self._team}:{trace.content.digest(trace.sender, file_name(trace.to))}"
         prefix = f"mail:{family}:{side}"
+        # Most texts are sent once, and cost one row.
+        if self._port.once(f"{prefix}#0", trace.token):
+            return f"{family}:0", True
+        if self._port.logged(f"{prefix}#0") == [trace.token]:
+            return f"{family}:0", False
         token = f"{prefix}:{trace.token!a}"
         if known := self._port.logged(token):
             return f"{family}:{known[0]}", False
@@ -66,7 +71,7 @@ class Ledger:
         def free(place: int) -> bool:
             return not self._port.logged(f"{prefix}#{place}")
 
-        bound = 0
+        bound = 1
         while not free(bound):
             bound = bound * 2 + 1
         place = bisect_left(range(bound), True, key=free)

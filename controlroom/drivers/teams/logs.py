@@ -30,7 +30,7 @@ class Logs:
         self._sessions: set[str] = set()
 
     def follow(self, cwd: str, sessions: list[str]) -> None:
-        """Covers these sessions of the lead, and the teammates that were started in that folder."""
+        """Covers these sessions of the lead, which runs in `cwd`, and its teammates."""
         for session in sessions:
             if session not in self._sessions and files.is_team_name(session):
                 self._sessions.add(session)
@@ -38,7 +38,9 @@ class Logs:
                 self._add(path, self._team.lead_name)
                 self._watch(path.parent)
                 self._watch(path.with_suffix("") / "subagents")
-        self._watch(transcript.folder_of(self._team.home, cwd))
+        members = self._team.config.teammates if self._team.config else []
+        for folder in {cwd, *(member.cwd for member in members if member.cwd)}:
+            self._watch(transcript.folder_of(self._team.home, folder))
 
     def latest(self, name: str, since: float) -> Path | None:
         """The transcript that a teammate wrote last, unless that was before it joined."""

@@ -19,7 +19,7 @@ from controlroom.host import paths, tmux
 
 KEPT_SECONDS = 24 * 3600  # for which a team of this project stays in the room once it is over
 LOOK_AGAIN = (0.05, 0.3, 2.0)  # a team's config is written after its folder is made
-POLL_SECONDS, RARELY_SECONDS = 1.5, 15  # tmux has no event for a pane's options
+POLL_SECONDS, RARELY_SECONDS = 1.5, 10  # tmux has no event for a pane's options
 
 
 class Lookout:
@@ -30,6 +30,7 @@ class Lookout:
         self.teams: dict[str, Team] = {}
         self._asked_for: set[str] = set()
         self._listed: list[tmux_agents.Listed] = []
+        self._listed_at = 0.0
         self._timers = Timers()
         self.turn = asyncio.Lock()
         self._due = self._restored = False
@@ -52,8 +53,16 @@ class Lookout:
                 self.sessions.read(pid),
             )
             before = known and known.session
-            if session and (not before or before.session_id != session.session_id):
+            if not before or (session and before.session_id != session.session_id):
                 self.look_soon()
+            elif (
+                known
+                and known.listed
+                and pid in self.sessions.running
+                and time.monotonic() - self._listed_at > POLL_SECONDS * 2
+            ):
+                self._listed_at = time.monotonic()  # tmux-agents may just have named it
+                self._port.spawn(self.look(at_panes=True))
         if not changed:
             self.look_soon()
 
@@ -156,17 +165,9 @@ class Lookout:
         for each in running:
             there = (p for p in self._listed if (p.pane, p.terminal) == (each.claimed, each.terminal))
             each.listed = next(there, each.listed)
-        self._poll_panes()
-
-    def _poll_panes(self) -> None:
-        def poll() -> None:
-            if in_use or self._port.screens:
-                self._port.spawn(self.look(at_panes=True))
-            else:
-                self._poll_panes()
-
-        in_use = any(pane.name for pane in self._listed)
-        self._timers.set("panes", POLL_SECONDS if in_use else RARELY_SECONDS, poll)
+        self._listed_at = time.monotonic()
+        wait = POLL_SECONDS if any(pane.name for pane in self._listed) else RARELY_SECONDS
+        self._timers.set("panes", wait, lambda: self._port.spawn(self.look(at_panes=True)))
 
     async def _place(self, each: Running) -> None:
         if each.team is None and each.key in self._port.room.agents:
@@ -253,6 +254,8 @@ class Lookout:
     def _put_away(self, name: str) -> None:
         if (team := self.teams.get(name)) and not team.live:
             self.teams.pop(name).close()
+            if not (team.formed or team.tasks.all()):
+                self._port.remember(f"team:{name}", None)
             self._asked_for.discard(name)
             shelf.put_away(self._port, name)
 

@@ -8,7 +8,7 @@ from controlroom.drivers.teams.running import free_name
 from controlroom.drivers.teams.tmux_agents import Listed
 from controlroom.host import paths, tmux
 from controlroom.host.processes import Process
-from controlroom.model.records import Agent
+from controlroom.model.records import HUB, USER, Agent
 
 EVIDENCE = "tmux-agents"
 
@@ -21,7 +21,7 @@ class Neighbours:
 
     def resolve(self, name: str) -> str:
         """The key for a name in a frame. It is never that of the user, whatever the frame says."""
-        return self._keys.get(name) or free_name(self._port, name, None)
+        return self._keys.get(name) or (f"{name}-2" if name in (USER, HUB) else name)
 
     def make_way(self, pane: tmux.Pane) -> None:
         """Drops the row of a pane whose program now has one of its own."""

@@ -130,9 +130,9 @@ class Backlog:
             self._slice(next(iter(self._jobs)))
 
     def _slice(self, path: Path) -> None:
-        jobs, deadline = self._jobs[path], time.monotonic() + SLICE_SECONDS
+        jobs, deadline = self._jobs[path], time.thread_time() + SLICE_SECONDS
         for _ in jobs[0]:
-            if time.monotonic() > deadline:
+            if time.thread_time() > deadline:
                 return
         jobs.popleft()
         if not jobs:

@@ -1,9 +1,12 @@
 """Finding the Claude Code processes of this project, and keeping a row and a driver for each."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import psutil
 
 from controlroom.drivers.base import process_of
 from controlroom.drivers.claude import registry
@@ -36,13 +39,32 @@ class Sessions:
             session = self.read(pid)
             if session and known:
                 known.session = session
-            elif session and session.status and (process := session.process()):
+            elif session and _has_started(session) and (process := session.process()):
                 self.add(process, session.cwd, session)
+        for code, *_, about in [alert.subject for alert in self._port.room.alerts.values()]:
+            if (
+                code == "format_changed"
+                and (number := about.removeprefix("process ")).isdecimal()
+                and (int(number) in self.running or not Process.find(int(number)))
+            ):
+                self._port.clear(code, about=about)
 
     def read(self, pid: int) -> registry.Session | None:
-        with suppress(NotUnderstood):
+        try:
             return registry.read(self._home, pid)
-        return None
+        except NotUnderstood as error:
+            if pid not in self.running and self._may_be_here(pid):
+                message = (
+                    f"Claude Code (process {pid}) is not shown, as its registry file is not understood "
+                    f"({error}). Upgrade controlroom"
+                )
+                self._port.alert(Alert(code="format_changed", message=message, about=f"process {pid}"))
+            return None
+
+    def _may_be_here(self, pid: int) -> bool:
+        with suppress(psutil.Error):
+            return paths.belongs_to(self._port.project, Path(psutil.Process(pid).cwd()))
+        return False
 
     def add(self, process: Process, cwd: str, session: registry.Session | None = None) -> None:
         port, pid = self._port, process.pid
@@ -150,7 +172,7 @@ class Sessions:
         feed.update(can=[], pid=None, pid_started=None, pane=None)
         port.remember(f"claude:{agent.key}", None)
         marks.mark(port, agent.pid or 0, False)
-        if agent.origin == "adopted" and not agent.stopping:
+        if agent.origin == "adopted" and agent.live and not agent.stopping:
             message = f"The adopted agent {agent.name} has ended. Adopt another, or run `controlroom up`"
             port.alert(Alert(code="agent_died", agent=agent.key, message=message))
         elif agent.origin == "watched" and agent.team is None:
@@ -158,4 +180,10 @@ class Sessions:
 
     async def _await_end(self, found: Running) -> None:
         await found.process.gone()
+        marks.mark(self._port, found.process.pid, False)
         self._on_end(found)
+
+
+def _has_started(session: registry.Session) -> bool:
+    """Its team is settled by the time that it has a status, which older versions never write."""
+    return session.status is not None or time.time() - session.started_at / 1000 > 3

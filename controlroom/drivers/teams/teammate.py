@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from pydantic import ValidationError
 
 from controlroom.drivers.base import Answer, Hook, HookReply, NotNow
-from controlroom.drivers.claude import events
+from controlroom.drivers.claude import events, pane
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.prompts import CALL
@@ -18,6 +18,7 @@ from controlroom.drivers.ports import Feed
 from controlroom.drivers.teams import files, watched
 from controlroom.drivers.teams.ledger import Trace
 from controlroom.errors import Refused
+from controlroom.host import tmux
 from controlroom.model.mail import Parcel, ids_in
 from controlroom.model.records import Alert, Decision, key_of
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 STALLED = "shutdown_stalled"
 STOP_SECONDS = 45
+STILL_SECONDS = 1.5
 START_SECONDS = 20  # from joining to its first words
 _SHUT_DOWN = (
     'Please shut down your teammate {name}: call SendMessage with to="{name}" and '
@@ -42,6 +44,8 @@ class TeammateDriver(ClaudeObserver):
         self._inbox = files.inbox_path(team.home, team.name, member.name)
         self._agent_id = ""  # in the hooks of one in its lead's process
         self._posted: set[str] = set()
+        self._unanswered = False  # its transcript ends with a prompt
+        self._peeking: asyncio.Task[None] | None = None
         self._refusal: tuple[float, str] = 0.0, ""
         self.approved_at = 0.0  # when it agreed to shut down
         self.can = ("deliver", "stop", "interrupt", "compact") if feed.agent.pane else ("deliver", "stop")
@@ -58,6 +62,8 @@ class TeammateDriver(ClaudeObserver):
         self.report()
 
     def on_row(self, row: Row) -> None:
+        if row.message:
+            self._unanswered = row.type == "user" and not row.blocks("tool_result")
         if row.blocks("tool_result") and row.at >= self.live_since and (keys := self._team.keys):
             keys.settled()
 
@@ -68,6 +74,9 @@ class TeammateDriver(ClaudeObserver):
         if at < self.member.joined_at / 1000:
             return
         if content.kind == "idle_notification":
+            turn = self.conversation.turns.latest
+            if turn is None or turn.ended_at is not None or at < turn.started_at:
+                return
             self.read_transcript()
             if self.member.in_process:
                 self.conversation.end_turn(at, past=at < self.live_since)
@@ -84,7 +93,8 @@ class TeammateDriver(ClaudeObserver):
                     self.feed.withdraw(
                         decision.id, answer="allow" if content.word("subtype") == "success" else "deny"
                     )
-        self.report()
+        if content.kind in ("idle_notification", "permission_response"):
+            self.report()
 
     def report(self) -> None:
         if self._closed or not self.feed.agent.live:
@@ -92,6 +102,8 @@ class TeammateDriver(ClaudeObserver):
         active, age = self.member.is_active, time.time() - self.member.joined_at / 1000
         if self.conversation.turns.latest or self.feed.prompts():
             super().report()
+            if self._awaits_first_words() and (self._peeking is None or self._peeking.done()):
+                self._peeking = self.feed.port.spawn(self._notice_escape())
         elif active is not None:
             self.feed.status("working" if active else "idle", "team file")
         elif 0 <= age < START_SECONDS:
@@ -99,6 +111,29 @@ class TeammateDriver(ClaudeObserver):
             self._team.timers.set(self, START_SECONDS - age, self.report)
         else:
             self.feed.status("unknown", "team file", "its transcript was not found")
+
+    def _awaits_first_words(self) -> bool:
+        if self._closed or not self._unanswered:
+            return False
+        return self.feed.agent.pane is not None and self.feed.agent.status == "working"
+
+    async def _notice_escape(self) -> None:
+        """Esc before the first word leaves no trace but in the pane, whose spinner stops."""
+        before = None
+        while self._awaits_first_words():
+            await asyncio.sleep(STILL_SECONDS)
+            if not self._awaits_first_words():
+                return
+            with suppress(NotNow):
+                lines = await self.delivery.in_pane(lambda target: tmux.capture(target, colour=True))
+                at_prompt = pane.parse(lines).showing in ("empty", "draft")
+                if lines == before and at_prompt and not any("esc to interrupt" in line for line in lines):
+                    self.read_transcript()
+                    if self._awaits_first_words():
+                        self.conversation.end_turn(time.time(), past=False)
+                        self.feed.update(interrupted=True)
+                        self.report()
+                before = lines
 
     def owns(self, hook: Hook) -> bool:
         lead = self._team.driver
