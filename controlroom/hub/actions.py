@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 RETRY_SECONDS = 5  # after an action failed
 LOOK_SECONDS = 0.9  # between two looks at the same files or pane
+LOOK_SHARE = 0.02  # of the hub's time that one large folder may take
 
 
 class Conductor:
@@ -74,11 +75,12 @@ class Conductor:
             case do.Check(task):
                 self._in_background("check", task.key, lambda: verify.run_check(hub, task))
             case do.Look(task):
-                self._rest(_name(action), LOOK_SECONDS)
+                began = time.monotonic()
                 if task.status == "pending":
                     hub.store.update(task, missing=taskfiles.missing_inputs(hub, task))
                 else:
                     hub.store.update(task, written=not taskfiles.faults(hub, task))
+                self._rest(_name(action), max(LOOK_SECONDS, (time.monotonic() - began) / LOOK_SHARE))
             case do.Dispatch(task, owner):
                 self._dispatch(hub.room.tasks[task.key], owner)
             case _:

@@ -80,9 +80,13 @@ def holds_on_completion(room: Room, task: Task) -> list[str]:
 
 
 def put_back(hub: "Hub", task: Task, *, by: str, why: str, **changes: Any) -> Task:
-    """Makes a task pending again, so that it is handed out anew."""
+    """Makes a task pending again, so that it is handed out anew, and with it those begun on its result."""
     _call_off(hub, task, by, why)
-    return hub.store.update(task, **_AFRESH, status="pending", unassigned=False, **changes)
+    for later in hub.room.dependents(task) if task.status == "completed" else ():
+        if later.status == "in_progress" or later.checking:
+            put_back(hub, later, by=by, why=f"waits for task {task.id}, which was opened again")
+    changes.setdefault("owner", None if task.unassigned else task.owner)
+    return hub.store.update(task, **_AFRESH, status="pending", unassigned=False, marked_by=None, **changes)
 
 
 def finish(hub: "Hub", task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
@@ -137,5 +141,6 @@ def _call_off(hub: "Hub", task: Task, by: str, why: str) -> None:
     owner = hub.room.agents.get(task.owner or "")
     begun = task.status == "in_progress" and not any(message.kind == "task" for message in unsent)
     if owner and begun and owner.key != by:
-        busy = owner.status in ("working", "waiting") and not task.checking and not task.unassigned
+        finished = task.checking and task.marked_by == owner.key
+        busy = owner.status in ("working", "waiting") and not finished and not task.unassigned
         hub.tell(owner.key, f"Task {wording.named(task)} {why}. Do no more work on it.", wake=busy)

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from stat import S_ISDIR
 from typing import TYPE_CHECKING
@@ -15,7 +14,17 @@ from controlroom.model.records import Task
 if TYPE_CHECKING:
     from controlroom.hub.core import Hub
 
-FILES_SEARCHED = 5_000  # in an output that is a folder
+FILES_SEARCHED = 100_000  # in an output that is a folder
+# Reading a folder, or running what is in it, writes these.
+BY_PRODUCTS = {
+    ".git",
+    ".DS_Store",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    "node_modules",
+}
 
 
 def root_of(hub: "Hub", task: Task) -> Path:
@@ -41,18 +50,17 @@ def outputs(hub: "Hub", task: Task) -> list[str]:
 
 def inputs(hub: "Hub", task: Task) -> list[str]:
     """Its blockers' outputs, then its own inputs. One that its worktree lacks is read from the project."""
-    roots: dict[str, Path] = {}
+    places: list[tuple[Path, str]] = []
     for blocker in hub.room.blockers(task):
         root = root_of(hub, blocker)
         # The user can accept a task without its outputs, and means the next one to start all the same.
-        roots |= {
-            path: root for path in blocker.outputs if blocker.verified or os.path.exists(_full(root, path))
-        }
-    roots = {**roots, **dict.fromkeys(task.inputs, root_of(hub, task)), **roots}
-    return [
-        str(_full(root if os.path.exists(_full(root, path)) else hub.project, path))
-        for path, root in roots.items()
-    ]
+        places += [
+            (root, path) for path in blocker.outputs if blocker.verified or os.path.exists(_full(root, path))
+        ]
+    handed_on, root = {path for _, path in places}, root_of(hub, task)
+    places += [(root, path) for path in task.inputs if path not in handed_on]
+    found = (_full(root if os.path.exists(_full(root, path)) else hub.project, path) for root, path in places)
+    return list(dict.fromkeys(map(str, found)))
 
 
 def missing_inputs(hub: "Hub", task: Task, owner: str | None = None) -> list[str]:
@@ -81,7 +89,9 @@ def _fault(path: str, since: float) -> str | None:
     except (OSError, ValueError) as error:
         return f"cannot be read ({getattr(error, 'strerror', error)})"
     fault = "is empty"
-    for file in islice(_files_in(path), FILES_SEARCHED) if S_ISDIR(found.st_mode) else [found]:
+    for count, file in enumerate(_files_in(path) if S_ISDIR(found.st_mode) else [found]):
+        if count == FILES_SEARCHED:
+            return f"has over {FILES_SEARCHED:,} files, too many to search for a new one"
         if file.st_size:
             # A file that was moved, unpacked or copied into place keeps its old mtime.
             if max(file.st_mtime, file.st_ctime) >= since:
@@ -91,8 +101,9 @@ def _fault(path: str, since: float) -> str | None:
 
 
 def _files_in(folder: str) -> Iterator[os.stat_result]:
-    for parent, _, names in os.walk(folder):
-        for name in names:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = set(folders) - BY_PRODUCTS
+        for name in set(names) - BY_PRODUCTS:
             with suppress(OSError):
                 yield os.stat(os.path.join(parent, name))
 

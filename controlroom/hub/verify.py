@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 OUTPUTS_VARIABLE = "CONTROLROOM_OUTPUTS"
 OUTPUT_SHOWN = 2_500  # characters, from the end of what a check printed
-RUNNING = "The check `{}` is running. End your turn: its verdict comes as a message"
 
 
 def require_check(hub: "Hub", name: str) -> str:
@@ -34,16 +33,22 @@ def require_check(hub: "Hub", name: str) -> str:
 def claim_done(hub: "Hub", task: Task, by: str) -> str | None:
     """Why a task is not complete. With None its outputs count, and its check is under way if it has one."""
     if faults := taskfiles.faults(hub, task):
-        return _refuse(hub, task, "; ".join(faults), counts=by != USER)
+        return _refuse(hub, task, "; ".join(faults), by)
     if task.check:
-        start_check(hub, task)
+        start_check(hub, task, by)
     return None
 
 
-def start_check(hub: "Hub", task: Task) -> None:
+def start_check(hub: "Hub", task: Task, by: str) -> None:
     """The rules run the check of every task that is marked so."""
     require_check(hub, task.check or "")
-    hub.store.update(task, checking=True, waiting="")
+    hub.store.update(task, checking=True, marked_by=by, waiting="")
+
+
+def running(check: str, by: str) -> str:
+    """What to tell whoever set a check off."""
+    how = "If it fails, you get an alert" if by == USER else "End your turn: its verdict comes as a message"
+    return f"The check `{check}` is running. {how}"
 
 
 async def gate_native(hub: "Hub", task: str, outputs: list[str], check: str | None) -> str | None:
@@ -57,7 +62,7 @@ async def gate_native(hub: "Hub", task: str, outputs: list[str], check: str | No
     except Refused as error:
         return str(error)
     if check:
-        return f"{RUNNING.format(check)}, and if it passes the task is marked completed for you"
+        return f"{running(check, HUB)}, and if it passes the task is marked completed for you"
     hub.store.update(found, verified=bool(outputs))
     return None
 
@@ -79,7 +84,7 @@ async def run_check(hub: "Hub", task: Task) -> None:
         trouble = f"the check `{task.check}` could not be run: {error}"
     if (task_now := hub.room.tasks.get(task.key)) is None or _terms(task_now) != _terms(task):
         return
-    task, owner = task_now, task_now.owner if task_now.owner in hub.room.agents else None
+    task = task_now
     trouble = trouble or "; ".join(taskfiles.faults(hub, task))
     if task.team and not trouble:
         try:
@@ -89,15 +94,35 @@ async def run_check(hub: "Hub", task: Task) -> None:
     with hub.store.atomic():
         hub.remember(f"check:{task.key}", None)
         if trouble:
-            verdict = _refuse(hub, hub.store.update(task, checking=False), trouble, counts=True)
-            if to := owner or lead_of(hub.room, task):
-                handoff.remind(hub, task, to, verdict)
-            return
-        if not task.team:
-            handoff.finish(hub, task, "completed", by=HUB, verified=bool(task.outputs))
-        if owner and (task.team or owner != lead_of(hub.room, task)):
-            verdict = f"The check `{task.check}` passed, so task {wording.named(task)} is completed."
-            hub.tell(owner, verdict, wake=owner in hub.room.ties.owing)
+            _failed(hub, hub.store.update(task, checking=False, refusal=trouble))
+        else:
+            _passed(hub, task)
+
+
+def _concerned(hub: "Hub", task: Task) -> list[str]:
+    """The agents that hear a verdict: whoever asked for it, and an owner that has had the task."""
+    owner = task.owner if task.team or task.status == "in_progress" else None
+    return [key for key in dict.fromkeys([owner, task.marked_by]) if key and key in hub.room.agents]
+
+
+def _failed(hub: "Hub", task: Task) -> None:
+    verdict, concerned = _refuse(hub, task, task.refusal, task.marked_by or HUB), _concerned(hub, task)
+    for key in concerned:
+        also = f" {task.owner} has been told the same." if key != concerned[0] else ""
+        handoff.remind(hub, task, key, verdict + also)
+    if not concerned and task.marked_by != USER and (lead := lead_of(hub.room, task)):
+        handoff.remind(hub, task, lead, verdict)
+
+
+def _passed(hub: "Hub", task: Task) -> None:
+    room = hub.room
+    if not task.team:
+        handoff.finish(hub, task, "completed", by=HUB, verified=bool(task.outputs))
+    verdict = f"The check `{task.check}` passed, so task {wording.named(task)} is completed."
+    for key in _concerned(hub, task):
+        wake = key in room.ties.owing and key not in room.ties.woken
+        if wake or task.team or key != lead_of(room, task):  # a lead has had the outcome
+            hub.tell(key, verdict, wake=wake)
 
 
 def _terms(task: Task) -> object:
@@ -128,10 +153,10 @@ async def _run(hub: "Hub", task: Task) -> str | None:
     return f"the check `{task.check}` {how}.\n{plain(output).strip()[-OUTPUT_SHOWN:]}".strip()
 
 
-def _refuse(hub: "Hub", task: Task, trouble: str, *, counts: bool) -> str:
+def _refuse(hub: "Hub", task: Task, trouble: str, by: str) -> str:
     text = f"Task {task.id} is not complete: {trouble}"
-    if not counts:
+    if by == USER:
         return text
-    task = hub.store.update(task, tries=task.tries + 1, refusal=trouble)
+    task = hub.store.update(task, tries=task.tries + 1, refusal=trouble, marked_by=by)
     advice = "The user is being asked what to do" if task.tries >= TRIES else "Put that right and try again"
     return text + ("\n" if "\n" in text or text.endswith(".") else ". ") + f"It stays open. {advice}."

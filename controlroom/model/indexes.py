@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from controlroom.model.records import Decision, Message, Task
+from controlroom.model.records import USER, Decision, Message, Task
 
 
 class Board:
@@ -16,12 +16,12 @@ class Board:
         self.unconfirmed: list[Task] = []  # only the user's go-ahead is missing
         self.checking: list[Task] = []
         self.refused: list[Task] = []  # a completion was refused
+        self.denied: list[Task] = []  # the user marked it complete, and its check failed
         self.explained: list[Task] = []  # blocked, but still saying why they waited when they were ready
         self.failed: list[Task] = []
         self.stranded: dict[str, list[Task]] = {}  # by a finished blocker that does not free them
         self.owners: set[str | None] = set()
-        self.delegators: set[str] = set()  # creators of open tasks that are not their own
-        self.expecting: set[str] = set()  # those of them with one under way or ready
+        self.delegated: dict[str, list[Task]] = {}  # open tasks by creator, but for its own
         self.teams: set[str | None] = set()
         self.teams_with_spare_work: set[str | None] = set()  # a pending task with no owner
         for key, task in tasks.items():
@@ -33,17 +33,17 @@ class Board:
                 continue
             self.owners.add(task.owner)
             self.teams.add(task.team)
-            if delegated := task.creator != task.owner:
-                self.delegators.add(task.creator)
+            if task.creator != task.owner:
+                self.delegated.setdefault(task.creator, []).append(task)
             if task.checking:
                 self.checking.append(task)
                 if status == "pending":
                     continue
+            elif task.marked_by == USER:
+                self.denied.append(task)
             if task.tries:
                 self.refused.append(task)
             if status == "in_progress":
-                if delegated:
-                    self.expecting.add(task.creator)
                 self.under_way.setdefault(task.owner, []).append(task)
                 continue
             if task.owner is None:
@@ -52,8 +52,6 @@ class Board:
             if free and task.confirm:
                 self.unconfirmed.append(task)
             if free and not task.confirm and key not in self.undecided:
-                if delegated:
-                    self.expecting.add(task.creator)
                 self.ready.setdefault(task.owner, []).append(task)
             elif task.waiting:
                 self.explained.append(task)
@@ -78,10 +76,10 @@ class Ties:
         self.unread: dict[str, list[Message]] = {}  # by recipient
         self.woken: dict[str, list[Message]] = {}  # the unread that is not held
         self.owing: dict[str, list[Message]] = {}  # requests that it has read
-        self.awaiting: set[str] = set()  # senders of open requests
+        self.awaiting: dict[str, set[str]] = {}  # the recipients of open requests, by sender
         for message in messages.values():
             if message.kind == "request":
-                self.awaiting.add(message.sender)
+                self.awaiting.setdefault(message.sender, set()).add(message.to)
             if message.state == "read":
                 self.owing.setdefault(message.to, []).append(message)
                 continue

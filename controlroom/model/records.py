@@ -121,6 +121,7 @@ class Task:
     written: bool = False  # its outputs were there when last looked for
     released: bool = True  # False while its dependents wait for release_task
     checking: bool = False
+    marked_by: str | None = None  # who last tried to complete it, and so waits for its check
     verified: bool = False
     tries: int = 0  # completions that were refused
     refusal: str = ""  # why the last of them was

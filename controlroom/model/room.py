@@ -117,14 +117,17 @@ class Room:
     def dependents(self, task: Task) -> list[Task]:
         return [t for t in self.tasks.values() if t.team == task.team and task.id in t.blocked_by]
 
+    def holders(self, task: Task) -> list[Task]:
+        """Its blockers that are not yet completed and released."""
+        return [b for b in self.blockers(task) if b.status != "completed" or not b.released]
+
     def holds(self, task: Task) -> list[str]:
         """What keeps an open task from starting, in words."""
         if not task.open:
             return []
         holds = [
             f"task {b.id}" if b.status != "completed" else f"the release of task {b.id}"
-            for b in self.blockers(task)
-            if b.status != "completed" or not b.released
+            for b in self.holders(task)
         ]
         holds += [f"decision {d.id}" for d in self.decisions.values() if task.key in d.blocks]
         return holds or ["the user's go-ahead"] * task.confirm
@@ -150,7 +153,7 @@ class Room:
             # A teammate cannot be resumed, so it stays for whatever may yet be its work.
             or (agent.team is not None and (key in board.owners or agent.team in board.teams_with_spare_work))
             or (agent.leads is not None and agent.leads in board.teams)
-            or any(c.live and c.status != "idle" for c in self.children(key))
+            or any(c.live and (c.status != "idle" or c.background) for c in self.children(key))
         )
 
 

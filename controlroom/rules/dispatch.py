@@ -6,7 +6,7 @@ from operator import itemgetter
 
 from controlroom.model.records import USER, Agent, Message, Task
 from controlroom.model.room import Room
-from controlroom.rules import delivery, routing, wording
+from controlroom.rules import delivery, routing, waiting, wording
 from controlroom.rules.actions import Action, Dispatch, Look, Set, Stop
 from controlroom.rules.alerts import Concern, Fix, fix, revive
 from controlroom.rules.clock import Clock
@@ -122,7 +122,7 @@ class _Round:
                 not free or any(t.checking or (t.told_at or 0) > worker.since for t in tasks)
             ):
                 return f"{key} has another task"
-        if _needs_renewal(worker) and (not resting or routing.waits_on_something(room, worker)):
+        if _needs_renewal(worker) and (not resting or waiting.expects_news(room, worker)):
             return f"{key} starts a new conversation for it once it is free"
         return None
 
@@ -164,7 +164,7 @@ class _Round:
             )
             return
         coordinator, creator = room.with_role("coordinator"), room.agents.get(task.creator)
-        if any(routing.is_busy(room, agent) or agent.name in self.given for agent in pool):
+        if any(waiting.is_busy(room, agent) or agent.name in self.given for agent in pool):
             why = "it waits for an idle worker"
         elif creator and creator.status in ("working", "waiting"):
             why = "it has no owner yet"

@@ -43,6 +43,7 @@ class Engine:
             native.start_ready,
             reaping.reap,
             followup.ends,
+            followup.denials,
             watchdog.watch_agents,
             watchdog.watch_requests,
             self._rallies.concerns,

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from controlroom.model.records import USER, Agent, Task, name_of
 from controlroom.model.room import Room
-from controlroom.rules import native, routing, wording
+from controlroom.model.text import one_line
+from controlroom.rules import native, waiting, wording
 from controlroom.rules.actions import Action, Check, Continue, Look, Nudge, Set, Start
-from controlroom.rules.alerts import Concern, fix, retry
+from controlroom.rules.alerts import Concern, Fix, fix, retry
 from controlroom.rules.authority import lead_of
 from controlroom.rules.clock import Clock
 from controlroom.rules.dispatch import owner_gone, why_gone
@@ -30,7 +31,7 @@ def follow_up(room: Room, clock: Clock) -> Found:
             lead = leads[task.team]
             if why := native.why_gone(room, task):
                 # A lead may name an owner first, and spawn it afterwards.
-                if key in room.agents or not routing.is_busy(room, lead):
+                if key in room.agents or not waiting.is_busy(room, lead):
                     yield owner_gone(room, clock, task, why)
             else:
                 agent = room.agents.get(key or "", lead)
@@ -65,7 +66,7 @@ def _own(room: Room, clock: Clock, key: str, tasks: list[Task]) -> Found:
 
 def _quiet(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool) -> Found:
     """An idle owner is reminded once. If that changes nothing, or it is not ours to do, the user is told."""
-    if agent.status != "idle" or agent.error or routing.expects_news(room, agent) or room.blocked(task):
+    if agent.status != "idle" or agent.error or waiting.expects_news(room, agent) or room.blocked(task):
         return
     if task.outputs:
         clock.wake_in(1)
@@ -88,7 +89,7 @@ def _quiet(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool)
     else:
         seen = "It was interrupted" if agent.interrupted else "Its outputs are not all there"
         fixes = [fix(f"Remind {agent.name}", "nudge_task", id=task.key)] if managed else more
-        fixes.append(fix("Accept it unverified", "complete_task", id=task.key, force=True))
+        fixes.append(_accept(task))
         yield Concern(
             "task_stalled",
             after,
@@ -97,6 +98,21 @@ def _quiet(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool)
             task.key,
             fixes=fixes,
         )
+
+
+def _accept(task: Task) -> Fix:
+    return fix("Accept it unverified", "complete_task", id=task.key, force=True)
+
+
+def denials(room: Room, clock: Clock) -> Iterator[Concern]:
+    """The user has no mailbox, so a check's verdict against them is an alert."""
+    for task in room.board.denied[:ENDS_SHOWN]:
+        verdict, _, output = task.refusal.partition("\n")
+        last = one_line(output.rpartition("\n")[2])
+        text = f"Task {wording.named(task)} is not complete: {wording.sentence(verdict)}"
+        text += f" Its last line: {wording.sentence(last)}" if last else ""
+        text += " Wait for its owner to put that right, or accept it unverified"
+        yield Concern("check_failed", 0, text, task=task.key, fixes=[_accept(task)])
 
 
 def ends(room: Room, clock: Clock) -> Iterator[Concern]:
@@ -113,7 +129,7 @@ def ends(room: Room, clock: Clock) -> Iterator[Concern]:
     for task in held[:ENDS_SHOWN]:
         behind = stranded[task.key]
         lead = room.agents.get(lead_of(room, task) or "")
-        if lead and lead.live and (routing.is_busy(room, lead) or routing.expects_news(room, lead)):
+        if lead and lead.live and (waiting.is_busy(room, lead) or waiting.expects_news(room, lead)):
             continue
         if task.status == "completed":
             why = f"{name_of(lead.key) if lead else 'nobody'} has not released it"

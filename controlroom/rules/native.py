@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from controlroom.model.records import Agent, Task, name_of
 from controlroom.model.room import Room
-from controlroom.rules import routing
+from controlroom.rules import waiting
 from controlroom.rules.actions import Action, Nudge
 from controlroom.rules.alerts import Concern, Fix, fix
 from controlroom.rules.clock import Clock
@@ -61,7 +61,7 @@ def _could_start(room: Room, task: Task, agent: Agent, *, has_owner: bool) -> bo
         return agent.key not in room.board.under_way and agent.key not in room.board.asking
     # With every teammate at work, a task that waits its turn is the team running as it should.
     mates = [a for a in room.agents.values() if a.team == task.team and a.role == "teammate" and a.live]
-    spare = [a for a in mates if not routing.is_busy(room, a) and a.key not in room.board.under_way]
+    spare = [a for a in mates if not waiting.is_busy(room, a) and a.key not in room.board.under_way]
     return bool(spare) or not mates
 
 

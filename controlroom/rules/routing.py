@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from controlroom.model.mail import frame
 from controlroom.model.records import USER, Agent, Message, MessageState
 from controlroom.model.room import Room
+from controlroom.rules.waiting import may_put_off
 
 BATCH_CHARACTERS = 9_000  # Claude Code cuts what a hook adds to a turn at 10,000
 
@@ -74,50 +75,14 @@ def answered_by(room: Room, message: Message) -> list[Message]:
     ]
 
 
-def waits_on_something(room: Room, agent: Agent) -> bool:
-    """Whether it has a request, task, decision or background work of its own outstanding."""
-    key = agent.key
-    return (
-        _has_asked(room, agent)
-        or key in room.board.delegators
-        or any(task.owner == key for task in room.board.checking)
-        or any(c.live and c.status in ("working", "waiting") and c.team for c in room.children(key))
-    )
-
-
-def expects_news(room: Room, agent: Agent) -> bool:
-    """Whether something that is moving now will wake it."""
-    key = agent.key
-    return (
-        _has_asked(room, agent)
-        or key in room.board.expecting
-        or any(is_busy(room, child) for child in room.children(key))
-    )
-
-
-def is_busy(room: Room, agent: Agent) -> bool:
-    """Whether it is in the middle of something, or about to be."""
-    if agent.status in ("starting", "working", "waiting") or agent.stopping:
-        return True
-    return agent.live and (bool(agent.background) or agent.key in room.ties.woken)
-
-
-def _has_asked(room: Room, agent: Agent) -> bool:
-    key = agent.key
-    return (
-        bool(agent.background)
-        or key in room.ties.awaiting
-        or key in room.board.asking
-        or any(m.kind != "fyi" for m in room.ties.woken.get(key, ()))
-    )
-
-
 def owed_now(room: Room, agent: Agent) -> dict[str, Message]:
     """By asker, the latest request that an agent's last words should answer as its turn ends."""
     owed = {m.sender: m for m in room.messages.values() if m.to == agent.key and m.state == "read"}
-    if not owed or waits_on_something(room, agent):
-        return {}
-    return {asker: request for asker, request in owed.items() if asker in room.agents}
+    return {
+        asker: request
+        for asker, request in owed.items()
+        if asker in room.agents and not may_put_off(room, agent, asker)
+    }
 
 
 def one_batch(messages: Iterable[Message]) -> list[Message]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from controlroom.model.records import Agent, name_of
 from controlroom.model.room import Room
 from controlroom.model.text import one_line, span
-from controlroom.rules import routing
+from controlroom.rules import waiting
 from controlroom.rules.alerts import Concern, fix
 from controlroom.rules.clock import Clock
 from controlroom.rules.followup import PASSING_ERRORS
@@ -38,9 +38,9 @@ def watch_requests(room: Room, clock: Clock) -> Iterator[Concern]:
         agent = room.agents.get(key)
         if not room.info.up or agent is None or agent.status not in ("idle", "stopped") or agent.error:
             continue
-        if routing.waits_on_something(room, agent) or routing.expects_news(room, agent):
+        first = next((m for m in requests if not waiting.may_put_off(room, agent, m.sender)), None)
+        if first is None or waiting.has_busy_worker(room, agent):
             continue
-        first = requests[0]
         text = (
             f"{agent.name} has not answered {name_of(first.sender)} ({one_line(first.summary, 60)}), "
             f"and is {agent.status} with nothing to wait for. Remind it"

@@ -260,7 +260,7 @@ def test_a_pipeline_takes_a_safe_topic_asks_before_a_step_and_stops_at_a_failure
     sandbox.controlroom("decide", asked["id"], "Start")
     assert "Task 2: Publish" in letter(wiki)
 
-    sandbox.controlroom("run", "article", "dogs")
+    sandbox.controlroom("run", "article", "dog\u200cs")  # Persian and emoji are spelled with joiners
     sandbox.controlroom("task", "complete", "4", "--force")
     sandbox.controlroom("decide", decision(sandbox)["id"], "Cancel the rest")
     assert [t["status"] for t in sandbox.status()["tasks"][3:]] == ["completed", "cancelled", "cancelled"]

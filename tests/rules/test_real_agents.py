@@ -181,3 +181,15 @@ def test_killing_the_hub_all_along_a_chain_neither_drops_nor_repeats_a_step(sand
     sandbox.wait_for(lambda: statuses(sandbox) == ["completed"] * steps)
     assert ran.read_text().split() == [str(id) for id in range(1, steps + 1)]
     assert [m["kind"] for m in sandbox.call("log")["messages"]].count("task") == steps
+
+
+def test_a_worker_that_reports_by_message_to_a_lead_that_answers_in_prose_still_finishes(sandbox, model):
+    model.on("coordinator", "Go", room("create_task", subject="Notes", owner="api", outputs=["n.md"]), "Set")
+    notes = tool("Write", file_path=f"{sandbox.project}/n.md", content="Notes")
+    model.on("api", "Task 1: ", notes, room("send_message", to="coordinator", text="I wrote it"), "Sent")
+    model.on("coordinator", "I wrote it", "Thank you")
+    model.on("api", "though its outputs are there", completed("1"), "Marked")
+    sandbox.up(f"[agents.coordinator]\n[agents.api]\n{EDITS}")
+    sandbox.call("say", text="Go")
+    sandbox.wait_for(lambda: model.seen("coordinator", "is completed and verified"))
+    assert model.seen("api", "Thank you") and alerts_ever(sandbox) == []

@@ -71,6 +71,27 @@ def request_left_by_an_agent_that_waits_on_nothing(world):
     return lambda: world.set(request, state="answered")
 
 
+@raises("unanswered", 60, "coordinator has not answered api")
+def request_from_the_owner_of_all_that_an_agent_waits_for(world):
+    world.agent("api")
+    world.mail("main", "coordinator", state="read")
+    world.task("1", "api", status="in_progress", creator="coordinator")
+    world.task("2", "docs", blocked_by=["1"], creator="coordinator")
+    request = world.mail("api", "coordinator", state="read")
+    return lambda: (
+        world.set(request, state="answered"),
+        world.set(world.room.agents["api"], status="working"),
+    )
+
+
+@raises("check_failed", 0, "Task 1 (Step 1) is not complete: the check `tests` failed.", "2 failed.")
+def check_fails_after_the_user_marked_the_task(world):
+    world.agent("api", status="working")
+    refusal = "the check `tests` failed.\nFF\n2 failed"
+    task = world.task("1", "api", status="in_progress", marked_by="user", refusal=refusal)
+    return lambda: world.set(task, marked_by="api", checking=True)
+
+
 @raises("task_not_started", 3, "Task 1 (Step 1)", "spec.md is missing")
 def missing_input(world):
     task = world.task("1", "coordinator", missing=["/p/spec.md"])

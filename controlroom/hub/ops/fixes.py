@@ -45,8 +45,8 @@ async def complete_task(hub: "Hub", caller: Caller, *, id: str, force: bool = Fa
             raise Refused(f"Task {task.id} is not complete: {'; '.join(faults)}. {anyway}")
         if check:
             hub.session.require_up()
-            verify.start_check(hub, task)
-            return public.task(hub.room, hub.room.tasks[task.key]) | {"note": f"The check {check} is running"}
+            verify.start_check(hub, task, USER)
+            return public.task(hub.room, hub.room.tasks[task.key]) | {"note": verify.running(check, USER)}
     verified = bool(task.outputs) and not force and not task.check
     if task.team:
         await verify.complete_native(hub, task, verified=verified)

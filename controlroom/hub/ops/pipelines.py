@@ -10,7 +10,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.hub.ops.tasks import create_task
 from controlroom.model import public
-from controlroom.model.text import one_line, visible
+from controlroom.model.text import one_line, plain
 
 if TYPE_CHECKING:
     from controlroom.hub.core import Hub
@@ -71,7 +71,7 @@ def run_pipeline(hub: "Hub", caller: Caller, *, name: str, topic: str) -> list[d
 
 def _require_file_name(topic: str) -> None:
     """The topic must stay one part of a path, wherever in the path it stands."""
-    if re.search(r"[/\\\n\t]|^[.~]", topic) or visible(topic) != topic:
+    if re.search(r"[/\\\n\t]|^[.~]", topic) or plain(topic) != topic:
         raise Refused(
             f"The topic {one_line(repr(topic), 60)} goes into file names, so it cannot hold a slash or "
             "a control character, or begin with . or ~"

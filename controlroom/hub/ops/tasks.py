@@ -74,7 +74,8 @@ def update_task(
     on_done: OnDone | None = None,
 ) -> Any:
     """Change a task, or end it: "completed" with the result as `reason`, "failed" with why, or "cancelled".
-    "pending" retries it. A list replaces the one before; an empty `owner` or `check` removes it."""
+    "pending" retries it, with `reason` added to its brief. A list replaces the one before; an empty `owner`
+    or `check` removes it."""
     room = hub.room
     before = own_task(room, id)
     manager = authority.manages(room, caller.key, before)
@@ -100,7 +101,11 @@ def update_task(
         status = None
     if status == "failed" and not (reason or "").strip():
         raise Refused("Say why it failed, as `reason`")
-    if reason is not None or status == "pending":
+    if reason and (status == "pending" or (task.owner != before.owner and status in (None, "in_progress"))):
+        # Its next owner has only the brief to go by.
+        note = f"{task.description}\n\nAs it was handed out again, {caller.key} wrote: {reason}"
+        task = replace(task, description=_text("description", note.strip()), reason="")
+    elif reason is not None or status == "pending":
         task = replace(task, reason=_text("reason", reason or ""))
     task = _apply(hub, caller, before, task, status)
     if status == "in_progress" and task.status == "pending" and task.owner in (None, caller.key):
@@ -194,14 +199,14 @@ def _apply(hub: "Hub", caller: Caller, before: Task, task: Task, status: TaskSta
         why = "was put back on the list"
     elif begun and task.owner != before.owner and status in (None, "in_progress"):
         why = f"went to {task.owner}" if task.owner else "was put back on the list"
-    elif begun and any(b.open and b.id not in before.blocked_by for b in hub.room.blockers(task)):
+    elif begun and any(b.id not in before.blocked_by for b in hub.room.holders(task)):
         why = "now waits for another task"
     hub.put(replace(task, owner=before.owner) if why else task)
     if why:
         keep = task.owner if task.owner != before.owner or not before.unassigned else None
         return handoff.put_back(hub, before, by=caller.key, why=why, owner=keep)
     if task.checking and (task.outputs, task.check) != (before.outputs, before.check):
-        task = hub.store.update(task, checking=False)
+        task = hub.store.update(task, checking=False, marked_by=None)
     anothers = begun and status is None and task.owner in hub.room.agents and task.owner != caller.key
     if anothers and task.owner and (brief := handoff.brief(hub, task)) != handoff.brief(hub, before):
         handoff.remind(hub, task, task.owner, f"Task {task.id} has changed.\n\n{brief}")
@@ -215,7 +220,7 @@ def _complete(hub: "Hub", caller: Caller, task: Task) -> Any:
     if refusal := verify.claim_done(hub, task, caller.key):
         return _refuse_once_saved(refusal)
     if task.check:
-        return public.task(room, room.tasks[task.key]) | {"note": verify.RUNNING.format(task.check)}
+        return public.task(room, room.tasks[task.key]) | {"note": verify.running(task.check, caller.key)}
     return _result(hub, handoff.finish(hub, task, "completed", by=caller.key, verified=bool(task.outputs)))
 
 
