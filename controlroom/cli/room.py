@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
@@ -21,7 +22,7 @@ def up(detach: bool) -> None:
     if detach or not sys.stdout.isatty():
         show(f"The room is up: {', '.join(result['agents'])}. Open it with `controlroom`.")
     else:
-        _open(find_project())
+        _open(find_project(), result["notes"])
 
 
 @click.command()
@@ -50,7 +51,7 @@ def demo() -> None:
         _open(project)
 
 
-def _open(project: Path) -> None:
+def _open(project: Path, notes: Sequence[str] = ()) -> None:
     from controlroom.cli.screen import open_screen
 
-    open_screen(project, team=None, sidebar=False, read_only=False)
+    open_screen(project, team=None, sidebar=False, read_only=False, notes=notes)

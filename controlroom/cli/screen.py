@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from controlroom import client
@@ -10,7 +11,9 @@ from controlroom.errors import Refused
 from controlroom.host import paths
 
 
-def open_screen(project: Path, *, team: str | None, sidebar: bool, read_only: bool) -> None:
+def open_screen(
+    project: Path, *, team: str | None, sidebar: bool, read_only: bool, notes: Sequence[str] = ()
+) -> None:
     if sidebar:
         _open_beside(project, team, read_only)
         return
@@ -29,7 +32,7 @@ def open_screen(project: Path, *, team: str | None, sidebar: bool, read_only: bo
 
     if team is not None:
         _open_team(project, team)
-    app = ControlRoom(Link(project, spawned=not running), team=team, read_only=read_only)
+    app = ControlRoom(Link(project, spawned=not running), team=team, read_only=read_only, notes=notes)
     sys.stdout.write("\x1b[22;2t")  # the terminal keeps its title, and gets it back below
     sys.stdout.flush()
     try:

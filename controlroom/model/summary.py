@@ -18,7 +18,7 @@ def needs(room: Room) -> tuple[str, str]:
 
 def statuses(room: Room) -> dict[str, str]:
     """`2 working` and the like, by status. Stopped agents are left out."""
-    counts = Counter(agent.status for agent in room.agents.values())
+    counts: Counter[str] = Counter(agent.status for agent in room.agents.values())
     shown = ("working", "waiting", "idle", "starting", "unknown", "dead")
     return {status: f"{counts[status]} {status}" for status in shown if counts[status]}
 

@@ -4,7 +4,8 @@ import asyncio
 import gc
 import math
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from textual import events
@@ -19,6 +20,8 @@ from controlroom.ui.theme import STYLES, Theme
 
 FRAME_SECONDS = 1 / 100
 SNAPSHOT_SECONDS = 0.4  # how long the first frame waits for the room, so that it is painted once
+# A terminal with kitty's keyboard protocol reports these by themselves, ahead of the key that they go with.
+_MODIFIER = re.compile(r"(.*\+)?(\w+_(shift|control|alt|super|hyper|meta|lock))")
 
 
 class ControlRoom(App[str]):
@@ -29,10 +32,12 @@ class ControlRoom(App[str]):
     AUTO_FOCUS = None
     ALLOW_SELECT = False
 
-    def __init__(self, link: Link, *, team: str | None = None, read_only: bool = False) -> None:
-        super().__init__(ansi_color="NO_COLOR" in os.environ or None)
-        terminal.install()
+    def __init__(
+        self, link: Link, *, team: str | None = None, read_only: bool = False, notes: Sequence[str] = ()
+    ) -> None:
+        super().__init__(driver_class=terminal.Driver, ansi_color="NO_COLOR" in os.environ or None)
         self.desk = Desk(self, link, team, read_only)
+        self.desk.notes = notes
         self.board = Board(self.desk)
         self.in_sight = self._aside = False
         self._next_frame = 0.0
@@ -83,6 +88,8 @@ class ControlRoom(App[str]):
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key):
+            if _MODIFIER.fullmatch(event.key):
+                return
             await self.desk.keyboard.press(event)
             self._after_input()
         elif isinstance(event, events.Paste):

@@ -1,4 +1,4 @@
-"""The line above the panels and the one below."""
+"""The lines above the panels and the one below."""
 
 from __future__ import annotations
 
@@ -46,6 +46,19 @@ def header(desk: Desk, width: int) -> list[Line]:
             break
     line = (*left, (" " * max(1, spare), ""), *right)
     return [line, desk.away.banner] if desk.away.banner else [line]
+
+
+def notes(desk: Desk, width: int, rows: int) -> list[Line]:
+    """The notes of `up`, in at most that many rows. They take no key, since the user may type at once."""
+    lines = [line for note in desk.notes for line in hanging(((" ! ", "bold+warn"),), wrap(note, width - 4))]
+    if not lines or rows < 2:
+        return []
+    back = desk.keymap.key("back")
+    hint: Line = ((f"   {back} {back}", "key"), (" hides this", "muted"))
+    if len(lines) < rows and width_of(lines[-1] + hint) < width:
+        return [*lines[:-1], lines[-1] + hint]
+    rest = (("; the doctor has the rest" * (len(lines) >= rows), "muted"),)
+    return [*lines[: rows - 1], hint + rest]
 
 
 def footer(desk: Desk, width: int) -> list[Line]:

@@ -32,7 +32,7 @@ class Board:
     def paint(self, width: int, height: int) -> None:
         desk = self.desk
         width, height = max(width, LEAST_WIDTH), max(height, LEAST_HEIGHT)
-        top = bars.header(desk, width)
+        top = bars.header(desk, width) + bars.notes(desk, width, height // 4)
         area = Box(0, len(top), width, height - len(top) - 1)
         widths = layout.widths(width, desk.zoomed)
         wants = {name: panel.wants(widths[name] - 4) + 2 for name, panel in desk.panels.items()}

@@ -29,7 +29,7 @@ class Commands:
         elif desk.chat.typing:
             desk.activate("chat", typing=False)
         elif not desk.panel.clear_filter():
-            desk.zoomed = False
+            desk.zoomed, desk.notes = False, ()
             desk.away.dismiss()
 
     def do_next_panel(self) -> None:
@@ -108,7 +108,8 @@ class Commands:
         desk = self.desk
 
         def started(result: dict[str, Any]) -> None:
-            desk.tell(". ".join(["The room is up", *result["notes"]]))
+            desk.notes = result["notes"]
+            desk.tell("The room is up")
 
         def start() -> None:
             desk.tell("Starting the room…")

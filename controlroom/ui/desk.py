@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from controlroom.errors import Refused
@@ -48,6 +48,7 @@ class Desk:
         self.offline = ""  # why there is no hub
         self.last_closed: dict[str, Decision] = {}
         self.unsent: dict[str, str] = {}  # text that was refused, by its prompt's name
+        self.notes: Sequence[str] = ()  # from `up`, shown until the user hides them
         self.flash: Span | None = None
         self.clock = Clock()
         self.keymap = Keymap()

@@ -9,16 +9,19 @@ from textual.events import Key
 from controlroom.errors import Refused
 from controlroom.ui.actions import PANELS, PLACES, Action
 from controlroom.ui.commands import Commands
-from controlroom.ui.dialogs.base import Prompt
+from controlroom.ui.dialogs.base import Filter, Prompt
 from controlroom.ui.widgets import TextBox
 
 if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
 REPEAT_SECONDS = 0.8  # longer than a keyboard waits before it repeats a held key
-# What these mean in a text box. Anywhere else they are esc and then a key.
-_WITH_ALT = {"alt+enter": "ctrl+j", "alt+backspace": "ctrl+w", "alt+b": "ctrl+left", "alt+f": "ctrl+right"}
+PASTE_LIMIT = 200_000  # characters; each key takes seconds in a text box that holds a million
+# What these keys mean with alt in a text box.
+_WITH_ALT = {"enter": "ctrl+j", "backspace": "ctrl+w", "d": "alt+delete", "delete": "alt+delete"}
+_WITH_ALT |= {"b": "ctrl+left", "left": "ctrl+left", "f": "ctrl+right", "right": "ctrl+right"}
 _WHILE_TYPING = ("back", "next_panel", "previous_panel", "palette", "leave", "page_up", "page_down")
+_AFTER_ESCAPE = (*PANELS, *_WHILE_TYPING, "up", "down", "filter", "zoom", "alerts", "help")
 
 
 class Keyboard:
@@ -33,17 +36,29 @@ class Keyboard:
         self._spent = (self._key, self.desk.clock.steady())
 
     async def press(self, event: Key) -> None:
-        if event.key in _WITH_ALT:
-            for key in (
-                [_WITH_ALT[event.key]] if self.desk.box else ["escape", event.key.removeprefix("alt+")]
-            ):
-                await self.press(Key(key, None))
+        if not event.key.startswith("alt+"):
+            await self._press(event)
             return
-        printable = event.is_printable and event.character != " "
-        self._key = key = (event.character or "") if printable else event.key
+        inner = Key(event.key.removeprefix("alt+"), event.character)
+        if self.desk.box and inner.key in _WITH_ALT:
+            await self._press(Key(_WITH_ALT[inner.key], None))
+        elif self.desk.box and not self._leaves_box(key := _name(inner)):
+            self.desk.complain(f"alt+{key} does nothing here; {self.desk.keymap.key('back')} alone leaves")
+        else:
+            await self._press(Key("escape", None))
+            await self._press(inner)
+
+    def _leaves_box(self, key: str) -> bool:
+        """Alt and a key look like esc and that key. They count as such only where nothing can be lost."""
+        front, action = self.desk.front, self.desk.keymap.find(key, "moving", "room")
+        unsent = isinstance(front, Prompt) and not isinstance(front, Filter) and front.text
+        return action is not None and action.name in _AFTER_ESCAPE and not unsent
+
+    async def _press(self, event: Key) -> None:
+        self._key = key = _name(event)
         self.desk.flash = None
         try:
-            typed = printable and self.desk.box is not None
+            typed = len(key) == 1 and self.desk.box is not None
             if (
                 not typed
                 and key == self._spent[0]
@@ -59,11 +74,13 @@ class Keyboard:
             self.desk.complain(str(error))
 
     def paste(self, text: str) -> None:
-        if box := self.desk.box:
+        if (box := self.desk.box) is None:
+            self.desk.complain(f"Nothing was pasted. {self.desk.keymap.key('chat')} goes to the text box")
+        elif len(text) > PASTE_LIMIT:
+            self.desk.complain(f"Nothing was pasted: it is over {PASTE_LIMIT:,} characters. Put it in a file")
+        else:
             box.type(text)
             self._edited(box)
-        else:
-            self.desk.complain(f"Nothing was pasted. {self.desk.keymap.key('chat')} goes to the text box")
 
     def run(self, action: Action) -> None:
         desk = self.desk
@@ -129,3 +146,8 @@ class Keyboard:
             dialog = desk.dialogs[-1]
             if not isinstance(dialog, Prompt) or dialog.text != box.text:
                 dialog.edited(box.text)
+
+
+def _name(event: Key) -> str:
+    """A key as the action table writes it."""
+    return event.character if event.is_printable and event.character and event.character != " " else event.key

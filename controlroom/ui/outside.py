@@ -6,7 +6,6 @@ import asyncio
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ from controlroom.host import paths, tmux, visits
 from controlroom.model.records import Agent
 from controlroom.model.room import Room
 from controlroom.model.text import plain
+from controlroom.ui.drafts import Drafts
 
 if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
@@ -31,15 +31,12 @@ def pane_owner(room: Room, agent: Agent) -> Agent:
 class Outside:
     def __init__(self, desk: Desk) -> None:
         self.desk = desk
-        self._draft_file = paths.state_dir(desk.link.project) / "draft.txt"
-        self._saved = ""
+        self._drafts = Drafts(paths.state_dir(desk.link.project) / "draft.txt")
         self._saving: asyncio.TimerHandle | None = None
         self._bound: str | None = None  # the tmux server on which the way back is bound
 
     def load_draft(self) -> None:
-        with suppress(OSError, UnicodeError):
-            self._saved = self._draft_file.read_text(encoding="utf-8")
-            self.desk.composer.set(self._saved)
+        self.desk.composer.set(self._drafts.take())
 
     def draft_changed(self) -> None:
         if self._saving is None:
@@ -47,15 +44,10 @@ class Outside:
 
     def save_draft(self) -> None:
         self._saving = None
-        if (
-            text := "\n".join(filter(None, (*self.desk.chat.sending, self.desk.composer.text)))
-        ) != self._saved:
-            try:
-                paths.private_dir(self._draft_file.parent)
-                paths.write_private(self._draft_file, text)
-                self._saved = text
-            except (OSError, Refused) as error:
-                self.desk.complain(f"The draft could not be saved: {error}")
+        try:
+            self._drafts.keep(self.desk.chat.unsent())
+        except (OSError, Refused) as error:
+            self.desk.complain(f"The draft could not be saved: {error}")
 
     async def edit_draft(self) -> None:
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"

@@ -1,28 +1,37 @@
 """Mends how Textual reads the terminal's input. This reaches into the pinned version's private modules."""
 
+import codecs
+import os
 import re
+import select
 from collections.abc import Iterator
-from typing import Any, cast
+from contextlib import suppress
+from typing import Any
 
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
-from textual.drivers import linux_driver
+from textual.drivers.linux_driver import LinuxDriver
 from textual.events import Key, Paste
 from textual.message import Message
 
-# tmux holds esc back and sends it along with the next key, which is also how a terminal sends alt+key.
-# For these keys only the keyboard module can tell which was meant.
-ALT_KEYS = {"\r": "enter", "\x7f": "backspace", "b": "b", "f": "f"}
-_ESCAPE = re.compile(rf"\x1b(?=[^\[O\]P\\])([{''.join(ALT_KEYS)}]?)")  # but not one that starts a sequence
+ESCAPE_SECONDS = 0.008  # how long an escape waits for the rest of a sequence, which comes in one write
+SEQUENCE_SECONDS = 0.03  # how often Textual looks at a sequence that has begun, to give it up
+_ESCAPE = re.compile(r"\x1b(?![\[O\]P\\])")  # but not one that starts a sequence
 
 
 class Parser(XTermParser):
-    """Textual takes esc and a quick key for one symbol, and an escape inside a paste for key presses."""
+    """Textual takes esc and a quick key for one symbol, and an escape inside a paste for key presses.
+
+    tmux holds esc back and sends it along with the next key, which is also how a terminal sends alt and
+    that key. Both come out as alt+key, since only the keyboard module can tell which was meant.
+    """
 
     _pasted: str | None = None
 
+    @property
+    def undecided(self) -> bool:
+        return self._timeout_time is not None
+
     def feed(self, data: str) -> Iterator[Message]:
-        if not data:
-            yield from super().feed(data)
         while data:
             if self._pasted is None:
                 keys, pasting, data = data.partition(BRACKETED_PASTE_START)
@@ -36,11 +45,54 @@ class Parser(XTermParser):
 
     def _keys(self, data: str) -> Iterator[Message]:
         for number, part in enumerate(_ESCAPE.split(data)):
-            if number % 2:
-                yield Key(f"alt+{ALT_KEYS[part]}" if part else "escape", None)
-            elif part:
-                yield from super().feed(part)
+            events = list(super().feed(part)) if part else []
+            if number and events and isinstance(first := events[0], Key):
+                events[0] = Key(f"alt+{first.key}", first.character)
+            elif number:
+                yield Key("escape", None)
+            yield from events
 
 
-def install() -> None:
-    cast(Any, linux_driver).XTermParser = Parser
+class Driver(LinuxDriver):
+    """Textual's own wakes ten times a second, sees esc only then, and dies of a byte that is not UTF-8."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._stopped, self._stop = os.pipe()
+        os.set_blocking(self._stopped, False)
+
+    def start_application_mode(self) -> None:
+        with suppress(BlockingIOError):
+            os.read(self._stopped, 4096)
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+
+    def disable_input(self) -> None:
+        os.write(self._stop, b".")
+        super().disable_input()
+
+    def run_input_thread(self) -> None:
+        parser = Parser()
+        decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
+        while True:
+            patience = SEQUENCE_SECONDS if parser.undecided else None
+            ready = select.select([self.fileno, self._stopped], [], [], patience)[0]
+            if self._stopped in ready:
+                return
+            if ready and not (data := self._read()):
+                self._app.call_later(self._app.exit)  # the terminal is gone
+                return
+            for event in parser.feed(decode(data)) if ready else parser.tick():
+                self.process_message(event)
+
+    def _read(self) -> bytes:
+        data = b""
+        with suppress(OSError):
+            while part := os.read(self.fileno, 1 << 16):
+                data += part
+                if not (data.endswith(b"\x1b") and select.select([self.fileno], [], [], ESCAPE_SECONDS)[0]):
+                    break
+        return data
+
+    def _enable_mouse_support(self) -> None:
+        """Clicks and the wheel, and not every move of the pointer."""
+        self.write("\x1b[?1000h\x1b[?1006h")

@@ -5,7 +5,7 @@ from functools import lru_cache
 from rich.segment import Segment
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Region
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import TextArea
@@ -40,6 +40,12 @@ class Canvas(Widget):
             self.refresh()
         elif changed := [y for y, line in enumerate(lines) if line != before[y]]:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
+
+    def _size_updated(
+        self, size: Size, virtual_size: Size, container_size: Size, layout: bool = True
+    ) -> bool:
+        """Textual would lay out and paint the screen a second time, for scroll bars that it never has."""
+        return super()._size_updated(size, virtual_size, container_size, layout=False)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """Goes round Textual's own cache, which forgets every line whenever a widget moves."""

@@ -144,6 +144,19 @@ def test_starting_the_room_from_the_empty_screen_and_writing_in_an_editor(sandbo
     screen.wait_for("> a from the editor")
 
 
+def test_up_shows_its_notes_and_the_terminals_input_is_read_as_it_comes(sandbox):
+    sandbox.write("controlroom.toml", team())
+    screen = sandbox.open("controlroom", "up")
+    screen.wait_for("`controlroom init` writes", "Message main")
+    screen.keys("-H", "e9", "61")  # not UTF-8
+    screen.wait_for("> \ufffda")
+    for pause in (0, 0.02, 0.06):
+        screen.keys("Escape", ";", "run-shell", f"sleep {pause}", ";", "send-keys", "-t", screen.id, "3")
+        screen.wait_for("┏━ 3 Agents")
+        screen.keys("1")
+        screen.wait_for("┏━ 1 Main agent")
+
+
 def test_notify_runs_with_no_screen_and_gets_the_text_as_data(sandbox):
     command = 'printf "%s|%s\\n" "$CONTROLROOM_TITLE" "$CONTROLROOM_TEXT" >> told; exit 3'
     sandbox.up(team(f"notify = '{command}'"))

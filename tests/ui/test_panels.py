@@ -70,7 +70,7 @@ async def test_adopting_needs_consent_to_the_change_shown(screen):
         await s.shows("+ our hooks")
         assert [op for op, _ in s.acts] == ["adopt_preview"]
         await s.press("y")
-        await s.shows("Adopted coordinator. Mind this")
+        await s.shows("Adopted coordinator", "! Mind this")
         op, args = s.acts[-1]
         assert (op, args["agent"], args["role"], args["main"]) == ("adopt", "solo", "coordinator", True)
 

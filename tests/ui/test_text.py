@@ -104,8 +104,10 @@ def test_a_desktop_notification_gets_its_text_as_an_argument(tmp_path, monkeypat
 @pytest.mark.parametrize(
     ("chunks", "events"),
     [
-        (["\x1b2a"], ["escape", "2", "a"]),
-        (["\x1b\x1b[A"], ["escape", "up"]),
+        (["\x1b2a"], ["alt+2", "a"]),
+        (["\x1b", "3"], ["escape", "3"]),
+        (["\x1b\x1b"], ["escape", "escape"]),
+        (["\x1b\x1b[A"], ["alt+up"]),
         (["\x1b\r\x1bf"], ["alt+enter", "alt+f"]),
         (["\x1b[49;;20320:22909u"], ["你", "好"]),
         (["x\x1b[200~\x1b[31ma", "\x1b2a\x1b[2", "01~y"], ["x", "\x1b[31ma\x1b2a", "y"]),

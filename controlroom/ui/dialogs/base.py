@@ -258,6 +258,7 @@ class Filter(Prompt):
         return [("enter", "keep"), ("esc", "clear")]
 
     def edited(self, text: str) -> None:
+        super().edited(text)
         self.desk.panel.filter(text.strip())
 
     def press(self, key: str) -> bool:

@@ -260,5 +260,6 @@ class _OwnAnswer(Prompt):
         self._dialog = dialog
 
     def submit(self, text: str) -> None:
+        _require_answerable(self.desk, self._dialog.decision)  # before closing, which drops the text
         self.close()
         self._dialog.give(self._dialog.with_ticked(text))

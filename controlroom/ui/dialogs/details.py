@@ -130,7 +130,8 @@ def offer_adoption(desk: Desk, agent: Agent) -> None:
         raise Refused(f"{agent.name} is part of the room already")
 
     def adopted(result: dict[str, Any]) -> None:
-        desk.tell(". ".join([f"Adopted {result['agent']}", *result["notes"]]))
+        desk.notes = result["notes"]
+        desk.tell(f"Adopted {result['agent']}")
 
     def preview(change: str, width: int) -> list[Line]:
         what = "This adds our hooks and allow rules:" if change else "Its settings need no change."

@@ -43,7 +43,12 @@ def copy(desk: Desk, item: StreamItem) -> None:
 def apply_fix(desk: Desk, fix: dict[str, Any]) -> None:
     if desk.read_only:
         raise Refused("This screen is read-only")
-    desk.call(fix["op"], fix["args"], done=f"Done: {fix['label']}")
+
+    def report(result: object) -> None:
+        note = result.get("note") if isinstance(result, dict) else None
+        desk.tell(note or f"Done: {fix['label']}")
+
+    desk.call(fix["op"], fix["args"], then=report)
 
 
 class Thread(Dialog):

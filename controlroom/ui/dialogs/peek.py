@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from typing import TYPE_CHECKING
 
 from rich.console import Console
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
 
 REFRESH_SECONDS = 0.3
+_BLANK = "Its pane is blank"
+_FILLER = re.compile(r"([ \u2500-\u259f])\1{3,}")
 
 
 class Peek(Dialog):
@@ -39,19 +42,19 @@ class Peek(Dialog):
         console = Console(color_system="truecolor")
         lines: list[Line] = []
         for row in Text.from_ansi("\n".join(self._rows)).split("\n", allow_blank=True):
-            if row.plain.strip() or (
-                lines and lines[-1]
-            ):  # a pane is often taller than this, and mostly gaps
-                parts = row.render(console) if row.plain.strip() else ()
-                lines.append(tuple((clean(part.text), _role(part.style)) for part in parts))
-        return lines if self._rows else [((self.pending, "muted"),)]
+            if row.plain.strip():
+                for piece in _narrowed(row, width).wrap(console, width, overflow="fold"):
+                    lines.append(tuple((clean(p.text), _role(p.style)) for p in piece.render(console)))
+            elif lines and lines[-1]:  # a pane is often taller than this, and mostly gaps
+                lines.append(())
+        return lines or [((self.pending, "muted"),)]
 
     def box(self, area: Box) -> Box:
         return area
 
     def body(self, width: int, height: int) -> list[Line]:
         if self._at_end:
-            self.offset = len(self._rows)
+            self.offset = len(self._content(width - 2))
         return super().body(width, height)
 
     def note(self) -> Line:
@@ -64,6 +67,16 @@ class Peek(Dialog):
         super().move(steps)
         self._at_end = steps > 0 and self.shown[1] == 1
 
+    def fail(self) -> None:
+        """Its last rows would pass for live ones."""
+        self._rows, self.pending = [], "Its pane cannot be shown. Press esc"
+
+    def do_first(self) -> None:
+        self.offset, self._at_end = 0, False
+
+    def do_last(self) -> None:
+        self._at_end = True
+
     def press(self, key: str) -> bool:
         if closing := key in self.desk.keymap.actions["peek"].keys:
             self.close()
@@ -72,10 +85,20 @@ class Peek(Dialog):
     async def _follow(self) -> None:
         while self in self.desk.dialogs:
             rows = await self.desk.link.call("peek", agent=self._agent)
-            if rows != self._rows:
-                self._rows = rows
+            if (rows, _BLANK) != (self._rows, self.pending):
+                self._rows, self.pending = rows, _BLANK
                 self.desk.redraw_soon()
             await asyncio.sleep(REFRESH_SECONDS)
+
+
+def _narrowed(row: Text, width: int) -> Text:
+    """A row that is too wide gives up its rules and its padding, longest first, before it is wrapped."""
+    row.rstrip()
+    while (extra := row.cell_len - width) > 0 and (runs := list(_FILLER.finditer(row.plain))):
+        start, end = max(runs, key=lambda run: len(run[0])).span()
+        head, _, tail = row.divide([max(start + 2, end - extra), end])
+        row = head + tail
+    return row
 
 
 def _role(style: Style | None) -> str:

@@ -86,7 +86,7 @@ class Picker(Dialog):
         self._at = max(0, min(len(self.found()) - 1, self._at + steps))
 
     def click(self, row: int) -> None:
-        if 0 <= row - 2 < len(self.found()) - self.offset:
+        if 0 <= row - 2 < min(self._page, len(self.found()) - self.offset):
             self._at = self.offset + row - 2
             self.press("enter")
 

@@ -20,6 +20,7 @@ class Panel(View):
     name: ClassVar[str]
     watches: ClassVar[frozenset[str]]  # the tables that it shows
     selected_role = "selected"
+    resting_mark = " "  # beside the selected item while the keys are elsewhere
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
@@ -131,16 +132,16 @@ class Panel(View):
             self._skip = max(0, len(self.lines(self.selected, self.width)) - self.height)
 
     def do_down(self) -> None:
-        self.move(1)
+        self._step(1)
 
     def do_up(self) -> None:
-        self.move(-1)
+        self._step(-1)
 
     def do_page_down(self) -> None:
-        self.move(self._page())
+        self._step(self._page())
 
     def do_page_up(self) -> None:
-        self.move(-self._page())
+        self._step(-self._page())
 
     def do_first(self) -> None:
         if self.keys:
@@ -184,21 +185,27 @@ class Panel(View):
         rows: list[Line] = []
         while len(rows) < height and number < len(self.keys):
             lines = item(number)[0 if rows else self._skip :][: height - len(rows)]
-            rows += [self._marked(line, number == at) for line in lines]
+            rows += [self._marked(line, number == at, not y) for y, line in enumerate(lines)]
             self.in_sight += [self.keys[number]] * len(lines)
             number += 1
         self.shown = (position[0] / len(self.keys), number / len(self.keys))
         return rows
 
-    def _marked(self, line: Line, selected: bool) -> Line:
+    def _marked(self, line: Line, selected: bool, first: bool) -> Line:
         if not selected or self is not self.desk.panel or self.typing:
-            return ((" ", ""), *fit(line, self.width))
+            mark = self.resting_mark if selected and first and len(self.keys) > 1 else " "
+            return ((mark, "muted"), *fit(line, self.width))
         return tinted((("▌", "accent"), *fit(line, self.width), (" ", "")), self.selected_role)
 
     def placeholder(self, width: int) -> list[Line]:
         if not self.desk.loaded:
             return []
         return wrap(f"Nothing matches {self.query!r}" if self.query else self.empty(), width, "muted")
+
+    def _step(self, steps: int) -> None:
+        if not self.keys:
+            raise Refused(f"There is nothing in {self.name.title()} to move through")
+        self.move(steps)
 
     def _page(self) -> int:
         items = len(set(self.in_sight))

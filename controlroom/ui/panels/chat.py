@@ -8,6 +8,7 @@ from rich.cells import cell_len
 
 from controlroom.errors import Refused
 from controlroom.model.records import Entry, Message, StreamItem
+from controlroom.model.text import plain
 from controlroom.ui import words
 from controlroom.ui.dialogs.mail import TEXT_LIMIT
 from controlroom.ui.lines import Line, Span, brief, cell, hanging, wrap
@@ -38,7 +39,8 @@ class Chat(Stream):
         super().__init__(desk)
         self.box_rows = 0  # how many of its last rows the text box covers
         self.sending: list[str] = []  # what the hub has yet to acknowledge
-        self._recalled: tuple[int, str] = (0, "")  # how far back, and the draft that it replaced
+        self._back, self._recalled = 0, ""  # how many messages back the text box is, and that message
+        self._set_aside: dict[int, str] = {}  # what was typed at the other places; the draft is at 0
 
     @property
     def writable(self) -> bool:
@@ -130,6 +132,12 @@ class Chat(Stream):
         write = [(self.desk.keymap.key("chat"), "write")] * self.writable
         return write + self.keys_for("details", "filter", "copy", "zoom")
 
+    def unsent(self) -> str:
+        """All that the user typed and the hub does not have."""
+        text = self.desk.composer.text
+        typed = (*self.sending, *self._set_aside.values(), text if text != self._recalled else "")
+        return "\n".join(filter(None, typed))
+
     def do_send(self) -> None:
         box = self.desk.composer
         text = box.text
@@ -137,8 +145,8 @@ class Chat(Stream):
             raise Refused("Type a message first")
         if self.desk.chat_target is None:
             raise Refused("There is nobody to send it to. It is kept as a draft")
-        box.set("")
-        self._recalled = (0, "")
+        box.set(self._set_aside.get(0, ""))
+        self._back, self._recalled, self._set_aside = 0, "", {}
         self.clear_filter()
         self.do_last()
         if not self.desk.team and self.room.info.chat != self.desk.chat_target:
@@ -174,8 +182,9 @@ class Chat(Stream):
         box = self.desk.composer
         items = (self.items[key] for key in reversed(self.keys))
         sent = [item.text for item in items if isinstance(item, Message) and len(item.text) <= TEXT_LIMIT]
-        back, draft = self._recalled
-        draft = draft if back else box.text
-        if 0 <= back + step <= len(sent):
-            self._recalled = (back + step, draft)
-            box.set([draft, *sent][back + step])
+        if 0 <= self._back + step <= len(sent):
+            if box.text != self._recalled:
+                self._set_aside[self._back] = box.text
+            self._back += step
+            self._recalled = plain(["", *sent][self._back])
+            box.set(self._set_aside.pop(self._back, self._recalled))

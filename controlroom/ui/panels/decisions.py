@@ -20,6 +20,7 @@ TEXT_ROWS = 4
 class Decisions(Panel):
     name = place = "decisions"
     watches = frozenset({"decision", "task"})
+    resting_mark = "›"  # `2 a` answers the selected card, which need not be the top one
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
