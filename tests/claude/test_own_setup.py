@@ -4,11 +4,15 @@ import json
 import os
 import signal
 import threading
+from unittest import mock
 
 import pytest
 
 from controlroom.drivers.base import NotNow
+from controlroom.drivers.claude.blocked import Blocked
 from controlroom.drivers.claude.keybindings import submit_key
+from controlroom.model.mail import Parcel
+from controlroom.model.records import Message
 from tests.claude.team import ALONE
 from tests.harness import ApiError, Stream, clis, room, tool
 from tests.harness.messages_api import CONTEXT_TOKENS
@@ -151,3 +155,16 @@ def test_the_key_that_sends(tmp_path):
     assert key(Enter=None, **{"ctrl+x x": "chat:submit", "Meta+Return": "chat:submit"}) == "\x1b[13;3u"
     with pytest.raises(NotNow, match="Enter is rebound"):
         key(enter="chat:newline")
+
+
+@pytest.mark.parametrize("notice_first", [True, False])
+def test_a_blocked_prompt_fails_whether_the_notice_or_our_hook_comes_first(notice_first):
+    feed = mock.Mock()
+    feed.in_flight.return_value = [Parcel(["m1"], "my SECRET", from_user=True)]
+    feed.port.get.return_value = Message(id="m1", time=0, sender="user", to="main", kind="text")
+    blocked = Blocked(feed)
+    assert notice_first or blocked.heard("my SECRET").mail == ["m1"]
+    assert blocked.notice("Blocked by hook:\n[check]: no secrets\n\n\nOriginal prompt: my SECRET").pasted
+    (failed,) = feed.port.put.call_args.args
+    assert (failed.state, failed.why) == ("failed", "a hook of yours blocked it: no secrets")
+    assert (blocked.heard("my SECRET") is None) == notice_first

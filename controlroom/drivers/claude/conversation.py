@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from controlroom.drivers.claude import inbox
+from controlroom.drivers.claude.blocked import Blocked, Prompt
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.receipts import Receipts, context_of, is_fetch_line, to_fetch
 from controlroom.drivers.claude.rows import Origin, Row, as_typed
@@ -34,6 +35,9 @@ class Conversation:
         self.scheduled: int = saved.get("scheduled", 0)  # prompts that it has set itself for later
         self._last_user_row: Row | None = None
         self._typed_ahead = False
+        self._blocked = Blocked(feed)
+        self.prompt: Prompt | None = None  # the last that a hook reported, unless it was blocked by then
+        self.left_in_box = False  # the last blocked prompt was our paste
 
     def saved(self) -> dict[str, Any]:
         return {
@@ -57,7 +61,11 @@ class Conversation:
             return
         turn = self.turns.find(event.prompt_id)
         # A queued prompt starts a turn with no hook. So does a teammate's message, under the last turn's id.
-        if turn is None or (turn.stopped_at and self._in_team()):
+        # Only a tool call proves that: a line of the last turn may be displayed after its Stop.
+        over = turn is not None and bool(turn.stopped_at) and self._in_team()
+        if over and name == "MessageDisplay":
+            return
+        if turn is None or (over and name == "PreToolUse"):
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._typed_ahead, at=now, evidence="hook"
             )
@@ -83,10 +91,12 @@ class Conversation:
             self.turns.end(turn, at=now, evidence="hook", error=error, interrupted=not error)
 
     def _hear_prompt(self, event: Event, now: float) -> None:
+        self.prompt = self._blocked.heard(event.prompt)
+        if self.prompt is None:
+            return
         origin = _origin_of(event.prompt)
         running = self.turns.find(event.prompt_id)
         pasted = origin == "hub"
-        self.receipts.submitted(event.prompt)
         if origin != "human":
             self.receipts.framed(event.prompt, "read")
         elif running:  # only queued, or else the transcript was quicker than the hook
@@ -98,11 +108,12 @@ class Conversation:
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._for_user(origin), at=now, evidence="hook"
             )
-            turn.pasted = pasted
+            turn.pasted, self.prompt.turn = pasted, turn.id
 
     def carry(self, ids: list[str]) -> None:
         """Our hook adds this held mail to the last prompt, which may wait long in the CLI's queue."""
-        self.receipts.riding = ids
+        assert self.prompt
+        self.prompt.riding = ids
         if self._typed_ahead:
             self._feed.receipt(ids, "delivered")
             self.receipts.told += ids
@@ -131,8 +142,10 @@ class Conversation:
         elif row.operation == "popAll":
             self.receipts.typed(row.text, "failed", "it was taken back for editing in the agent's pane")
         elif row.blocked:
-            self.receipts.blocked(row.text)
-            if (turn := self.turns.latest) and turn is not self._reading and not turn.written:
+            prompt = self._blocked.notice(row.text)
+            self.left_in_box = prompt.pasted
+            self.receipts.unwritten = [each for each in self.receipts.unwritten if each != prompt.key]
+            if turn := self.turns.find(prompt.turn):
                 self.turns.end(turn, at=row.at, evidence="transcript")
         elif added := context_of(row):
             self.receipts.framed(added, "read")
@@ -155,6 +168,7 @@ class Conversation:
 
     def _read_prompt(self, row: Row, origin: Origin | None, turn: Turn, past: bool, show: bool) -> None:
         text = as_typed(row.text)
+        self._blocked.passed(text)
         if (origin.kind if origin else _origin_of(text)) != "human" or is_fetch_line(text):
             if not past:
                 self.receipts.framed(text, "read")

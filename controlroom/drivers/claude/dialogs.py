@@ -77,6 +77,9 @@ class Dialogs:
             elif len(self._feed.prompts()) > len(self._open()):
                 self.show(None)
             elif not self._explained():
+                # It may be one that has just been answered, or whose hook is still on its way.
+                if time.time() - observer.prompts.stirred_at < DRAW_SECONDS:
+                    continue
                 screen = await observer.delivery.look()
                 if not screen.dialog and self._feed.agent.pane and time.time() - session.since < DRAW_SECONDS:
                     continue

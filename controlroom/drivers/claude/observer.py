@@ -117,7 +117,7 @@ class ClaudeObserver(Driver):
             if not past:
                 self.prompts.read(row)
                 self.delivery.read(row)
-                if row.blocked and (turn := self.conversation.turns.latest) and turn.pasted and turn.ended_at:
+                if row.blocked and self.conversation.left_in_box:
                     self.feed.port.spawn(self._clear_box())
             if row.type == "assistant" and row.at - self.feed.agent.wrote_at > HEARD_EVERY:
                 self.feed.update(wrote_at=row.at)
@@ -223,7 +223,7 @@ class ClaudeObserver(Driver):
             if event.permission_mode:
                 self.delivery.bypass = event.permission_mode == "bypassPermissions"
             self.conversation.hear(event)
-            if name == "UserPromptSubmit" and (held := self.feed.take_held()):
+            if name == "UserPromptSubmit" and self.conversation.prompt and (held := self.feed.take_held()):
                 self.conversation.carry(held.ids)
                 text = (
                     held.text if len(held.text) < CONTEXT_LIMIT else fetch_line(held.ids, self.how_to_fetch)

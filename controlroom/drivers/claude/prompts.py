@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import time
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,6 +34,7 @@ class Prompts:
         self._calls: dict[str, Call] = {}  # made, and not known to have been let through or refused
         self._started: dict[str, Call] = {}
         self._waiting: dict[str, _Waiting] = {}
+        self.stirred_at = 0.0  # when a hook last announced a call, or one that waited was answered
 
     def open(self) -> list[Decision]:
         return [each for each in self._feed.prompts() if (each.ref or "").startswith(CALL)]
@@ -54,6 +56,7 @@ class Prompts:
     def hear(self, event: Event) -> None:
         name = event.hook_event_name
         if name == "PreToolUse":
+            self.stirred_at = time.time()
             self._calls[event.tool_use_id] = Call(event.tool_name, event.tool_input, event.agent_id)
         elif name in ("PostToolUse", "PostToolUseFailure"):
             self._settle(event.tool_use_id, None if event.tool_name == QUESTION else "allow")
@@ -103,7 +106,7 @@ class Prompts:
         id = (decision.ref or "").removeprefix(CALL)
         if id not in self._waiting:
             raise Refused("This can only be answered in the pane")
-        waiting = self._waiting.pop(id)
+        waiting, self.stirred_at = self._waiting.pop(id), time.time()
         self._calls.pop(id, None)
         self._started[id] = waiting.call
         waiting.reply.set_result(events.reply("PermissionRequest", decision=_verdict(waiting.call, answer)))
@@ -156,6 +159,7 @@ class Prompts:
         if (call := self._calls.pop(id, None)) and not call.agent_id:
             self._started[id] = call
         if (waiting := self._waiting.pop(id, None)) and not waiting.reply.done():
+            self.stirred_at = time.time()
             waiting.reply.set_result(HookReply())
         for decision in self.open():
             if decision.ref == CALL + id:

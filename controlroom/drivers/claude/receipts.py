@@ -2,14 +2,12 @@
 
 import hashlib
 import re
-from dataclasses import replace
 
 from controlroom.drivers.claude.pane import essence, inert
 from controlroom.drivers.claude.rows import Row, as_typed
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel, ids_in
 from controlroom.model.records import Message, MessageState
-from controlroom.model.text import one_line
 
 _FETCH = re.compile(r"^\[controlroom\] Mail is waiting \(([m\d ]+)\)", re.MULTILINE)
 
@@ -55,8 +53,6 @@ class Receipts:
         self._feed = feed
         self.unwritten = unwritten  # digests of our pastes that a hook reported read, the transcript not yet
         self.told = list(told)  # mail that it should have read by the time that it is idle
-        self.riding: list[str] = []  # held mail that our hook added to the last prompt
-        self._submitted: list[tuple[str, list[str]]] = []  # the last prompts' digests, each with its mail
 
     def framed(self, text: str, state: MessageState) -> None:
         """Gives receipts for the framed mail, or the fetch line, in a text."""
@@ -73,25 +69,6 @@ class Receipts:
                 self._feed.receipt(parcel.ids, state, why)
                 return True
         return False
-
-    def submitted(self, prompt: str) -> None:
-        """Our hook saw a prompt. The user's own hooks see it at the same time, and may block it."""
-        key = digest(prompt)
-        pasted = (p.ids for p in self._feed.in_flight() if p.from_user and digest(p.text) == key)
-        ids = ids_in(prompt) or to_fetch(as_typed(prompt)) or next(pasted, [])
-        self._submitted, self.riding = [*self._submitted[-9:], (key, ids)], []
-
-    def blocked(self, notice: str) -> None:
-        """Fails the mail in the prompt that a notice quotes or, if it quotes none, in the last."""
-        cause, quotes, prompt = notice.partition("Original prompt: ")
-        self._feed.receipt(self.riding, "queued")
-        known = (ids for key, ids in reversed(self._submitted) if not quotes or key == digest(prompt))
-        why = one_line(f"a hook of yours blocked it: {cause.rpartition(']: ')[2]}", 200)
-        for id in ids_in(prompt) or next(known, []):
-            # Not a receipt, which could not overrule the one that our hook gave.
-            if isinstance(message := self._feed.port.get("message", id), Message):
-                self._feed.port.put(replace(message, state="failed", why=why, read_at=None))
-        self.unwritten = [each for each in self.unwritten if each != digest(prompt)]
 
     def unfetched(self) -> list[Message]:
         """Between turns, hands back the mail that it was told to fetch and did not."""
