@@ -2,6 +2,8 @@
 
 import shutil
 import sys
+import threading
+import time
 import tomllib
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import pytest
 
 from controlroom.errors import Refused
 from tests.drivers.team import is_alive, toml
-from tests.harness import clis, tool, wait_for
+from tests.harness import Stream, clis, tool, wait_for
 from tests.harness.responses_api import script, shell
 
 WORKER = toml("agents.w", cli="codex")
@@ -165,6 +167,18 @@ def test_missing_or_too_new(sandbox, team):
     assert team.record("w")["details"] == {"Codex": "9.1.0; tested with 0.177.4"}
     assert list(team.alerts()) == ["format_changed"]
     sandbox.call("stop", agent="w", force=True)
+
+
+def test_a_turn_that_a_stop_cut_short_is_dated_by_the_stop(sandbox, codex, team):
+    codex.on("w", "go slowly", Stream("Thinking", threading.Event()))
+    team.up(WORKER)
+    team.say("w", "go slowly")
+    team.wait_said("w", "Thinking")
+    sandbox.call("stop", agent="w", force=True)
+    latest = time.time() + 1
+    sandbox.wait_for(lambda: time.time() > latest)
+    team.start("w")
+    assert team.wait_said("w", "Interrupted")["time"] <= latest
 
 
 def test_a_wrapper_script_with_its_own_folder_still_resumes(sandbox, codex, team):

@@ -8,7 +8,7 @@ from controlroom.drivers.codex import screen
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from tests.drivers.team import is_alive, toml
-from tests.harness import Stream, tool
+from tests.harness import ApiError, Stream, tool
 from tests.harness.messages_api import CONTEXT_TOKENS
 from tests.harness.responses_api import escalated, shell
 
@@ -102,3 +102,15 @@ def test_the_brief_survives_compaction_a_new_conversation_and_a_change(sandbox, 
     team.wait_reply(team.send("w", "once more"))
     assert codex.seen("w", "once more")[0].system.count("Keeps the ledger") == 1
     assert team.alerts() == {}
+
+
+def test_retries_show_before_the_turn_has_failed(sandbox, codex, team):
+    patient = codex.config.read_text().replace("stream_max_retries = 0", "stream_max_retries = 20")
+    codex.config.write_text(patient)
+    back = threading.Event()
+    codex.on("w", "Hello", lambda _: "Hi" if back.is_set() else ApiError(500, "server_error"))
+    team.up(WORKER)
+    team.say("w", "Hello")
+    sandbox.wait_for(lambda: sandbox.agent("w")["why"].startswith("API error: Reconnecting"))
+    back.set()
+    assert sandbox.wait_status("w", "idle")["why"] == ""

@@ -42,14 +42,15 @@ class Conversation:
         elif item.type == "contextCompaction":
             feed.note(item.id, "Context compacted", at=at)
 
-    def ended(self, turn: Turn) -> None:
+    def ended(self, turn: Turn, *, missed: bool = False) -> None:
         self.cut_off()
+        at = turn.completed_at + 1 if missed and turn.completed_at else None
         last_words = next((item.text for item in reversed(turn.items) if item.type == "agentMessage"), "")
         if turn.status == "interrupted":
-            self._feed.note(turn.id, "Interrupted")
+            self._feed.note(turn.id, "Interrupted", at=at)
             self._feed.update(interrupted=True)
         elif turn.error:
-            self._feed.note(turn.id, f"API error: {one_line(turn.error.message, 400)}")
+            self._feed.note(turn.id, f"API error: {one_line(turn.error.message, 400)}", at=at)
         error = turn.error.code if turn.error and turn.status == "failed" else None
         self._feed.turn_ended(last_words if turn.status == "completed" else "", error=error)
 

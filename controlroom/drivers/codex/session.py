@@ -13,6 +13,7 @@ from controlroom.drivers.codex.rpc import Event, Rejected, Server
 from controlroom.drivers.codex.threads import Track
 from controlroom.drivers.codex.wire import Item, Request, Subscription, Thread, ThreadStatus, Turn, Usage
 from controlroom.drivers.ports import Feed
+from controlroom.model.text import one_line
 
 MISSED_TURNS = 20
 _OPENED = "controlroom/opened"  # comes after the requests that were sent again
@@ -63,7 +64,11 @@ class Session:
 
     async def _update(self, track: Track, event: Event) -> None:
         params, own = event.params, track is self.own
+        if event.method.startswith("turn/") or event.method in ("item/started", "thread/tokenUsage/updated"):
+            track.retry = ""
         match event.method:
+            case "error" if params.get("willRetry"):
+                track.retry = one_line(params["error"]["message"])
             case "item/agentMessage/delta" if own and params["itemId"] not in self._caught_up:
                 self._conversation.delta(params["itemId"], params["delta"])
             case "item/started":
@@ -177,7 +182,7 @@ class Session:
                 await self._finished(track, item, missed=True)
                 self._caught_up.add(item.id)
         if turn.id != track.turn:
-            await self._ended(track, turn)
+            await self._ended(track, turn, missed=True)
             self._caught_up.add(turn.id)
 
     async def _finished(self, track: Track, item: Item, *, missed: bool = False) -> None:
@@ -193,14 +198,14 @@ class Session:
         self._conversation.finished(item, missed=missed)
         self._notes.save(item=item.id)
 
-    async def _ended(self, track: Track, turn: Turn) -> None:
+    async def _ended(self, track: Track, turn: Turn, *, missed: bool = False) -> None:
         await self._count_commands(track)
         if track.turn in (turn.id, None):
             track.turn, track.expected = None, False
             track.steps.clear()
         if track is self.own and turn.id not in self._caught_up:
             self.publish()
-            self._conversation.ended(turn)
+            self._conversation.ended(turn, missed=missed)
             self._notes.save(turn=turn.id)
             if self.ready:
                 await self.courier.settle(track, turn)

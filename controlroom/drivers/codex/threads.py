@@ -24,6 +24,7 @@ class Track:
     steps: dict[str, Item] = field(default_factory=dict)  # begun and not finished
     commands: set[str] = field(default_factory=set)  # still running after their turn
     usage: dict[str, Any] = field(default_factory=dict)
+    retry: str = ""  # the failed request that it is trying again
 
     @property
     def in_turn(self) -> bool:
@@ -44,6 +45,8 @@ class Track:
 
     def meaning(self) -> tuple[Status, str]:
         status, why = self.status.meaning()
+        if status == "working" and self.retry:
+            return status, f"API error: {self.retry}"
         return ("working", "") if status == "idle" and self.busy else (status, why)
 
 

@@ -136,6 +136,7 @@ class Turn(Payload):
     status: str
     items: list[Item] = []
     error: TurnError | None = None
+    completed_at: float | None = None  # whole seconds
 
 
 class Turns(Payload):
