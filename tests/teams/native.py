@@ -81,5 +81,9 @@ def log(sandbox, kind=None):
     return [each for each in sandbox.call("log")["messages"] if kind in (None, each["kind"])]
 
 
+def chat(sandbox):
+    return [data["text"] for *_, data in sandbox.call("history", view="chat")]
+
+
 def decisions(sandbox):
     return {(each["agent"], each["summary"]): each for each in sandbox.status()["decisions"]}

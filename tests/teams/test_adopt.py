@@ -9,7 +9,7 @@ from controlroom.host.processes import Process
 from tests.benchmarks.team_folders import TeamFolder
 from tests.harness import room, tool
 from tests.teams import native
-from tests.teams.native import decisions, log, statuses
+from tests.teams.native import chat, decisions, log, statuses
 
 THEIRS = '\ufeff{\r\n\t"model": "sonnet",\r\n\t"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]},\r\n\t"permissions": {"allow": ["Bash(controlroom ask *)"]}\r\n}'  # noqa: E501
 
@@ -55,7 +55,7 @@ def test_a_running_agent_becomes_the_coordinator_and_is_released(sandbox, model)
     (answer,) = sandbox.wait_for(lambda: log(sandbox, "reply"))
     assert (answer["from"], answer["text"].strip()) == ("coordinator", "Shipped $1")
     # main loads the same settings file, and must not be heard twice.
-    assert [data["text"] for *_, data in sandbox.call("history", view="chat")] == ["Ship it", "Passed on."]
+    assert chat(sandbox) == ["Ship it", "Passed on."]
 
     sandbox.controlroom("down")
     sandbox.wait_for(lambda: statuses(sandbox) == {"solo": "idle", "main": "stopped"})

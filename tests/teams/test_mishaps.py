@@ -40,6 +40,14 @@ def test_a_teammate_that_asks_is_interrupted_fails_and_outlives_its_lead(sandbox
     sandbox.call("say", text="Ask me", to="bob")
     (asked,) = sandbox.wait_for(lambda: list(decisions(sandbox).values()))
     assert (asked["agent"], asked["kind"]) == ("bob", "question")
+    as_bob = sandbox.controlroom(
+        "decide", asked["id"], "SQLite", env={"CLAUDE_PID": str(bob["pid"])}, check=False
+    )
+    assert "Only the user" in as_bob.stderr
+    lead.wait_for("Which database?")
+    os.kill(sandbox.hub_pid(), 9)
+    sandbox.wait_for(lambda: not sandbox.hub_pid())
+    sandbox.wait_for(lambda: list(decisions(sandbox).values()) == [asked])
     sandbox.controlroom("decide", asked["id"], "Postgres")
     sandbox.wait_for(lambda: model.seen(None, '="Postgres"'))
     sandbox.wait_status("bob", "idle")

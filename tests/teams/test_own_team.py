@@ -4,7 +4,7 @@ import pytest
 
 from controlroom.host.processes import Process
 from tests.harness import tool
-from tests.teams.native import MODES, TOOLS, decisions, send, spawn, statuses
+from tests.teams.native import MODES, TOOLS, chat, decisions, send, spawn, statuses
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -46,7 +46,7 @@ def test_our_agents_teammates_are_shown_asked_about_gated_and_guarded(sandbox, m
     bob, status = sandbox.agent("bob"), sandbox.status()
     assert (bob["role"], bob["reports_to"]) == ("teammate", "coordinator")
     assert [(task["status"], task["verified"]) for task in status["tasks"]] == [("completed", True)]
-    assert [data["text"] for *_, data in sandbox.call("history", view="chat")] == ["Form a team", "Formed."]
+    assert chat(sandbox) == ["Form a team", "Formed."]
     assert status["alerts"] == status["decisions"] == []
 
     sandbox.controlroom("down")

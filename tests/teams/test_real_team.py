@@ -140,8 +140,7 @@ def test_a_team_is_watched_answered_and_shut_down(sandbox, model, mode):
     notices = [m["text"] for m in log(sandbox, "idle_notification")]
     assert len(notices) == len(set(notices)) > 3
     assert [m["state"] for m in log(sandbox) if m["from"] == "user"] == ["read"] * 7
-    chat = [data["text"] for *_, data in sandbox.call("history", view="chat")]
-    assert "Heard a teammate." not in chat
+    assert "Heard a teammate." not in native.chat(sandbox)
     assert "Heard a teammate." in [
         data["text"] for *_, data in sandbox.call("history", view="coordinator", limit=999)
     ]

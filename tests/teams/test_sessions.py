@@ -7,7 +7,7 @@ import threading
 from tests.harness import tool
 from tests.harness.messages_api import CONTEXT_TOKENS
 from tests.teams import native
-from tests.teams.native import TOOLS, decisions, log, send, spawn, statuses
+from tests.teams.native import TOOLS, chat, decisions, log, send, spawn, statuses
 
 FRAME = """\
 [request from planner to builder via tmux-ask · m0123456789ab]
@@ -111,8 +111,7 @@ def test_a_lead_keeps_its_team_and_tasks_across_clear_and_resume(sandbox, model)
             log(sandbox, "idle_notification") and statuses(sandbox) == {"team-lead": "idle", "bob": "idle"}
         )
     )
-    chat = [data["text"] for *_, data in sandbox.call("history", view="chat")]
-    assert chat == ["Form a team", "Formed."]
+    sandbox.wait_for(lambda: chat(sandbox) == ["Form a team", "Formed."])
 
     def session():
         return json.loads((sandbox.home / f".claude/sessions/{lead.pid}.json").read_text() or "{}").get(

@@ -85,9 +85,7 @@ class Roster:
     def _put(self, member: files.Member, role: Role, parent: str | None) -> Agent:
         team = self._team
         known = self._port.room.agents.get(team.key_of(member.name))
-        agent = known or Agent(
-            name=member.name, team=team.name, origin="watched", since=member.joined_at / 1000
-        )
+        agent = known or Agent(name=member.name, team=team.name, origin="watched")
         agent = replace(
             agent,
             role=role,
@@ -106,7 +104,8 @@ class Roster:
             feed = self._port.feed(agent.key)
             feed.update(leads=team.name, can=[], pid=None, pid_started=None, pane=None)
             if agent.live:
-                feed.status("dead", "process", "no running process leads this team", at=agent.since)
+                feed.status("dead", "process", "no running process leads this team")
+                feed.update(since=0.0)  # nothing shows when it ended
 
     def _begin(
         self, member: files.Member, agent: Agent, process: Process | None, pane: tmux.Pane | None
@@ -160,8 +159,9 @@ class Roster:
         port, key = self._port, self._team.key_of(name)
         feed = port.feed(key)
         if feed.agent.live or (feed.agent.status, status) == ("dead", "stopped"):
-            known_since = None if feed.agent.launched_at else feed.agent.since
-            feed.status(status, "process" if status == "dead" else "team file", why, at=known_since)
+            feed.status(status, "process" if status == "dead" else "team file", why)
+            if not feed.agent.launched_at:  # it was gone before we came
+                feed.update(since=0.0)
             feed.update(can=[], pid=None, pid_started=None, pane=None)
             port.remember(f"claude:{key}", None)
             for code in (STALLED, specialists.CODE):
