@@ -92,7 +92,8 @@ def put_back(hub: "Hub", task: Task, *, by: str, why: str, **changes: Any) -> Ta
 def finish(hub: "Hub", task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
     """Ends one of the room's own tasks, and passes the news on."""
     room = hub.room
-    _call_off(hub, task, by, "was cancelled" if status == "cancelled" else f"was marked {status}")
+    why = "was cancelled" if status == "cancelled" else f"was marked {status}"
+    _call_off(hub, task, (task.marked_by or HUB) if by == HUB else by, why)
     dependents = [t for t in room.dependents(task) if t.open]
     owner = room.agents.get(task.owner or "")
     branch = owner.branch if owner else task.branch
@@ -142,5 +143,7 @@ def _call_off(hub: "Hub", task: Task, by: str, why: str) -> None:
     begun = task.status == "in_progress" and not any(message.kind == "task" for message in unsent)
     if owner and begun and owner.key != by:
         finished = task.checking and task.marked_by == owner.key
-        busy = owner.status in ("working", "waiting") and not finished and not task.unassigned
+        # With mail on its way, it is about to be at work.
+        stirring = owner.live and (owner.background or owner.key in hub.room.ties.woken)
+        busy = not finished and bool(stirring or owner.status in ("working", "waiting"))
         hub.tell(owner.key, f"Task {wording.named(task)} {why}. Do no more work on it.", wake=busy)

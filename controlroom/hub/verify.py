@@ -41,6 +41,8 @@ def claim_done(hub: "Hub", task: Task, by: str) -> str | None:
 
 def start_check(hub: "Hub", task: Task, by: str) -> None:
     """The rules run the check of every task that is marked so."""
+    if by == USER:  # an agent that is caught by `down` keeps its claim, for after the next `up`
+        hub.session.require_up()
     require_check(hub, task.check or "")
     hub.store.update(task, checking=True, marked_by=by, waiting="")
 

@@ -1,6 +1,6 @@
 """Whether an idle agent has good reason to be: what it waits for, and whether that can come."""
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 
 from controlroom.model.records import Agent
 from controlroom.model.room import Room
@@ -15,8 +15,23 @@ def is_busy(room: Room, agent: Agent) -> bool:
 
 
 def expects_news(room: Room, agent: Agent) -> bool:
-    """Whether something that is moving now will wake it."""
-    return _awaits(room, agent, stuck={agent.key}) or has_busy_worker(room, agent)
+    """Whether something that is moving now will wake it. Agents that only wait in a circle will not."""
+    if _is_occupied(room, agent) or has_busy_worker(room, agent):
+        return True
+    circle = False
+    for waiter in (found := [agent.key]):
+        waits = False
+        for key in _next_to_act(room, waiter):
+            other, waits = room.agents.get(key or ""), True
+            circle |= key == agent.key
+            if other is None or (
+                other.key not in found and (is_busy(room, other) or _is_occupied(room, other))
+            ):
+                return True
+            found += [other.key] * (other.key not in found)
+        if not waits:  # it is that agent's turn, and the rules see to it
+            return waiter != agent.key
+    return not circle
 
 
 def has_busy_worker(room: Room, agent: Agent) -> bool:
@@ -33,16 +48,21 @@ def may_put_off(room: Room, agent: Agent, asker: str) -> bool:
         child.team and child.status in ("working", "waiting") for child in room.children(key)
     ):
         return True
+    # One who waits for nobody is in no circle, which spares the search in a room that is moving.
+    if _awaits(room, agent, stuck=_waiters(room)):
+        return True
     if key in _behind(room, asker):
         return _awaits(room, agent, stuck=_behind(room, key))
     return key in room.board.delegated or _awaits(room, agent, stuck={key})
 
 
+def _waiters(room: Room) -> set[str]:
+    return (room.board.delegated.keys() | room.ties.awaiting.keys()) & room.agents.keys()
+
+
 def _behind(room: Room, key: str) -> set[str]:
     """An agent, and all who wait for it by a request or a task, directly or through others."""
-    waits_for = {creator: {task.owner for task in tasks} for creator, tasks in room.board.delegated.items()}
-    for sender, recipients in room.ties.awaiting.items():
-        waits_for.setdefault(sender, set()).update(recipients)
+    waits_for = {waiter: set(_next_to_act(room, waiter)) for waiter in _waiters(room)}
     for name in (found := [key]):
         found += [waiter for waiter, others in waits_for.items() if name in others and waiter not in found]
     return set(found)
@@ -50,26 +70,27 @@ def _behind(room: Room, key: str) -> set[str]:
 
 def _awaits(room: Room, agent: Agent, stuck: Set[str]) -> bool:
     """Whether it waits for anything that can come while the agents in `stuck` do nothing."""
-    key = agent.key
-    return (
-        bool(agent.background)
-        or key in room.board.asking
-        or bool(room.ties.awaiting.get(key, set()) - stuck)
-        or any(m.kind != "fyi" for m in room.ties.woken.get(key, ()))
-        or _tasks_move(room, key, stuck)
-    )
+    return _is_occupied(room, agent) or any(other not in stuck for other in _next_to_act(room, agent.key))
 
 
-def _tasks_move(room: Room, creator: str, stuck: Set[str]) -> bool:
-    """Whether a task that it set, or one that those come after, is up to somebody who can act."""
-    tasks, seen = list(room.board.delegated.get(creator, ())), set[str]()
+def _is_occupied(room: Room, agent: Agent) -> bool:
+    """Whether it has background work, a decision or unread mail."""
+    mail = room.ties.woken.get(agent.key, ())
+    return bool(agent.background) or agent.key in room.board.asking or any(m.kind != "fyi" for m in mail)
+
+
+def _next_to_act(room: Room, key: str) -> Iterator[str | None]:
+    """Whom its requests, the tasks that it set and their blockers are up to. None is the hub or the user."""
+    yield from room.ties.awaiting.get(key, ())
+    tasks = list(room.board.delegated.get(key, ()))
+    seen = {task.key for task in tasks}
     for task in tasks:
         if not task.open:
-            if lead_of(room, task) not in stuck:
-                return True
-        elif task.status == "pending" and (before := room.holders(task)):
+            yield lead_of(room, task)
+        elif task.checking or task.key in room.board.undecided:
+            yield None
+        elif task.status == "pending" and task.blocked_by and (before := room.holders(task)):
             tasks += [blocker for blocker in before if blocker.key not in seen]
             seen.update(blocker.key for blocker in before)
-        elif task.owner not in stuck or task.checking:
-            return True
-    return False
+        else:
+            yield task.owner

@@ -25,7 +25,9 @@ def brief(task: Task, blockers: Sequence[Task], inputs: Sequence[str], outputs: 
     """All that an owner needs, even in a new conversation. The paths are in full."""
     parts = [f"Task {task.id}: {task.subject}", task.description.strip()]
     if task.unassigned:
-        parts.append("It had no owner. Do it yourself, or hand it to a worker with update_task.")
+        parts.append(
+            "It had no owner. Take it with claim_task and do it, or hand it to a worker with update_task."
+        )
     parts += [
         _bullets("It comes after:", map(_result, blockers)),
         "First read CLAUDE.md and AGENTS.md in your directory, where they exist.",

@@ -61,6 +61,19 @@ def test_whoever_marks_anothers_task_hears_the_verdict(sandbox):
     assert "Do no more work" in letter(api)
     assert "check_failed" not in [alert["code"] for alert in sandbox.status()["alerts"]]
 
+    sandbox.controlroom("down")
+    with pytest.raises(Refused, match="room is down"):
+        sandbox.call("update_task", id="2", status="completed")
+
+
+def test_a_coordinator_at_work_on_a_spare_task_is_stopped_when_another_claims_it(sandbox):
+    sandbox.up(team(api=""))
+    sandbox.call("create_task", subject="Spare")
+    assert "Take it with claim_task" in letter(begun(sandbox, "1"))
+    Puppet(sandbox, "api").call("claim_task")
+    kind, state, text = mail_to(sandbox, "coordinator")[-1]
+    assert (kind, state) == ("notice", "queued") and "claimed by api. Do no more work" in text
+
 
 def test_a_join_reads_the_same_file_from_each_worktree(sandbox):
     sandbox.run("sh", "-c", "git init -q && git commit -q --allow-empty -m Start")

@@ -44,7 +44,6 @@ async def complete_task(hub: "Hub", caller: Caller, *, id: str, force: bool = Fa
             anyway = f"To accept it all the same: controlroom task complete {task.key} --force"
             raise Refused(f"Task {task.id} is not complete: {'; '.join(faults)}. {anyway}")
         if check:
-            hub.session.require_up()
             verify.start_check(hub, task, USER)
             return public.task(hub.room, hub.room.tasks[task.key]) | {"note": verify.running(check, USER)}
     verified = bool(task.outputs) and not force and not task.check
