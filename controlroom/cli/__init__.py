@@ -11,12 +11,13 @@ def main() -> None:
         from controlroom.cli import common
 
         try:
-            return (
-                common.show_status_line() if "--line" in sys.argv else common.show_json(common.call("status"))
-            )
+            if "--line" in sys.argv:
+                common.show_status_line()
+            else:
+                common.show_json(common.call("status"))
         except (Refused, OSError) as error:
             sys.exit(f"Error: {error}")
+    else:
+        from controlroom.cli.group import group
 
-    from controlroom.cli.group import group
-
-    return group()
+        group()

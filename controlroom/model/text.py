@@ -4,7 +4,12 @@ import re
 
 _ACTIVE = "\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff"
 _CONTROLS = re.compile(f"[{_ACTIVE}]")
-_UNSEEN = re.compile(f"[{_ACTIVE}\xad\u200b-\u200d\u2060-\u2064\ufeff\U000e0000-\U000e007f]")
+_UNUSUAL = re.compile(r"[^\n\t -~]")
+# Printable by Python's account, yet they take no room or only change the character before them.
+_INKLESS = re.compile(
+    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u20e3\u2800\u3164\ufe00-\ufe0f\uffa0"
+    "\U0001f3fb-\U0001f3ff\U000e0100-\U000e01ef]"
+)
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 
 
@@ -15,7 +20,12 @@ def plain(text: str) -> str:
 
 def visible(text: str) -> str:
     """The text with every unseen character spelled out, for what the user is asked to approve."""
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+    return _UNUSUAL.sub(_spelled, text)
+
+
+def _spelled(found: re.Match[str]) -> str:
+    seen = found[0].isprintable() and not _INKLESS.match(found[0])
+    return found[0] if seen else found[0].encode("unicode_escape").decode()
 
 
 def one_line(text: str, limit: int = 120) -> str:

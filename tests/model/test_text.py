@@ -28,6 +28,7 @@ def test_no_control_character_gets_through(text):
 
 def test_what_is_hidden_in_a_command_is_spelled_out():
     assert visible("ls\r\x1b[K\u202e注文\u200b") == r"ls\r\x1b[K\u202e注文\u200b"
+    assert visible("rm\xa0x\ufe01y\u3164 é") == r"rm\xa0x\ufe01y\u3164 é"
     assert plain("a\x1b[31mb\r\nc 👩‍💻") == "ab\nc 👩‍💻"
 
 
