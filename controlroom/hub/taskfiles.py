@@ -77,6 +77,10 @@ def faults(hub: "Hub", task: Task) -> list[str]:
     return [f"{path} {fault}" for path, fault in found.items() if fault]
 
 
+def written_since(hub: "Hub", task: Task, since: float) -> bool:
+    return any(_fault(path, since) is None for path in outputs(hub, task))
+
+
 def absent_outputs(hub: "Hub", task: Task) -> list[str]:
     return [path for path in outputs(hub, task) if path in task.absent or not os.path.exists(path)]
 

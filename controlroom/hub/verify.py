@@ -1,5 +1,6 @@
 """Checking that a task is as complete as its owner says."""
 
+import time
 from dataclasses import astuple
 from typing import TYPE_CHECKING
 
@@ -44,6 +45,9 @@ def start_check(hub: "Hub", task: Task, by: str) -> None:
     if by == USER:  # an agent that is caught by `down` keeps its claim, for after the next `up`
         hub.session.require_up()
     require_check(hub, task.check or "")
+    # Asking again does not start it over, unless what it is judging has changed.
+    if not task.checking or taskfiles.written_since(hub, task, task.marked_at):
+        hub.store.update(task, marked_at=time.time())
     hub.store.update(task, checking=True, marked_by=by, waiting="")
 
 
@@ -129,7 +133,7 @@ def _passed(hub: "Hub", task: Task) -> None:
 
 def _terms(task: Task) -> object:
     """A verdict holds only while these are what they were when the check began."""
-    return task.checking, task.open, task.attempt, task.check, task.outputs
+    return task.checking, task.open, task.attempt, task.marked_at, task.check, task.outputs
 
 
 async def _run(hub: "Hub", task: Task) -> str | None:

@@ -122,6 +122,7 @@ class Task:
     released: bool = True  # False while its dependents wait for release_task
     checking: bool = False
     marked_by: str | None = None  # who last tried to complete it, and so waits for its check
+    marked_at: float = 0.0  # its check judges the outputs as they were then
     verified: bool = False
     tries: int = 0  # completions that were refused
     refusal: str = ""  # why the last of them was

@@ -107,3 +107,21 @@ def test_a_folder_too_large_to_search_says_so(tmp_path, monkeypatch):
     for name in "abc":
         (tmp_path / name).touch()
     assert "too many to search" in taskfiles._fault(str(tmp_path), 0)
+
+
+def test_a_verdict_on_an_output_that_was_since_rewritten_and_marked_again_does_not_count(sandbox):
+    check = "seen=$(cat a.md); echo $seen >> runs; until [ -e go ]; do sleep 0.05; done; [ $seen = good ]"
+    sandbox.up(team(api="") + f"[checks]\nslow = '{check}'")
+    sandbox.call("create_task", subject="Write", owner="api", outputs=["a.md"], check="slow")
+    api, runs = begun(sandbox, "1"), sandbox.write("runs", "")
+    letter(api)
+    sandbox.write("a.md", "good")
+    done(api, "1")
+    sandbox.wait_for(runs.read_text)
+    began = task(sandbox, "1")["marked_at"]
+    done(api, "1")
+    assert task(sandbox, "1")["marked_at"] == began
+    sandbox.wait_for(lambda: sandbox.write("a.md", "bad").stat().st_mtime > began)
+    done(api, "1")
+    sandbox.write("go", "")
+    assert "is not complete" in letter(api) and runs.read_text().split() == ["good", "bad"]
