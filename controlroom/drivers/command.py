@@ -40,7 +40,6 @@ class CommandDriver(Driver):
             raise Refused(f"{self.feed.agent.name} is not in the middle of anything")
         self._words = ""
         self.feed.update(interrupted=True)
-        self.feed.update(interrupted=True)
         os.killpg(process.pid, signal.SIGINT)
 
     def work(self, *, for_user: bool) -> None:

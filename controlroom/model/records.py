@@ -107,6 +107,7 @@ class Task:
     reason: str = ""  # why it failed, or what came of it
     owner: str | None = None
     creator: str = USER
+    passed_on_by: list[str] = field(default_factory=list)  # owners that handed it on, and may not ease it
     blocked_by: list[str] = field(default_factory=list)  # ids in its team, finished ones too
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)

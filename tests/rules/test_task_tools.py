@@ -110,3 +110,15 @@ def test_of_two_claims_one_wins_and_a_blocked_task_cannot_be_claimed(sandbox):
     assert outcomes.pop(winner).startswith("Task 1: First")
     assert list(outcomes.values()) == [f"Task 1 is already {winner}'s"]
     assert "No task is ready" in rivals[0].controlroom("task", "claim", check=False).stderr
+
+
+def test_an_owner_cannot_ease_its_task_by_handing_it_on(sandbox):
+    sandbox.up(team(api="", helper='reports_to = "api"'))
+    sandbox.call("create_task", subject="Build", owner="api", outputs=["out.txt"])
+    api = Puppet(sandbox, "api")
+    sandbox.wait_for(api.read)
+    assert api.call("update_task", id="1", owner="helper")["owner"] == "helper"
+    for change in ({"outputs": []}, {"status": "cancelled"}):
+        with pytest.raises(Refused, match="only whoever set it"):
+            api.call("update_task", id="1", **change)
+    assert api.call("update_task", id="1", owner="api")["owner"] == "api"

@@ -87,8 +87,13 @@ def update_task(
     task = _edited(
         hub, caller, before, subject, description, owner, blocked_by, inputs, outputs, check, on_done
     )
-    if not manager and (easing := "cancel it" if status == "cancelled" else authority.eased(before, task)):
-        raise Refused(f'You own task {task.id}, but only whoever set it can {easing}. Ask, or use "failed"')
+    if not manager and task.owner != before.owner:
+        task = replace(task, passed_on_by=[*task.passed_on_by, caller.key])
+    bound = not manager or caller.key in before.passed_on_by
+    if bound and (easing := "cancel it" if status == "cancelled" else authority.eased(before, task)):
+        raise Refused(
+            f'Task {task.id} was given to you; only whoever set it can {easing}. Ask, or use "failed"'
+        )
     if not manager and status == "pending" and before.status in ("completed", "cancelled"):
         raise Refused(f"Task {task.id} is {before.status}, and only whoever set it can open it again")
     ended = not before.open and status != "pending"
