@@ -47,6 +47,10 @@ def test_our_agents_teammates_are_shown_asked_about_gated_and_guarded(sandbox, m
     assert (bob["role"], bob["reports_to"]) == ("teammate", "coordinator")
     assert [(task["status"], task["verified"]) for task in status["tasks"]] == [("completed", True)]
     assert chat(sandbox) == ["Form a team", "Formed."]
+    said = sandbox.call("history", view="chat", chat=f"{bob['team']}/bob") + sandbox.call(
+        "history", view="coordinator", chat=f"{bob['team']}/bob"
+    )
+    assert [data["text"] for table, _, data in said if table == "entry"].count("Reported.") == 1
     assert status["alerts"] == status["decisions"] == []
 
     sandbox.controlroom("down")

@@ -59,6 +59,8 @@ class Conversation:
             self._hear_prompt(event, now)
         if name not in ("MessageDisplay", "PreToolUse", "Stop", "StopFailure", "Interrupt"):
             return
+        if event.prompt_id is None and self._in_team():
+            return  # a teammate that was never typed to: only its transcript tells its turns apart
         turn = self.turns.find(event.prompt_id)
         # A queued prompt starts a turn with no hook. So does a teammate's message, under the last turn's id.
         # Only a tool call proves that: a line of the last turn may be displayed after its Stop.
