@@ -5,6 +5,7 @@ import gc
 import math
 import os
 import re
+import signal
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -75,6 +76,18 @@ class ControlRoom(App[str]):
         if not self.is_headless:
             gc.freeze()
             gc.enable()
+            self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
+            for number in (signal.SIGHUP, signal.SIGTERM):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    asyncio.get_running_loop().add_signal_handler(number, self._end, number)
+
+    def _end(self, number: int) -> None:
+        """Leaves as `q` does, with the draft saved and the terminal put back, if that is ours just now."""
+        asyncio.get_running_loop().remove_signal_handler(number)
+        self.desk.outside.save_draft()
+        if self._aside:
+            signal.raise_signal(number)
+        self.exit()
 
     async def on_unmount(self) -> None:
         self.in_sight = False
@@ -152,13 +165,15 @@ class ControlRoom(App[str]):
         failure = None
         with self.batch_update(), self.suspend():
             self._aside = True
+            # ctrl+c is meant for that program. A handler, since it would inherit SIG_IGN.
+            interrupt = signal.signal(signal.SIGINT, lambda *_: None)
             try:
                 yield
             except OSError as error:  # Textual takes the terminal back only if the block ends normally
                 failure = Refused(str(error))
             finally:
                 self._aside = False
-        self.screen.refresh(layout=True)
+                signal.signal(signal.SIGINT, interrupt)
         self.desk.attention.review()
         if failure:
             raise failure

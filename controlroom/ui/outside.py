@@ -55,7 +55,8 @@ class Outside:
             file = Path(folder, "message.md")
             file.write_text(self.desk.composer.text, encoding="utf-8")
             if status := await self._hand_over(["sh", "-c", f'{editor} "$1"', "sh", str(file)], os.environ):
-                raise Refused(f"{editor} ended with status {status}; the draft is as it was")
+                how = "was interrupted" if status < 0 else f"ended with status {status}"
+                raise Refused(f"{editor} {how}; the draft is as it was")
             self.desk.composer.set(file.read_text(encoding="utf-8-sig", errors="replace").rstrip())
         self.save_draft()
 

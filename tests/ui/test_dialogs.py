@@ -80,3 +80,20 @@ async def test_notes_take_no_key_and_leave_room_for_the_panels(screen, size):
         await s.shows("! No [/bold] yet", "the doctor has the rest", "> hi", "6 Inbox")
         await s.press("escape")
         assert "No [/bold] yet" not in s.text()
+
+
+async def test_a_question_taller_than_the_screen_scrolls(screen):
+    options = [f"Option{number} " + "word " * 12 for number in range(1, 13)]
+    question = {"question": "Start " + "word " * 60, "options": options, "multiple": False}
+    asked = Decision(id="1", time=NOW, kind="question", agent="api", summary="Two", questions=[question] * 2)
+    async with screen([*team(), asked], size=(40, 16)) as s:
+        await s.press("2", "enter")
+        await s.shows("1/2 Start")
+        await s.press("G", "j")
+        await s.shows("▌1 Option1 ")
+        await s.press(*"j" * 9)
+        await s.shows("▌10 Option10")
+        await s.press("enter")
+        await s.shows("2/2 Start")
+        await s.press("2")
+        assert s.acts[0][1]["answers"] == [[options[9]], [options[1]]]

@@ -144,6 +144,23 @@ def test_starting_the_room_from_the_empty_screen_and_writing_in_an_editor(sandbo
     screen.wait_for("> a from the editor")
 
 
+def test_signals_cost_neither_the_draft_nor_the_terminal(sandbox):
+    sandbox.up(team())
+    screen = sandbox.open("controlroom", env={"EDITOR": "echo editing; exec cat -"})
+    screen.wait_for("Message main")
+    screen.keys("a", "C-g")
+    screen.wait_for("editing")
+    screen.keys("C-c")
+    screen.wait_for("was interrupted", "> a")
+
+    screen.keys("b")
+    screen.wait_for("> ab")
+    os.kill(screen.pid, signal.SIGTERM)
+    screen.wait_for("Pane is dead")
+    assert sandbox.tmux("display-message", "-p", "-t", screen.id, "#{alternate_on}") == "0\n"
+    sandbox.open("controlroom").wait_for("> ab")
+
+
 def test_up_shows_its_notes_and_the_terminals_input_is_read_as_it_comes(sandbox):
     sandbox.write("controlroom.toml", team())
     screen = sandbox.open("controlroom", "up")

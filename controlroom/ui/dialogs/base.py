@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,8 @@ from controlroom.ui.view import Hint, View
 
 if TYPE_CHECKING:
     from controlroom.ui.desk import Desk
+
+CURSOR = ("▌", "accent")  # starts the row that a dialog keeps in sight
 
 
 class Dialog(View):
@@ -83,9 +86,17 @@ class Dialog(View):
         return Box((area.width - width) // 2, area.y + (area.height - height) // 3, width, height)
 
     def body(self, width: int, height: int) -> list[Line]:
-        lines = self._content(width - 2)
-        foot = self.foot(width - 2)[-max(1, height - min(len(lines), height // 3)) :]
+        lines, foot = self._content(width - 2), self.foot(width - 2)
+        most = max(1, height - min(len(lines), height // 3))
+        cursor = None
+        if self.typing:
+            foot = foot[:most]
+        elif len(foot) > most:  # too tall to stay put
+            cursor = next((at for at, line in enumerate(foot, len(lines)) if line[:1] == (CURSOR,)), None)
+            lines, foot = [*lines, *foot], []
         self._page = height - len(foot)
+        if cursor is not None:
+            self.offset = min(cursor, max(self.offset, cursor + 2 - self._page))
         self.offset = max(0, min(self.offset, len(lines) - self._page))
         end = self.offset + self._page
         self._reached = max(self._reached, end)
@@ -113,7 +124,7 @@ class Dialog(View):
         self.offset = 0
 
     def do_last(self) -> None:
-        self.offset = len(self._cached[1])
+        self.offset = sys.maxsize
 
     def do_details(self) -> None:
         self.close()

@@ -8,7 +8,7 @@ from controlroom.errors import Refused
 from controlroom.model.records import Decision, unpack
 from controlroom.model.text import visible
 from controlroom.ui import words
-from controlroom.ui.dialogs.base import Dialog, Prompt
+from controlroom.ui.dialogs.base import CURSOR, Dialog, Prompt
 from controlroom.ui.dialogs.picker import Choice, Picker
 from controlroom.ui.lines import Line, brief, chop, date_time, hanging, joined, wrap
 from controlroom.ui.link import Row
@@ -81,7 +81,7 @@ class DecisionDialog(Dialog):
         return self.decision.agent
 
     def version(self) -> object:
-        return self.decision
+        return self.decision, len(self._answers)
 
     def border(self) -> str:
         return "warn" if self._open else super().border()
@@ -126,7 +126,7 @@ class DecisionDialog(Dialog):
             tick = ("[x] " if option in self._ticked else "[ ] ") * bool(
                 question and question.get("multiple")
             )
-            head = (("▌" if at == self._cursor else " ", "accent"), (f"{at + 1} ", "key"), (tick, "good"))
+            head = (CURSOR if at == self._cursor else (" ", ""), (f"{at + 1} ", "key"), (tick, "good"))
             default = option == self.decision.default
             rows += hanging(
                 head, wrap(brief(option, 1000) + " (default)" * default, width - 8, "bold+good" * default)
@@ -163,7 +163,7 @@ class DecisionDialog(Dialog):
         return True
 
     def do_down(self) -> None:
-        if self._options and self.shown[1] == 1:
+        if self._options and (self.shown[1] == 1 or self._cursor is not None):
             self._cursor = 0 if self._cursor is None else min(self._cursor + 1, len(self._options) - 1)
         else:
             self.move(1)
@@ -213,7 +213,7 @@ class DecisionDialog(Dialog):
             self._send(None, answers=[*self._answers, labels])
         else:
             self._answers.append(labels)
-            self._ticked, self._cursor = [], None
+            self._ticked, self._cursor, self.offset = [], None, 0
 
     def with_ticked(self, text: str) -> list[str]:
         return [*self._ticked, text]
