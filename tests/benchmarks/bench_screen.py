@@ -18,6 +18,7 @@ SAMPLES = 30
 # What to press first, then the keys that are timed in turn.
 CASES = {
     "typing in the chat": (["1"], ["a", "b", "BSpace"]),
+    "leaving and entering the text box": ([], ["Escape", "1"]),
     "scrolling the chat": (["Escape"], ["k"]),
     "switching panels": (["2"], ["3", "4", "5", "6", "2"]),
     "moving in Agents": (["3"], ["j"]),
