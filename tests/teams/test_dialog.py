@@ -30,17 +30,43 @@ def bash(command):
 
 
 def test_a_command_matches_only_whole_however_it_is_wrapped():
-    found = shown(["Bash command · from the bob", "agent", "Tidy"], ["│ touch one", "│  two", "│ ls"])
+    found = shown(["Bash command · from the bob agent", "Tidy"], ["│ touch one", "│  two", "│ ls"])
     assert found.asker == "bob"
     calls = {"a": bash("touch one"), "b": bash("touch one two\nls"), "c": bash("touch one two\nls; rm x")}
     assert dialog.match(found, calls) == "b"
     assert dialog.match(found, {"d": Call("Monitor", calls["b"].input)}) is None
 
 
+@pytest.mark.parametrize(
+    ("head", "asker"),
+    [
+        (["Bash      · from the", "command   backend-developer agent", "Tidy"], "backend-developer"),
+        (["Bash     · from the", "command  backend-devel", "         oper agent"], "backend-developer"),
+        (["Bash     · from the qa", "command  agent", "Ask the other agent"], "qa"),
+        (["Bash command · from the      1 of 2", "             my-agent agent"], "my-agent"),
+        (["Bash     · from the   1 of", "command  qa agent     2"], "qa"),
+        (["Bash    · from the qa agent", "command", "Tidy"], "qa"),
+        (["Bash command · from the qa ag…", "Tidy"], ""),
+        (["Bash command    1 of 2", "· from the qa agent"], None),
+    ],
+)
+def test_a_title_is_read_across_the_columns_of_a_narrow_pane(head, asker):
+    found = shown(head, ["ls"])
+    assert found.asker == asker
+    assert found.may_be_from(None) == (asker is None)
+    assert dialog.match(found, {"a": bash("ls")}) == "a"
+
+
 def test_calls_that_look_alike_match_only_if_they_are_equal():
     found = shown(["Bash command"], ["rm -r / tmp"])
     assert dialog.match(found, {"a": bash("rm -r /tmp"), "b": bash("rm -r / tmp")}) is None
     assert dialog.match(found, {"a": bash("rm -r / tmp"), "b": bash("rm -r / tmp")}) == "a"
+
+
+def test_a_new_file_has_no_signs_so_its_dashes_are_text():
+    found = shown(["Create file", "notes.md"], ["1 ---", "2 - one", "3 + two"])
+    write = Call("Write", {"file_path": "/p/notes.md", "content": "---\n- one\n+ two\n"})
+    assert dialog.match(found, {"a": write}) == "a"
 
 
 def test_a_change_matches_by_file_and_text():
@@ -70,6 +96,15 @@ def test_the_option_is_chosen_by_its_label(options, allow, key):
     else:
         with pytest.raises(Refused, match="nothing was pressed"):
             found.key_for(bash("ls"), Answer(allow=allow))
+
+
+def test_an_option_of_a_question_is_found_though_its_label_wraps():
+    labels = ["SQLite with a log (Recommended)", "SQLite"]
+    call = Call("AskUserQuestion", {"questions": [{"options": [{"label": label} for label in labels]}]})
+    found = shown(["Ask"], [], ("SQLite", "SQLite", "Type something."))
+    assert [found.key_for(call, Answer(allow=True, answers=[[label]])) for label in labels] == ["1", "2"]
+    with pytest.raises(Refused, match="nothing was pressed"):
+        found.key_for(call, Answer(allow=True, answers=[["Type something."]]))
 
 
 def test_an_agents_text_cannot_pose_as_the_options_or_the_asker():

@@ -12,7 +12,8 @@ from controlroom.errors import Refused
 # All that an agent wrote is indented, so only the CLI's own rules start a line.
 _RULE, _DASHES = re.compile(r"─{10,}"), re.compile(r"╌{10,}")
 _OPTION = re.compile(r" {1,2}[❯ ] (\d)\. (.+)")
-_ASKER = re.compile(r"· from the (\S+) agent")
+_ASKER = re.compile(r"· from the (.+) agent")
+_PLACE = re.compile(r" +\d+( of( \d+)?)?$")  # in the queue of prompts
 _HINT = re.compile(r"esc to cancel", re.IGNORECASE)
 _TITLES = {
     "Bash": ("Bash command",),
@@ -30,12 +31,8 @@ class Dialog:
     body: list[str]  # between its dashed rules
     question: str
     options: dict[str, str]  # digit -> the first line of its label
-
-    @property
-    def asker(self) -> str | None:
-        """The teammate or subagent that its title names; None for the agent whose pane it is."""
-        found = _ASKER.search(_words(self.head))
-        return found[1] if found and found.start() <= len(_words(self.head[:1])) else None
+    asker: str | None = None  # whom its title names: None for the agent whose pane it is, empty if illegible
+    place: str = ""  # such as "1 of 2"
 
     def may_be_from(self, name: str | None) -> bool:
         """A question never says who asks, and a dialog that is cut off has lost that."""
@@ -57,9 +54,8 @@ class Dialog:
             alike = len(labels) < len(listed) and all(map(str.startswith, labels, listed))
             return self._is_question and alike and shown.endswith(_bare(asked[0].get("question")))
         name = call.name.rpartition("__")[2]
-        if not self.head[0].strip().startswith(_TITLES.get(name, ())) and (
-            name in _TITLES or name not in shown
-        ):
+        titled = _bare(self.head[0]).startswith(tuple(map(_bare, _TITLES.get(name, ()))))
+        if not titled and (name in _TITLES or name not in shown):
             return False
         if call.name == "Bash":
             return _bare("".join(self.body)) == _bare(given.get("command"))
@@ -71,7 +67,8 @@ class Dialog:
 
     def _shows_change(self, given: dict[str, object]) -> bool:
         """The file is named, and each line of the new text is there, between line numbers and signs."""
-        shown = _bare("".join(re.sub(r"^ *\d* ?[-+ ]?", "", line, count=1) for line in self.body))
+        gutter = r"^ *\d* ?" if self.head[0].split()[0] == "Create" else r"^ *\d* ?[-+ ]?"
+        shown = _bare("".join(re.sub(gutter, "", line, count=1) for line in self.body))
         new = str(given.get("content") or given.get("new_string") or given.get("old_string") or "")
         starts = (_bare(line)[:16] for line in new.split("\n")[:5])
         return _same_file(_bare("".join(self.head[1:])), given) and all(start in shown for start in starts)
@@ -95,8 +92,11 @@ class Dialog:
                 )
             labels = [option["label"] for option in call.input["questions"][0].get("options", [])]
             picked = answer.answers[0][0]
+            # Only the first line of a label that wraps is known, and the CLI lists them in their order.
             keys = [
-                key for key, label in self.options.items() if picked in labels and label == picked.strip()
+                key
+                for (key, shown), label in zip(self.options.items(), labels, strict=False)
+                if label == picked and _bare(label).startswith(_bare(shown))
             ]
         else:
             keys = [
@@ -133,12 +133,40 @@ def parse(lines: list[str]) -> Dialog | None:
     listed = [found for line in lines[ones[-1] :] if (found := _OPTION.fullmatch(line))]
     if [int(found[1]) for found in listed] != list(range(1, len(listed) + 1)):
         return None
+    head, asker, place = _untangle(lines[: dashes[0] if dashes else ones[-1]] if start >= 0 else [])
     return Dialog(
-        head=lines[: dashes[0] if dashes else ones[-1]] if start >= 0 else [],
+        head=head,
+        asker=asker,
+        place=place,
         body=lines[dashes[0] + 1 if start >= 0 or dashes[1:] else 0 : dashes[-1]] if dashes else [],
         question=_words(lines[dashes[-1] + 1 : ones[-1]]) if dashes else "",
         options={found[1]: found[2].strip() for found in listed},
     )
+
+
+def _untangle(head: list[str]) -> tuple[list[str], str | None, str]:
+    """A head with its title on one line, who asks, and its place. Each wraps in its own column."""
+    if not head:
+        return [], None, ""
+    place = _PLACE.search(head[0])
+    first = head[0][: place.start()] if place else head[0]
+    start, end = first.find("·"), place.end() - len(place[0].lstrip()) if place else None
+    counted = place[0].strip() if place else ""
+    if start < 0 or not first.startswith("· from"[: len(first) - start], start):
+        return head, None, counted
+    for height in range(1, len(head) + 1):
+        if found := _ASKER.fullmatch(_words([line[start:end] for line in head[:height]])):
+            while height < len(head) and len(head[height]) < start and _continues(head[: height + 1], start):
+                height += 1
+            title = _words([line[:start] for line in head[:height]])
+            return [title, *head[height:]], _bare(found[1]), counted
+    return head, "", counted
+
+
+def _continues(lines: list[str], width: int) -> bool:
+    """Whether the last of these lines is still part of a title that is that wide."""
+    title = _bare("".join(line[:width] for line in lines))
+    return any(_bare(known).startswith(title) for titles in _TITLES.values() for known in titles)
 
 
 def _words(lines: list[str]) -> str:
