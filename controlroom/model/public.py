@@ -16,11 +16,7 @@ def status(room: Room, team: str | None = None) -> dict[str, Any]:
         "agents": [agent(a) for a in room.agents.values() if in_team(room, team, a.key)],
         "tasks": [task(room, t) for t in room.tasks.values() if in_scope(room, team, t)],
         "decisions": [decision(d) for d in room.decisions.values() if in_team(room, team, d.agent)],
-        "alerts": [
-            alert(a)
-            for a in room.alerts.values()
-            if not a.dismissed and (in_team(room, team, a.agent or a.task) or not (a.agent or a.task))
-        ],
+        "alerts": [alert(a) for a in room.alerts.values() if not a.dismissed and in_scope(room, team, a)],
     }
 
 

@@ -257,6 +257,7 @@ class Alert:
     message: str  # the cause and the next step
     agent: str | None = None
     task: str | None = None
+    team: str | None = None  # whose files it is about, where it names no agent or task
     about: str = ""  # tells apart alerts of one code, agent and task
     # What the user can do from the alert. Each is {"label": str, "op": str, "args": {...}}.
     fixes: list[dict[str, Any]] = field(default_factory=list)

@@ -62,6 +62,8 @@ def in_scope(room: Room, team: str | None, record: Record) -> bool:
     """Whether a record is shown under `--team`."""
     if isinstance(record, Info):
         return True
+    if isinstance(record, Alert) and record.team:
+        return record.team == team if team else record.team not in room.info.visiting
     if team is None:
         nobodys = isinstance(record, Alert) and not (record.agent or record.task)
         return nobodys or not any(in_scope(room, other, record) for other in room.info.visiting)

@@ -205,3 +205,33 @@ def test_an_older_cli_marks_mail_read_and_keeps_its_team_across_clear(sandbox):
     sandbox.wait_status("team-lead", "working")
     restart_hub(sandbox)
     assert sandbox.agent("team-lead")["pid"] == pid
+
+
+def test_entries_with_no_id_that_differ_only_in_inbox_or_spacing_all_show(sandbox):
+    team = TeamFolder(sandbox.home / ".claude", sandbox.project)
+    for name in ("設計", "実装"):
+        team.inbox(name, [team.letter("team-lead", text) | {"msg_id": None} for text in ("a b", "ab")])
+    for _ in range(2):
+        shown = [(each["to"], each["text"]) for each in sandbox.call("log", team="crew")["messages"]]
+        assert sorted(shown) == sorted((name, text) for name in ("設計", "実装") for text in ("a b", "ab"))
+        restart_hub(sandbox)
+
+
+def test_a_broken_file_of_a_team_from_elsewhere_shows_only_with_that_team(sandbox):
+    broken, whole = (TeamFolder(sandbox.home / ".claude", "/elsewhere", name) for name in ("broken", "whole"))
+    broken.inbox("bob", {})
+    whole.config["members"] = None
+    whole.save()
+    assert [len(sandbox.call("status", team=name)["alerts"]) for name in ("broken", "whole", None)] == [
+        1,
+        0,
+        0,
+    ]
+
+
+def test_a_child_that_has_only_forked_is_not_taken_for_its_teammate(sandbox, team):
+    code = "import os, time; time.sleep(0.02); os.fork() and print('forked', flush=True); time.sleep(999)"
+    pane = sandbox.open("python", "-c", code, "--agent-id", "eve@crew", "--team-name", "crew")
+    pane.wait_for("forked")
+    team.join("eve", tmuxPaneId=pane.id, backendType="tmux", isActive=True)
+    assert sandbox.wait_status("eve", "working")["pid"] == pane.pid

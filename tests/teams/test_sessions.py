@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections import Counter
 
 from tests.harness import tool
 from tests.harness.messages_api import CONTEXT_TOKENS
@@ -139,3 +140,68 @@ def test_a_lead_keeps_its_team_and_tasks_across_clear_and_resume(sandbox, model)
         lead.pid
     ]
     assert sorted(m["text"] for m in log(sandbox, "text")) == texts
+
+
+def test_mail_stays_with_its_team_when_a_lead_resumes_in_place_or_is_forked(sandbox, model):
+    model.on(None, "Form a team", TOOLS, spawn("bob"), "Formed.")
+    model.on(None, "You are bob.", TOOLS, send("main", "Past the inbox"), "Sent.")
+    model.on(None, "Add eve", spawn("eve"), TOOLS, send("eve", "[Plan Approved] go on"), "Added.")
+    model.on(None, "Dismiss bob", TOOLS, send("bob", "Farewell"), "Dismissed.")
+    native.script_shutdowns(model)
+
+    def mail():
+        return Counter((m["team"], m["to"], m["text"]) for m in log(sandbox) if m["from"] != "user")
+
+    def settle(notices):
+        sandbox.wait_for(
+            lambda: sum(m["state"] == "read" for m in log(sandbox, "idle_notification")) >= notices
+        )
+        sandbox.wait_for(lambda: {a["status"] for a in sandbox.status()["agents"]} <= {"idle", "stopped"})
+
+    def leads():
+        return {a["team"]: (a["status"], a["pid"]) for a in sandbox.status()["agents"] if a["role"] == "lead"}
+
+    panes = [native.start(sandbox) for _ in range(3)]
+    ids = [
+        json.loads((sandbox.home / f".claude/sessions/{p.pid}.json").read_text())["sessionId"] for p in panes
+    ]
+    ended, left, taken = (f"session-{id[:8]}" for id in ids)
+    for pane in panes:
+        native.submit(pane, "Form a team")
+    settle(3)
+    sandbox.wait_for(
+        lambda: [mail()[team, "team-lead", "Past the inbox"] for team in (ended, left)] == [1, 1]
+    )
+    before = mail()
+
+    for pane in panes[::2]:
+        os.kill(pane.pid, 15)
+    sandbox.wait_for(lambda: leads()[ended] == leads()[taken] == ("stopped", None))
+
+    # While it has a teammate, a lead takes its team along.
+    native.submit(panes[1], f"/resume {ids[0]}")
+    sandbox.wait_for(lambda: ids[0] in (sandbox.home / f".claude/sessions/{panes[1].pid}.json").read_text())
+    sandbox.call("say", text="Dismiss bob", to=f"{left}/team-lead")
+    sandbox.wait_for(lambda: [m["state"] for m in log(sandbox) if m["text"] == "Farewell"] == ["read"])
+    sandbox.call("stop", agent=f"{left}/bob", force=True)
+    sandbox.wait_for(lambda: "Dismissed." in chat(sandbox))
+    sandbox.wait_for(lambda: [m["state"] for m in log(sandbox, "shutdown_approved")] == ["read"])
+    settle(4)
+    assert {team for team, *_ in mail() - before} == {left}
+    assert leads()[left] == ("idle", panes[1].pid)
+    before = mail()
+
+    # With none, it changes teams.
+    native.submit(panes[1], f"/resume {ids[2]}")
+    gone = dict.fromkeys([ended, left], ("stopped", None))
+    sandbox.wait_for(lambda: leads() == gone | {taken: ("idle", panes[1].pid)})
+    assert mail() == before
+
+    native.submit(native.start(sandbox, "--resume", ids[0], "--fork-session"), "Add eve")
+    sandbox.wait_for(lambda: [m["state"] for m in log(sandbox, "text") if m["to"] == "eve"] == ["read"] * 2)
+    assert {m["from"] for m in log(sandbox) if m["team"] not in (ended, left, taken)} <= {
+        "user",
+        "team-lead",
+        "eve",
+    }
+    assert not log(sandbox, "plan_approval_response")

@@ -44,6 +44,8 @@ class Body(Format):
 class Origin(Format):
     kind: str  # human, peer, task-notification, ...
     name: str = ""
+    sender_task_id: str = ""  # these two of a message from an agent in the same process
+    body: str = ""
 
 
 class File(Format):

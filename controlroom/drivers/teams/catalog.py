@@ -36,7 +36,7 @@ class Catalog:
                     lead.matches(session.pid, session.proc_start) if session else lead.process() == process
                 )
             else:  # older versions name only a session, and /clear leaves that behind
-                ids = [f"session-{session.session_id[:8]}", session.session_id] if session else []
+                ids = [files.team_of(session.session_id), session.session_id] if session else []
                 leads = (
                     name == before
                     or name in ids[:1]

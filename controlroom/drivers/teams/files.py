@@ -175,7 +175,7 @@ def parse(kind: type[Model], value: Any) -> Model:
 
 def read_config(path: Path) -> Config:
     value = load(path)
-    if not isinstance(value, dict) or not isinstance(listed := value.get("members", []), list):
+    if not isinstance(value, dict) or not isinstance(listed := value.get("members") or [], list):
         raise Broken("it is not an object with a list of members")
     members, faults = {}, []
     for number, entry in enumerate(listed, 1):
@@ -217,6 +217,11 @@ def team_names(home: Path) -> list[str]:
 
 def is_team_name(name: str) -> bool:
     return bool(name) and name == safe_name(name) and name[0] != "." and ".deleted-" not in name
+
+
+def team_of(session: str) -> str:
+    """The name of the team that a session begins, or is resumed with."""
+    return f"session-{session[:8]}"
 
 
 def config_path(home: Path, team: str) -> Path:

@@ -1,6 +1,7 @@
 """Following a team's inbox files, and flagging the mail that stays in them."""
 
 import time
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -83,7 +84,9 @@ class Inboxes:
             was_read = isinstance(entry, dict) and entry.get("read") is True
             if mark not in box.seen or was_read == (mark in box.unread):
                 try:
-                    self._take(files.parse(files.Letter, entry), to, box, mark, alike[identity])
+                    self._take(
+                        files.parse(files.Letter, entry), to, box, mark, f"{path.stem}:{alike[identity]}"
+                    )
                 except files.Broken as error:
                     faults.append(f"number {number}: {error}")
                     continue
@@ -107,12 +110,13 @@ class Inboxes:
         """What the next hub needs: the mail that is `waiting`, or the stamp of a file that has none."""
         return self._port.recall(f"inbox:{path!a}") or {}
 
-    def _take(self, letter: files.Letter, to: str, box: _Box, mark: int, nth: int) -> None:
+    def _take(self, letter: files.Letter, to: str, box: _Box, mark: int, nth: str) -> None:
         if is_ours(letter.sender, letter.text):
             return
         content = content_of(letter.text)
+        exact = zlib.crc32(ascii((nth, letter.text)).encode())  # a digest leaves out spacing
         trace = Trace(
-            token=letter.msg_id or f"{letter.timestamp}:{nth}",
+            token=letter.msg_id or f"{letter.timestamp}:{exact}",
             sender=letter.sender,
             to=to,
             content=content,
@@ -155,7 +159,8 @@ class Inboxes:
             trouble = "it is not reading, though it is idle. Look at its pane"
         about = f"{team.name}/{path.stem}"
         if trouble and team.live and any(letter.prose for letter in box.unread.values()):
-            self._port.alert(Alert(code=CODE, message=f"There is mail for {to} that {trouble}", about=about))
+            message = f"There is mail for {to} that {trouble}"
+            self._port.alert(Alert(code=CODE, message=message, team=team.name, about=about))
         else:
             self._port.clear(CODE, about=about)
         if box.unread and not doom:

@@ -10,7 +10,7 @@ from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.teams import files
 from controlroom.drivers.teams.ledger import Trace
-from controlroom.drivers.teams.protocol import content_of, is_ours, received_in
+from controlroom.drivers.teams.protocol import Content, content_of, is_ours, received_in
 from controlroom.drivers.teams.reading import stamp
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 STEP_BYTES = 256 << 10
 HEAD_BYTES = 1 << 20
-_MAIL_WORDS = (b"<teammate-message", b'"SendMessage"', b'"msg_id"')
+_MAIL_WORDS = (b"<teammate-message", b'"SendMessage"', b'"msg_id"', b'"senderTaskId"')
 
 
 class Logs:
@@ -47,6 +47,10 @@ class Logs:
         written = ((stamp(path), path) for path, log in self._logs.items() if log.name == name)
         newest = max(((found[1] / 1e9, path) for found, path in written if found), default=None)
         return newest[1] if newest and newest[0] >= since - 1 else None
+
+    def name_of(self, agent_id: str) -> str | None:
+        """The in-process teammate with this id. A subagent is none."""
+        return next((log.name for path, log in self._logs.items() if path.stem == f"agent-{agent_id}"), None)
 
     def catch_up(self) -> None:
         for folder in list(self._folders):
@@ -103,7 +107,7 @@ class _Log:
 
     def __init__(self, team: "Team", path: Path, name: str) -> None:
         self._team, self.name = team, name
-        self._memory = f"log:{team.name}:{path.stem!a}"
+        self._memory = f"log:{team.name}:{path!a}"  # after /clear, a teammate has two files of one name
         self._transcript = Transcript(path, team.port.recall(self._memory) or 0)
         self._calls: dict[str, str] = {}  # the text of each SendMessage that has no result yet
         self._caller = ""  # the API message that made them
@@ -118,7 +122,7 @@ class _Log:
         while source.offset != before:
             before = source.offset
             for row in source.read(before + STEP_BYTES, _MAIL_WORDS):
-                if row.at >= self._team.began_at and row.team_name in (None, self._team.name):
+                if row.team_name in (None, self._team.name) and self._team.covers(source.path.stem, row.at):
                     self._take(row)
                 yield
             if source.offset != before and not self._calls:
@@ -133,10 +137,10 @@ class _Log:
                 if call.name == "SendMessage" and isinstance(text := call.input.get("message"), str):
                     self._calls[call.id] = text
         elif results := row.blocks("tool_result"):
-            if (text := self._calls.pop(results[0].tool_use_id, None)) is not None:
+            if (text := self._calls.pop(results[0].tool_use_id, None)) is not None and self._claim(row):
                 self._sent(row, text)
         elif row.type in ("user", "attachment") and not (row.origin and row.origin.kind == "human"):
-            for number, (sender, summary, content) in enumerate(received_in(row.text)):
+            for number, (sender, summary, content) in enumerate(self._received(row)):
                 if not is_ours(sender, content.text):
                     token = f"{row.uuid or row.at}:{number}"
                     trace = Trace(
@@ -144,6 +148,21 @@ class _Log:
                     )
                     self._team.ledger.received(trace)
                     self._team.roster.hear(trace, waiting=False)
+
+    def _received(self, row: Row) -> list[tuple[str, str, Content]]:
+        team, origin = self._team, row.attachment.origin if row.attachment else row.origin
+        if origin and (sender := team.logs.name_of(origin.sender_task_id)):
+            found = [(sender, "", Content(origin.body))]  # sent to "main", which is past the inbox
+        else:
+            found = list(received_in(row.text))
+        return found if found and self._claim(row) else []
+
+    def _claim(self, row: Row) -> bool:
+        """A lead's row is for the first team that reads it, as --fork-session copies them all."""
+        team, key = self._team, f"row:{row.uuid!a}"
+        if not row.uuid or self.name != team.lead_name:
+            return True
+        return team.port.once(key, team.name) or team.port.logged(key) == [team.name]
 
     def _sent(self, row: Row, text: str) -> None:
         match row.tool_use_result:

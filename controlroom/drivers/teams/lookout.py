@@ -175,11 +175,16 @@ class Lookout:
         name = self._catalog.led_by(each.process, each.session, each.team)
         if name is None and each.team in self.teams:  # its folder goes a moment before it does
             name = each.team
-        if each.team != name and (left := self.teams.get(each.team or "")):
-            left.led_by(None)
+        left = self.teams.get(each.team or "") if each.team != name else None
+        if left and self._yet_to_leave(each, left, name):
+            name, left = left.name, None
+        if left and (left.formed or left.tasks.all()):
+            self.sessions.leave(each, left)
         each.team, team = name, self._team(name) if name else None
         if not each.own:
             await self.sessions.place(each, team)
+        if left:
+            left.led_by(None)
         if name in (info := self._port.room.info).visiting and self._here(each.cwd):  # resumed here
             self._port.put(replace(info, visiting=[other for other in info.visiting if other != name]))
         if team and (driver := self.sessions.driver(each)) and driver is not team.driver:
@@ -188,6 +193,11 @@ class Lookout:
             team.follow_lead(each.session.session_id)
         if each.listed and each.listed.name and each.key:
             self._neighbours.know(each.listed.name, each.key)
+
+    def _yet_to_leave(self, each: Running, old: Team, new: str | None) -> bool:
+        """At /resume the next team's folder may be made before the registry names the next session."""
+        config, session = self._catalog.configs.get(new or ""), each.session and each.session.session_id
+        return config is not None and session != config.lead_session_id and session in old.sessions
 
     def _restore(self) -> None:
         """Opens the teams of this project that have no lead: those lately over, and those with panes left."""

@@ -34,9 +34,18 @@ def teammate_processes(home: Path) -> dict[str, tuple[Process, tmux.Pane | None]
         with suppress(psutil.Error, OSError, ValueError, IndexError):
             argv = psutil.Process(pid).cmdline()
             id = argv[argv.index("--agent-id") + 1]
+            if _is_fork(pid, argv):
+                continue
             env, process = processes.environment(pid) or {}, Process.find(pid)
             # Of a wrapper and the CLI that it started, the CLI is the later.
             later = process and (id not in found or found[id][0].started <= process.started)
             if process and later and "--team-name" in argv and claude_home(env).resolve() == home.resolve():
                 found[id] = process, claimed_pane(env)
     return found
+
+
+def _is_fork(pid: int, argv: list[str]) -> bool:
+    """For a moment, each program that a teammate starts has the teammate's own command line."""
+    with suppress(psutil.AccessDenied):
+        return (parent := psutil.Process(pid).parent()) is not None and parent.cmdline() == argv
+    return False

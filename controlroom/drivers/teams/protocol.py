@@ -53,6 +53,8 @@ class Content:
 
     def digest(self, sender: str, to: str) -> str:
         """The same in an inbox and in either transcript, which space and escape the text differently."""
+        if self.kind == "text" and _PLAN_VERDICT.match(self.text):  # its receipt will look like a verdict
+            return content_of(self.text, received=True).digest(sender, to)
         if self.kind == "plan_approval_response":
             essence = str(self.fields.get("approved"))
         elif self.kind != "text" and self.word("timestamp"):

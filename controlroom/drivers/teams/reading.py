@@ -52,8 +52,8 @@ class Timers:
 class Troubles:
     """Tries a torn file again, and keeps one alert for each file that stays broken."""
 
-    def __init__(self, port: Port, timers: Timers) -> None:
-        self._port, self._timers = port, timers
+    def __init__(self, port: Port, timers: Timers, team: str) -> None:
+        self._port, self._timers, self._team = port, timers, team
         self._torn_at: dict[Path, float] = {}
 
     def read(self, path: Path, reader: Callable[[Path], Value], again: Callable[[], object]) -> Value | None:
@@ -83,7 +83,7 @@ class Troubles:
     def report(self, path: Path, trouble: str | None) -> None:
         if trouble:
             message = f"{path} {trouble}. All else is shown; mend or remove it"
-            self._port.alert(Alert(code=CODE, message=message, about=str(path)))
+            self._port.alert(Alert(code=CODE, message=message, team=self._team, about=str(path)))
         else:
             self._port.clear(CODE, about=str(path))
 

@@ -149,6 +149,15 @@ class Sessions:
         port.bind(agent.key, driver)
         await driver.attach()
 
+    def leave(self, found: Running, team: Team) -> None:
+        """A lead that takes up another conversation gets a new row, and its old one stays with its team."""
+        if (agent := self._port.room.agents.get(found.key or "")) and agent.team == team.name:
+            self._port.feed(agent.key).status("stopped", "registry", "it went on to another conversation")
+            self._port.bind(agent.key, None)
+            self._port.remember(f"claude:{agent.key}", None)  # its place may be in the next conversation
+            self.end_row(self._port.room.agents[agent.key])
+            found.key = None
+
     def sweep(self) -> None:
         """Ends the rows that an earlier hub left of processes which are gone."""
         keys = {each.key for each in self.running.values()}

@@ -1,5 +1,6 @@
 """One native team, live or left over: its folders, and the parts that follow them."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,7 @@ class Team:
         # What outlasts its folder: lead (a key), lead_name, cwd, created_at and sessions (the lead's).
         self._known: dict[str, Any] = port.recall(f"team:{name}") or {}
         self.timers, self.backlog = Timers(), Backlog(port)
-        self.troubles = Troubles(port, self.timers)
+        self.troubles = Troubles(port, self.timers, name)
         self.ledger = Ledger(port, name, self.key_of)
         self.roster, self.tasks = Roster(self), Tasks(self)
         self.inboxes, self.logs = Inboxes(self), Logs(self)
@@ -61,10 +62,8 @@ class Team:
         return float(self._known.get("created_at", 0))
 
     @property
-    def began_at(self) -> float:
-        """From when its lead's transcript is about this team. A resumed session keeps its team's name."""
-        own = self.name.startswith("session-") and self.tasks.folder == self.tasks.named
-        return 0.0 if own else self.created_at
+    def sessions(self) -> list[str]:
+        return list(self._known.get("sessions", []))
 
     @property
     def live(self) -> bool:
@@ -84,6 +83,17 @@ class Team:
     @property
     def keys(self) -> KeyDialogs | None:
         return self.driver.dialogs if self.driver and isinstance(self.driver.dialogs, KeyDialogs) else None
+
+    def covers(self, transcript: str, at: float) -> bool:
+        """Whether a time in a transcript is about this team. /resume can take a session to another."""
+        holder, since = self.port.recall(f"holder:{transcript}") or (self.name, 0)
+        if holder != self.name and at >= since:
+            return False
+        if at < self._known.get("guest_from", {}).get(transcript, 0):
+            return False
+        # A resumed session keeps its team's name.
+        own = self.name.startswith("session-") and self.tasks.folder == self.tasks.named
+        return own or at >= self.created_at
 
     def key_of(self, name: str) -> str:
         return self.lead if name in (self.lead_name, files.LEAD) else key_of(self.name, name)
@@ -126,18 +136,20 @@ class Team:
 
     def follow_lead(self, session: str | None = None) -> None:
         """Notes the lead's present session, which /clear changes, and reads the team's transcripts."""
-        sessions = list(self._known.get("sessions", []))
+        sessions = self.sessions
         if not sessions and self.cwd:
             folder = transcript.folder_of(self.home, self.cwd)
             starts = tuple(files.later_sessions(self.home, self.name))
             sessions = [
                 f.stem for f in files.listing(folder) if f.suffix == ".jsonl" and f.stem.startswith(starts)
             ]
-        sessions += [
-            self.config and self.config.lead_session_id,
-            self.driver and self.driver.feed.agent.session,
-            session,
-        ]
+        sessions.append(self.config.lead_session_id if self.config else "")
+        if present := session or (self.driver and self.driver.session and self.driver.session.session_id):
+            if present not in sessions and files.team_of(present) != self.name:
+                self._learn(guest_from=self._known.get("guest_from", {}) | {present: self.created_at})
+            sessions.append(present)
+            if (self.port.recall(f"holder:{present}") or [None])[0] != self.name:
+                self.port.remember(f"holder:{present}", [self.name, time.time()])
         self._learn(sessions=list(dict.fromkeys(filter(None, sessions))))
         if self.formed:
             self.logs.follow(self.cwd, self._known["sessions"])

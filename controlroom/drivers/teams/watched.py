@@ -34,7 +34,10 @@ class WatchedDriver(ClaudeObserver):
         """A conversation that is resumed keeps what was read of it, whatever its row was called then."""
         port, agent = self.feed.port, self.feed.agent
         places = dict(port.recall(_PLACES) or {})
-        if place := places.pop(path.stem, None):
+        if (place := places.pop(path.stem, None)) and self.transcript and agent.team:
+            # At /resume, what was said before stays with the team that it was said in.
+            self._saved = {"path": str(path), "offset": place["offset"]}
+        elif place:
             port.remember(_PLACES, places or None)
             old = port.room.agents.get(place["key"])
             if old is None or (not old.live and old.origin == "watched"):
