@@ -193,7 +193,9 @@ class Crew:
     async def find_again(self) -> None:
         """Attaches to the agents that an earlier hub left running."""
         for agent in [a for a in self.running() if a.origin == "own"]:
-            if agent.pid is None and not await asyncio.to_thread(self._find_by_token, agent):
+            if found := agent if agent.pid else await asyncio.to_thread(self._find_by_token, agent):
+                self._hub.put(found)
+            else:
                 self._mark_stopped(agent.key, None)
                 if agent.role != "worker" and self._hub.room.info.up:
                     self.start_soon(agent.key)
@@ -212,7 +214,7 @@ class Crew:
             if agent.stopping and agent.stopped_by:
                 self._hub.spawn(self.stop(agent.key, agent.stopped_by))
 
-    def _find_by_token(self, agent: Agent) -> bool:
+    def _find_by_token(self, agent: Agent) -> Agent | None:
         """Looks for an agent whose pane was opened just as the last hub died."""
         socket, token = tmux.socket_for(), self._hub.recall(f"token:{agent.key}")
         for pane, pid in tmux.list_panes(socket, "pane_id", "pane_pid"):
@@ -223,9 +225,8 @@ class Crew:
                 and (processes.environment(process.pid) or {}).get(paths.TOKEN_VARIABLE) == token
             ):
                 found = replace(agent, tmux=socket, pane=pane, pid=process.pid, pid_started=process.started)
-                self._hub.room.put(found)
-                return True
-        return False
+                return found
+        return None
 
     async def _await_end(self, key: str, driver: Driver) -> None:
         hub = self._hub

@@ -55,7 +55,11 @@ class Store:
     def update(self, record: R, **fields: Any) -> R:
         """Changes fields of the latest version of a record, however old the one in hand is."""
         latest = self.get(record.TABLE, record.key)
-        changed = replace(latest if isinstance(latest, type(record)) else record, **fields)
+        if isinstance(latest, type(record)):
+            if all(getattr(latest, name) == value for name, value in fields.items()):
+                return latest
+            record = latest
+        changed = replace(record, **fields)
         self.put(changed)
         return changed
 

@@ -41,11 +41,12 @@ def _pause(chance):
 
 
 def _room(chance):
-    prompts, statuses, typed, mailed = [], [], [], []
+    prompts, statuses, stops, typed, mailed = [], [], [], [], []
     with Sandbox() as sandbox:
         model, witness = sandbox.model, _Witness(sandbox, "PermissionRequest", "Stop")
         sandbox.up('[agents.coordinator]\n[agents.api]\ncli = "command"\ncommand = ["sleep", "600"]\n')
         pid = sandbox.wait_status("coordinator", "idle")["pid"]
+        registry = sandbox.home / f".claude/sessions/{pid}.json"
         sandbox.call("resume", agent="api")
         worker = Puppet(sandbox, "api")
         screen = sandbox.open("controlroom", size=(200, 50))
@@ -78,7 +79,8 @@ def _room(chance):
             _pause(chance)
             camera.settle()
             end.set()
-            statuses.append(witness.until(camera, "idle"))
+            stops.append(witness.until(camera, "idle"))
+            statuses.append((time.time() - registry.stat().st_mtime) * 1000)
             mail = {"to": "coordinator", "text": f"mail {word}", "kind": "reply"}
             mailed.append(arrival(lambda mail=mail: worker.call("send_message", **mail), mail["text"]))
 
@@ -90,7 +92,8 @@ def _room(chance):
 
         return {
             "a prompt's hook to screen (ms)": prompts,
-            "an agent's status to screen (ms)": statuses,
+            "idle in the CLI's registry file to screen (ms)": statuses,
+            "its Stop hook to idle on screen (ms)": stops,
             "the user's message to an idle agent's model request (ms)": typed,
             "an agent's message to an idle agent's model request (ms)": mailed,
             "an observing hook, start to exit (ms)": hook("PostToolUse"),

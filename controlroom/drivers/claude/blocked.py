@@ -39,8 +39,9 @@ class Blocked:
         return prompt
 
     def passed(self, text: str) -> None:
-        key = digest(text)
-        self._heard = [each for each in self._heard if each.key != key]
+        if self._heard:
+            key = digest(text)
+            self._heard = [each for each in self._heard if each.key != key]
 
     def notice(self, text: str) -> Prompt:
         """Fails the mail in the prompt that a notice quotes or, if it quotes none, in the last."""

@@ -118,9 +118,8 @@ def inert(text: str) -> str:
 
 def essence(text: str) -> str:
     """The text without the spaces and unseen characters, which the CLI may change or remove."""
-    return "".join(
-        c for c in text if unicodedata.category(c)[0] not in "CZ" and not "\ufe00" <= c <= "\ufe0f"
-    )
+    unseen = (c for c in set(text) if unicodedata.category(c)[0] in "CZ" or "\ufe00" <= c <= "\ufe0f")
+    return text.translate(dict.fromkeys(map(ord, unseen)))
 
 
 def submit(pane: tmux.Pane, text: str, key: str) -> None:
