@@ -69,6 +69,21 @@ def test_a_new_file_has_no_signs_so_its_dashes_are_text():
     assert dialog.match(found, {"a": write}) == "a"
 
 
+def test_an_mcp_call_matches_by_server_tool_and_every_argument():
+    found = shown(
+        ["Tool use", "db — Run Query Tool: (MCP)"], ['as: "me"', "sql:", "  │ select", "  │ 1", "n: 3"]
+    )
+    given = {"as": "me", "sql": "select\n1", "n": 3}
+    calls = {
+        "server": Call("mcp__prod__run_query", given),
+        "tool": Call("mcp__db__run", given),
+        "number": Call("mcp__db__run_query", given | {"n": 30}),
+        "fewer": Call("mcp__db__run_query", {"as": "me"}),
+        "this": Call("mcp__db__run_query", given),
+    }
+    assert dialog.match(found, calls) == "this"
+
+
 def test_a_change_matches_by_file_and_text():
     found = shown(["Edit file", "src/old.txt"], ["1  one", "2 -two", "2 +deux"])
     edit = {"file_path": "/p/src/old.txt", "old_string": "two", "new_string": "deux"}

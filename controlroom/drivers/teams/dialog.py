@@ -1,5 +1,6 @@
 """Reading a prompt in Claude Code's pane, and telling which tool call it asks about."""
 
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -53,7 +54,9 @@ class Dialog:
             listed = [_bare(label) for label in self.options.values()]
             alike = len(labels) < len(listed) and all(map(str.startswith, labels, listed))
             return self._is_question and alike and shown.endswith(_bare(asked[0].get("question")))
-        name = call.name.rpartition("__")[2]
+        if call.name.startswith("mcp__"):
+            return self._shows_mcp_call(call)
+        name = call.name
         titled = _bare(self.head[0]).startswith(tuple(map(_bare, _TITLES.get(name, ()))))
         if not titled and (name in _TITLES or name not in shown):
             return False
@@ -64,6 +67,21 @@ class Dialog:
         if call.name == "Read":
             return _same_file(_bare("".join(self.body)).removeprefix("Read(").removesuffix(")"), given)
         return all(_bare(value) in shown for value in given.values() if isinstance(value, str))
+
+    def _shows_mcp_call(self, call: Call) -> bool:
+        """The tool is named in words, as in "db — Run Query Tool: (MCP)", with each argument whole."""
+        named, wanted = (
+            re.sub(r"[\W_]", "", name).lower() for name in ("".join(self.head), call.name.removeprefix("mcp"))
+        )
+        rest = _bare("".join(self.body))
+        for key, value in call.input.items():
+            # A long string is a block without quotes.
+            forms = [json.dumps(value, ensure_ascii=False), *[value] * isinstance(value, str)]
+            start = next(filter(rest.startswith, (_bare(f"{key}:{form}") for form in forms)), None)
+            if start is None:
+                return False
+            rest = rest.removeprefix(start)
+        return named.startswith(f"tooluse{wanted}toolmcp") and not rest
 
     def _shows_change(self, given: dict[str, object]) -> bool:
         """The file is named, and each line of the new text is there, between line numbers and signs."""
