@@ -235,3 +235,12 @@ def test_a_child_that_has_only_forked_is_not_taken_for_its_teammate(sandbox, tea
     pane.wait_for("forked")
     team.join("eve", tmuxPaneId=pane.id, backendType="tmux", isActive=True)
     assert sandbox.wait_status("eve", "working")["pid"] == pane.pid
+
+
+def test_a_team_that_ended_unwatched_gets_its_mail_from_the_transcripts(sandbox):
+    team = TeamFolder(sandbox.home / ".claude", sandbox.project, "session-0a1b2c3d")
+    team.session = "0a1b2c3d" + team.session[8:]
+    team.fill(3, 2, 10, history="transcripts")
+    shutil.rmtree(team.folder)
+    assert Counter(each["kind"] for each in sandbox.call("log", team=team.name)["messages"]) == team.kinds
+    assert len(tasks(sandbox, team.name)) == 2

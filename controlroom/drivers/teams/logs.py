@@ -39,7 +39,7 @@ class Logs:
                 self._watch(path.parent)
                 self._watch(path.with_suffix("") / "subagents")
         members = self._team.config.teammates if self._team.config else []
-        for folder in {cwd, *(member.cwd for member in members if member.cwd)}:
+        for folder in filter(None, {cwd, *(member.cwd for member in members)}):
             self._watch(transcript.folder_of(self._team.home, folder))
 
     def latest(self, name: str, since: float) -> Path | None:

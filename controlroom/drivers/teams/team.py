@@ -137,12 +137,13 @@ class Team:
     def follow_lead(self, session: str | None = None) -> None:
         """Notes the lead's present session, which /clear changes, and reads the team's transcripts."""
         sessions = self.sessions
-        if not sessions and self.cwd:
-            folder = transcript.folder_of(self.home, self.cwd)
-            starts = tuple(files.later_sessions(self.home, self.name))
-            sessions = [
-                f.stem for f in files.listing(folder) if f.suffix == ".jsonl" and f.stem.startswith(starts)
-            ]
+        if not sessions:
+            starts = (self.name.removeprefix("session-"), *files.later_sessions(self.home, self.name))
+            projects = self.home / "projects"
+            # A team whose folder went before we came has left no word of where it ran.
+            folders = [transcript.folder_of(self.home, self.cwd)] if self.cwd else files.listing(projects)
+            found = (f for folder in folders for f in files.listing(folder) if f.suffix == ".jsonl")
+            sessions = [f.stem for f in found if f.stem.partition("-")[0] in starts]
         sessions.append(self.config.lead_session_id if self.config else "")
         if present := session or (self.driver and self.driver.session and self.driver.session.session_id):
             if present not in sessions and files.team_of(present) != self.name:
@@ -151,7 +152,7 @@ class Team:
             if (self.port.recall(f"holder:{present}") or [None])[0] != self.name:
                 self.port.remember(f"holder:{present}", [self.name, time.time()])
         self._learn(sessions=list(dict.fromkeys(filter(None, sessions))))
-        if self.formed:
+        if self.formed or not (self.config or self.driver):
             self.logs.follow(self.cwd, self._known["sessions"])
 
     async def caught_up(self) -> None:
