@@ -224,8 +224,7 @@ class Crew:
                 and process
                 and (processes.environment(process.pid) or {}).get(paths.TOKEN_VARIABLE) == token
             ):
-                found = replace(agent, tmux=socket, pane=pane, pid=process.pid, pid_started=process.started)
-                return found
+                return replace(agent, tmux=socket, pane=pane, pid=process.pid, pid_started=process.started)
         return None
 
     async def _await_end(self, key: str, driver: Driver) -> None:

@@ -30,6 +30,8 @@ IDLE_SECONDS = 20
 def measure(seed):
     with Sandbox() as sandbox:
         figures = {f"Floor: {label}": samples for label, samples in floor(sandbox).items()}
+    with Sandbox() as sandbox:
+        figures |= {f"`claude agents`, empty: {label}": samples for label, samples in peer(sandbox).items()}
     for size, counts in SIZES.items():
         with Sandbox() as sandbox:
             fill(sandbox, seed, *counts)
@@ -81,6 +83,16 @@ def floor(sandbox):
         "change to screen (ms)": [change(next(marks)) for _ in range(CHANGES)],
         **at_rest(psutil.Process(pane.pid)),
         "`python -c pass` (ms)": timed(lambda: sandbox.run(sys.executable, "-c", "pass"), CALLS),
+    }
+
+
+def peer(sandbox):
+    assert sandbox.model
+    launches, pane, _ = launch(sandbox, ["claude", "agents"], "session")
+    return {
+        "first frame (ms)": launches,
+        **at_rest(psutil.Process(pane.pid)),
+        "`--json` (ms)": timed(lambda: sandbox.run("claude", "agents", "--json"), CALLS),
     }
 
 
