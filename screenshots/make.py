@@ -86,6 +86,41 @@ def scripted_room():
         shoot(wide, "decision", "RefundTooLarge")
 
 
+def real_room():
+    """`controlroom up` with no config: three real Claude Code agents, on a scripted model."""
+    with sandbox() as box:
+        model, choice = box.model, {"options": ["Yes", "Full only"], "default": "Yes", "blocks": ["3"]}
+        passed = "Passed to the coordinator. Anything that needs you will show under **Decisions**."
+        model.on("main", "Add refunds", room("send_message", to="coordinator", text="Build refunds"), passed)
+        model.on(
+            "coordinator",
+            "Build refunds",
+            room("start_agent", template="worker", name="api"),
+            room("create_task", subject="Design schema", owner="api", outputs=["schema.sql"]),
+            room("create_task", subject="Refund endpoint", owner="api", blocked_by=["1"]),
+            room("create_task", subject="Refund tests", owner="api", blocked_by=["1"]),
+            room("create_task", subject="Release", blocked_by=["2", "3"]),
+            room("request_decision", summary="Allow partial refunds?", **choice),
+            room("send_message", to="main", kind="reply", text="Four tasks are planned, and api has begun."),
+            "Waiting for api.",
+        )
+        model.on("api", "Task 2: ", tool("Bash", command="alembic upgrade head"))
+        model.on(
+            "api",
+            "Task 1: ",
+            tool("Write", file_path=str(box.project / "schema.sql"), content="CREATE TABLE refunds ();"),
+            room("update_task", id="1", status="completed", reason="One new table"),
+            "The schema is done.",
+        )
+        box.write(box.home / ".claude/settings.json", {"permissions": {"defaultMode": "acceptEdits"}})
+        pane = box.open("controlroom", "up", size=WIDE)
+        pane.wait_for("Say what you want")
+        pane.type(demo.OPENING_REQUEST + "\r")
+        pane.wait_for("Decisions (2)", "alembic", "Four tasks")
+        pane.keys("Escape", "2", "Escape")
+        shoot(pane, "room", "enter details")
+
+
 def task_graph():
     with sandbox() as box:
         demo.write_project(box.project, pace=0.05)
@@ -153,5 +188,5 @@ def sidebar():
 
 
 if __name__ == "__main__":
-    for scene in (scripted_room, task_graph, doctor, sidebar):
+    for scene in (real_room, scripted_room, task_graph, doctor, sidebar):
         scene()

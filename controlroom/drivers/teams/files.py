@@ -85,7 +85,7 @@ class Config(_Loose):
     lead_session_id: str = ""  # stale after /clear
     lead_process: LeadProcess | None = None
     members: list[Member] = Field(default_factory=list)
-    faults: list[str] = Field(default_factory=list)  # ours: why some members were left out
+    faults: list[str] = Field(default_factory=list)  # ours: why some members or fields were left out
 
     @property
     def lead(self) -> Member | None:
@@ -184,7 +184,14 @@ def read_config(path: Path) -> Config:
             members[member.name] = member
         except Broken as error:
             faults.append(f"member {number}: {error}")
-    return parse(Config, value | {"members": list(members.values()), "faults": faults})
+    sound = {}
+    for key in sorted(value.keys() - {"members", "faults"}):
+        try:
+            parse(Config, {key: value[key]})
+            sound[key] = value[key]
+        except Broken as error:
+            faults.append(str(error))
+    return parse(Config, sound | {"members": list(members.values()), "faults": faults})
 
 
 def read_inbox(path: Path) -> list[Any]:
