@@ -16,6 +16,8 @@ from typing import Any
 TOKEN_VARIABLE = "CONTROLROOM_TOKEN"
 PATIENCE = {"tools/call": 5.0}  # seconds to wait for a hub that is restarting
 SETUP_PATIENCE = 25.0
+APPLY_SECONDS, PONG_SECONDS = 0.03, 3.0
+RELAYED_HEADER = "Controlroom-Relayed"  # on a list of tools that the CLI does not have yet
 NOT_FOUND, INTERNAL = -32601, -32603
 NOT_SENT = "controlroom is not running right now, so nothing was done. Try again in a moment."
 UNSURE = "controlroom stopped before it answered. Check whether this took effect before you repeat it."
@@ -28,19 +30,39 @@ class Relay:
         self._url_file, self._token = url_file, token
         self._protocol: dict[str, str] = {}
         self._writing = threading.Lock()
+        self._pong = threading.Event()
 
     def serve(self) -> None:
         for line in sys.stdin.buffer:
             request = json.loads(line) if line.strip() else {}
-            if (
-                "id" in request and "method" in request
-            ):  # the hub keeps no state, so it needs no notifications
+            if "id" not in request:  # the hub keeps no state, so it needs no notifications
+                continue
+            if "method" in request:
                 threading.Thread(target=self._answer, args=(request,), daemon=True).start()
+            else:
+                self._pong.set()
 
     def _answer(self, request: Json) -> None:
-        reply = {"jsonrpc": "2.0", **self._reply(request), "id": request["id"]}
+        reply = self._reply(request)
+        self._write({**reply, "id": request["id"]})
+        if request["method"] == "tools/list" and "result" in reply:
+            self._confirm(request)
+
+    def _confirm(self, listing: Json) -> None:
+        """Tells the hub once the CLI has put the tools to use, which it does on a short timer of its own.
+
+        Two answered pings with a pause between them show that it has had the time, however busy it is.
+        """
+        for pause in (0.0, APPLY_SECONDS):
+            time.sleep(pause)
+            self._pong.clear()
+            self._write({"id": f"ping-{time.monotonic_ns()}", "method": "ping"})
+            self._pong.wait(PONG_SECONDS)
+        self._post(listing, relayed=False)
+
+    def _write(self, message: Json) -> None:
         with self._writing:
-            print(json.dumps(reply), flush=True)
+            print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
 
     def _reply(self, request: Json) -> Json:
         method = request["method"]
@@ -61,7 +83,7 @@ class Relay:
             self._protocol = {"MCP-Protocol-Version": reply["result"]["protocolVersion"]}
         return reply
 
-    def _post(self, request: Json) -> Json | str:
+    def _post(self, request: Json, *, relayed: bool = True) -> Json | str:
         """The hub's reply, or why there is none. A request that may have arrived is never sent again."""
         try:
             connection, address, path = self._connect(PATIENCE.get(request["method"], SETUP_PATIENCE))
@@ -75,6 +97,8 @@ class Relay:
             "Content-Length": str(len(body)),
             "Accept": "application/json, text/event-stream",
         }
+        if relayed:
+            headers[RELAYED_HEADER] = "1"
         # In HTTP/1.0 the reply ends where the connection does.
         lines = [f"POST /{path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items()), "", body]
         try:

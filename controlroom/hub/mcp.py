@@ -17,6 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from controlroom import __version__
 from controlroom.client import LINE_LIMIT
+from controlroom.drivers.relay import RELAYED_HEADER
 from controlroom.errors import Refused
 from controlroom.hub import ops
 from controlroom.hub.callers import Caller
@@ -61,7 +62,8 @@ async def serve(hub: Hub, listener: socket.socket) -> None:
 def _tool_server(hub: Hub) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         agent = _agent(context)
-        if driver := hub.driver(agent.key):
+        assert context.request is not None
+        if RELAYED_HEADER not in context.request.headers and (driver := hub.driver(agent.key)):
             driver.tools_listed()
         tools = [
             types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema())

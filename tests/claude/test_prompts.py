@@ -55,7 +55,7 @@ def test_a_permission_is_answered_here_or_in_the_pane_and_never_by_anyone_else(t
     team.hears("coordinator", "Use another name")
 
     asks("refused")
-    pane.keys("Escape")
+    pane.press_in_dialog("Escape")
     team.idle()
     assert team.decisions() == []
 

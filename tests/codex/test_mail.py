@@ -37,8 +37,7 @@ def test_mail_that_a_hook_blocks_fails_and_holds_up_no_other(sandbox, codex, tea
     team.start("w", "waiting")
     assert team.wait_decision()["summary"] == "Hooks need review"
     pane = sandbox.pane("w")
-    pane.keys("Down")
-    pane.wait_for("› 2. Trust all")
+    sandbox.wait_for(lambda: "› 2. Trust all" in pane.text() or pane.keys("Down"), every=0.5)
     pane.keys("Enter")
     sandbox.wait_for(lambda: not team.decisions())
     blocked = team.send("w", "forbidden words")

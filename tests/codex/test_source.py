@@ -37,7 +37,8 @@ def test_one_in_its_own_pane(sandbox, codex, team):
     team.wait_reply(team.send("w", "one of ours"))
     team.type_in(row["name"], "do it")
     assert sandbox.wait_for(lambda: watched(sandbox, "waiting")) == watched(sandbox)
-    pane.keys("Escape")
+    pane.wait_for("esc to cancel")
+    pane.press_in_dialog("Escape")
     sandbox.wait_for(lambda: watched(sandbox, "idle"))
     for process in team.processes(row["name"]):
         process.kill()
@@ -52,8 +53,8 @@ def test_one_on_the_shared_server(sandbox, codex, team):
     pane = sandbox.open("codex", "--remote", "unix://", "-C", sandbox.project, "do it")
     (row,) = sandbox.wait_for(lambda: watched(sandbox, "waiting"))
     assert (row["pid"], row["evidence"]) == (None, "Codex's shared daemon")
-    pane.wait_for("$ touch done")
-    pane.keys("Escape")
+    pane.wait_for("$ touch done", "esc to cancel")
+    pane.press_in_dialog("Escape")
     sandbox.wait_for(lambda: watched(sandbox, "idle"))
 
 

@@ -163,8 +163,8 @@ def test_the_user_in_its_pane_and_an_api_error(sandbox, worker):
     worker.wait_decision()
     typed = sandbox.wait_for(lambda: [m["text"] for m in worker.log() if m["from"] == "user"])
     assert typed == ["please touch typed"]
-    pane.wait_for("1. Yes")
-    pane.keys("Escape")
+    pane.wait_for("1. Yes", "esc to cancel")
+    pane.press_in_dialog("Escape")
     sandbox.wait_for(lambda: not worker.decisions())
     sandbox.wait_status("w", "idle")
 

@@ -41,7 +41,7 @@ class Pane:
         self.sandbox.tmux("send-keys", "-t", self.id, *keys)
 
     def press_in_dialog(self, key):
-        """Presses a key until Claude Code's dialog closes, since one that has just opened ignores keys."""
+        """Presses a key until a CLI's dialog closes, since one that has just opened ignores keys."""
         self.sandbox.wait_for(lambda: "esc to cancel" not in self.text() or self.keys(key), every=0.3)
 
     def type(self, text):
