@@ -149,6 +149,10 @@ class Hub:
             self.alert(Alert(code="hub_error", message=text, about=type(error).__name__))
         return text
 
+    def explain(self, error: Exception) -> str:
+        """What to tell the caller of an operation that failed. Anything but a refusal is also a fault."""
+        return str(error) if isinstance(error, Refused) else self.fault(error)
+
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = self._loop.create_task(work)
         self._work.add(task)

@@ -81,8 +81,7 @@ def _tool_server(hub: Hub) -> Server[Any]:
             result = ops.call(hub, lambda: Caller(agent.key), params.name, params.arguments or {})
             result = await result if isinstance(result, Awaitable) else result
         except Exception as error:
-            words = str(error) if isinstance(error, Refused) else hub.fault(error)
-            return types.CallToolResult(content=[types.TextContent(text=words)], is_error=True)
+            return types.CallToolResult(content=[types.TextContent(text=hub.explain(error))], is_error=True)
         text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
         return types.CallToolResult(content=[types.TextContent(text=text)])
 

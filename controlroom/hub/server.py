@@ -89,7 +89,7 @@ class Server:
                         await asyncio.Future()  # the caller waits for this hub to be gone
                     result = ops.call(hub, caller, name, request.get("args", {}), once=request.get("once"))
                 except Exception as error:
-                    _send(writer, {"id": id, "error": self._words(error)})
+                    _send(writer, {"id": id, "error": self._hub.explain(error)})
                 else:
                     if name == "subscribe":
                         hub.subscribers.add(push)
@@ -111,10 +111,7 @@ class Server:
         try:
             _send(writer, {"id": id, "result": await result})
         except Exception as error:
-            _send(writer, {"id": id, "error": self._words(error)})
-
-    def _words(self, error: Exception) -> str:
-        return str(error) if isinstance(error, Refused) else self._hub.fault(error)
+            _send(writer, {"id": id, "error": self._hub.explain(error)})
 
     @staticmethod
     def _is_newer(version: str) -> bool:
