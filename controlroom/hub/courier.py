@@ -34,7 +34,7 @@ class Courier:
         batch = next((b for b in batches if (agent, is_users(b[0])) not in self._paused), None)
         if driver and batch and agent not in self._busy:
             with self._hub.store.atomic():
-                self._attempt(batch)
+                batch = self._attempt(batch)
             self._busy.add(agent)
             self._hub.spawn(self._hand_over(agent, driver, batch))
 
@@ -45,9 +45,13 @@ class Courier:
                 self._hub.wake()
 
     async def _hand_over(self, agent: str, driver: Driver, batch: list[Message]) -> None:
-        parcel = parcel_of(batch)
+        # Since the attempt was journalled, some of it may have been fetched or handed back.
+        at = batch[0].attempted_at
+        batch = [m for m in self._unread(agent, [m.id for m in batch]) if m.attempted_at == at]
         try:
-            await driver.deliver(parcel)
+            if batch:
+                parcel = parcel_of(batch)
+                await driver.deliver(parcel)
         except NotNow as reason:
             for message in self._unread(agent, parcel.ids):
                 self._put_back(message, str(reason), attempts=message.attempts - 1)
@@ -134,10 +138,9 @@ class Courier:
         finally:
             self._busy.discard(agent)
 
-    def _attempt(self, batch: list[Message]) -> None:
-        now = time.time()
-        for message in batch:
-            self._hub.store.update(message, state="queued", attempted_at=now, attempts=message.attempts + 1)
+    def _attempt(self, batch: list[Message]) -> list[Message]:
+        now, update = time.time(), self._hub.store.update
+        return [update(m, state="queued", attempted_at=now, attempts=m.attempts + 1) for m in batch]
 
     def _put_back(self, message: Message, why: str, **fields: int) -> None:
         state = routing.resting_state(self._hub.room.agents[message.to], message.sender, message.kind)

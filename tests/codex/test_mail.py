@@ -60,3 +60,18 @@ def test_nothing_is_lost_or_sent_twice_when_the_hub_dies_while_sending(sandbox, 
         sandbox.wait_status("w", "idle")
     assert [codex.seen("w")[-1].everything.count(text) for text in texts] == [1] * len(texts)
     assert len([message for message in team.log() if message["automatic"]]) == len(texts) // 2
+
+
+def test_words_that_a_stalled_server_never_took_from_a_dead_hub_are_sent_again(sandbox, codex, team):
+    team.up(WORKER)
+    team.start("w")
+    server = [process for process in team.processes("w") if "app-server" in process.cmdline()][-1]
+    server.suspend()
+    id = team.say("w", "only once")
+    sandbox.wait_for(lambda: sandbox.call("inspect", table="message", key=id)["attempted_at"])
+    with team.without_hub():
+        pass
+    server.resume()
+    team.wait_read(id)
+    sandbox.wait_status("w", "idle")
+    assert codex.seen("w")[-1].everything.count("only once") == 1

@@ -4,6 +4,7 @@ import asyncio
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -27,7 +28,7 @@ class Recorder(Driver):
         self.parcels.append(parcel)
 
 
-async def play(steps, project):
+def room_in(project):
     hub = Hub(project)
     hub.put(Agent(name="lead", role="coordinator", status="idle"))
     hub.put(Agent(name="api", parent="lead", status="idle"))
@@ -35,6 +36,16 @@ async def play(steps, project):
     driver = Recorder(feed)
     hub.bind("api", driver)
     hub.restored = True
+    return hub, feed, driver
+
+
+async def pass_time():
+    for _ in range(12):
+        await asyncio.sleep(0)
+
+
+async def play(steps, project):
+    hub, feed, driver = room_in(project)
     sent, read = [], []
 
     async def step(name):
@@ -57,8 +68,7 @@ async def play(steps, project):
         elif name in ("shut", "open"):
             driver.shut = name == "shut"
             hub.courier.retry_now("api")
-        for _ in range(12):
-            await asyncio.sleep(0)
+        await pass_time()
         for message in sent:
             assert (hub.get("message", message.id).state in ("read", "answered")) == (message.id in read)
 
@@ -81,3 +91,17 @@ async def play(steps, project):
 def test_each_message_is_read_once_in_order_and_only_on_evidence(steps):
     with tempfile.TemporaryDirectory() as project:
         asyncio.run(play(steps, Path(project)))
+
+
+@pytest.mark.parametrize(("receipt", "times"), [("queued", 1), ("read", 0)])
+def test_mail_with_a_receipt_between_its_attempt_and_its_sending_is_not_doubled(tmp_path, receipt, times):
+    async def run():
+        hub, feed, driver = room_in(tmp_path)
+        message = hub.post.send("user", "api", "text", "once")
+        hub.courier.deliver("api", [[message]])
+        feed.receipt([message.id], receipt)
+        await pass_time()
+        hub.close()
+        assert [parcel.ids for parcel in driver.parcels] == [[message.id]] * times
+
+    asyncio.run(run())

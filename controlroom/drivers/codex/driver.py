@@ -99,9 +99,9 @@ class CodexDriver(Driver):
             raise NotNow(str(error)) from None
 
     async def recorded(self, parcel: Parcel) -> bool:
-        _, own = self._connected(NotNow)
+        session, own = self._connected(NotNow)
         read = all(mail.was_read(own, id) for id in parcel.ids)
-        if own.in_turn and not read:  # the turn may yet read it
+        if not read and (own.in_turn or not session.courier.sure):  # a turn may yet read it
             raise NotNow(mail.BUSY)
         return read
 
@@ -226,9 +226,16 @@ class CodexDriver(Driver):
             await asyncio.wait_for(self._tools.wait(), TOOLS_WAIT)
         if session.own:
             await session.courier.settle(session.own)
+            if self.feed.in_flight():
+                self._spawn(self._settle_later(session))
         session.ready = True
         session.publish()
         await context.check(self.feed, session.server, thread, self._notes)
+
+    async def _settle_later(self, session: Session) -> None:
+        await asyncio.sleep(mail.TURN_STARTS_IN)
+        if session.own and session.ready:
+            await session.courier.settle(session.own)
 
     async def _watch_dialogs(self, session: Session) -> None:
         """Until there is a thread, Codex may be waiting at a dialog of which its server says nothing."""

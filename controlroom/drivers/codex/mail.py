@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
@@ -42,6 +43,12 @@ class Courier:
     def __init__(self, feed: Feed, server: Server) -> None:
         self._feed, self._server = feed, server
         self._turns: dict[str, str] = {}  # message -> the turn that is to read it; empty if not known yet
+        self._connected_at = time.monotonic()
+
+    @property
+    def sure(self) -> bool:
+        """Whether mail that Codex took over an earlier connection would have begun its turn by now."""
+        return time.monotonic() >= self._connected_at + TURN_STARTS_IN
 
     async def send(self, own: Track, parcel: Parcel) -> None:
         if own.in_turn and not parcel.from_user:
@@ -85,10 +92,11 @@ class Courier:
         self.look_for_read(own)
         for id in () if own.in_turn else self._unread() - waiting:
             turn = self._turns.get(id)
-            if turn is None or (ended and turn == ended.id and ended.status != "completed"):
-                self._feed.receipt(
-                    [id], "queued"
-                )  # lost with a connection, or with a turn that was cut short
+            if turn is None:
+                if self.sure:  # it was lost with a connection
+                    self._feed.receipt([id], "queued")
+            elif ended and turn == ended.id and ended.status != "completed":
+                self._feed.receipt([id], "queued")
             elif ended:
                 asyncio.get_running_loop().call_later(TURN_STARTS_IN, self._give_up, own, id, own.turns)
 
