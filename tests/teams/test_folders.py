@@ -123,6 +123,25 @@ def test_tasks_outlast_their_files_and_folders_may_come_again(sandbox, team):
     assert states(sandbox)["Back again"] == "failed"
 
 
+def test_the_next_hub_sees_what_became_of_each_task_file_meanwhile(sandbox, team):
+    def tasks():
+        return {task["id"]: (task["subject"], task["status"]) for task in sandbox.status()["tasks"]}
+
+    files = {id: team.task(id, "Plan") for id in "12345"}
+    files["5"].write_text("[]")
+    assert tasks() == dict.fromkeys("1234", ("Plan", "pending"))
+    restart_hub(sandbox)
+    files["2"].write_text(files["2"].read_text().replace("Plan", "Ship"))
+    team.task("3", "Plan", "completed")
+    files["4"].unlink()
+    team.task("6", "New")
+    wanted = {"1": ("Plan", "pending"), "2": ("Ship", "pending"), "3": ("Plan", "completed")}
+    for _ in range(2):
+        assert tasks() == wanted | {"6": ("New", "pending")}
+        assert [alert["code"] for alert in sandbox.status()["alerts"]] == ["broken_file"]
+        restart_hub(sandbox)
+
+
 def test_a_team_from_elsewhere_shows_only_when_asked_for_and_is_kept(sandbox):
     team = TeamFolder(sandbox.home / ".claude", "/somewhere/else", "other")
     team.join("bob", tmuxPaneId="%3", backendType="tmux", isActive=True)

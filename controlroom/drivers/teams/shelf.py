@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
+from controlroom.drivers.teams import files, tasks
 from controlroom.host.paths import private_dir, write_private
 from controlroom.model.records import Agent, Task, pack, unpack
 
@@ -23,6 +23,7 @@ def put_away(port: Port, team: str) -> None:
         write_private(_file(port, team), json.dumps([(record.TABLE, pack(record)) for record in records]))
     for record in records:
         port.drop(record)
+    port.remember(tasks.memory_of(team), None)
     for alert in list(port.room.alerts.values()):
         if any(f"/{team}/" in f"/{subject}" for subject in (alert.agent, alert.task, alert.about)):
             port.clear(*alert.subject)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from controlroom import __version__
 from controlroom.drivers.teams import files
 from controlroom.drivers.teams.reading import Stamp, stamp
 from controlroom.model.records import Task, key_of
@@ -19,7 +20,7 @@ class Tasks:
         self._team, self._port = team, team.port
         self.named = team.home / "tasks" / team.name  # which may only point to the list
         self.folder = self.named
-        self._stamps: dict[Path, Stamp | None] = {}
+        self._stamps: dict[str, Stamp | None] = {}  # by name, of each file that was understood
         self._unwatch: Callable[[], None] = lambda: None
         self._opened_at = time.time()
 
@@ -44,14 +45,15 @@ class Tasks:
     def read(self, path: Path) -> bool:
         """Brings one task up to date. Returns whether its file exists."""
         team = self._team
-        self._stamps[path] = written = stamp(path)
+        written = stamp(path)
+        self._stamps.pop(path.name, None)
         try:
             native = team.troubles.read(path, files.read_task, lambda: self.changed({path}))
         except FileNotFoundError:
-            del self._stamps[path]
             return False
         if native is None:
             return True
+        self._stamps[path.name] = written
         team.troubles.report(path, None)
         known = self._known(path)
         if native.hidden:
@@ -90,16 +92,33 @@ class Tasks:
 
     def _read_all(self) -> None:
         present = {path for path in files.listing(self.folder) if files.is_data(path)}
-        for path in sorted(present | self._team.troubles.alerted(self.folder), key=_order):
-            if path not in self._stamps or self._stamps[path] != stamp(path):
-                self.read(path)
-        ids = {files.safe_name(path.stem) for path in present}
-        self._forget([self.path_of(task.id) for task in self.all() if task.id not in ids], wiped=not present)
+        kept = {task.id for task in self.all() if not task.archived}
+        if not self._stamps:
+            self._stamps = self._earlier_stamps(kept)
+        due = {path for path in present if self._stamps.get(path.name, ()) != stamp(path)}
+        for path in sorted(due | self._team.troubles.alerted(self.folder), key=_order):
+            self.read(path)
+        gone = kept - {files.safe_name(path.stem) for path in present}
+        self._forget([self.path_of(id) for id in sorted(gone)], wiped=not present)
+        if due or gone:
+            self._port.remember(memory_of(self._team.name), [self._reader, dict(self._stamps)])
+
+    @property
+    def _reader(self) -> list[str]:
+        """What decides, besides its file, which task is made of it."""
+        return [__version__, self._team.lead]
+
+    def _earlier_stamps(self, kept: set[str]) -> dict[str, Stamp | None]:
+        """The files that an earlier hub made our tasks from, which need no reading until they change."""
+        reader, stamps = self._port.recall(memory_of(self._team.name)) or (None, None)
+        if reader != self._reader:
+            return {}
+        return {name: at and tuple(at) for name, at in stamps.items() if name.removesuffix(".json") in kept}
 
     def _forget(self, paths: list[Path], *, wiped: bool) -> None:
         """An open task that goes by itself was deleted. A finished one, or a whole list, is history."""
         for path in paths:
-            self._stamps.pop(path, None)
+            self._stamps.pop(path.name, None)
             if (task := self._known(path)) and not task.archived:
                 if task.open and not wiped:
                     self._port.drop(task)
@@ -123,6 +142,10 @@ class Tasks:
 
     def _empty(self) -> bool:
         return not any(map(files.is_data, files.listing(self.folder)))
+
+
+def memory_of(team: str) -> str:
+    return f"tasks:{team}"
 
 
 def _order(path: Path) -> tuple[int, str]:
