@@ -22,6 +22,7 @@ from controlroom.host import paths
 START_SECONDS = 30
 TRIES = 10
 LINE_LIMIT = 16 << 20
+_RESULT = b'{"id": 0, "result": '
 
 
 def request_line(id: int, op: str, args: dict[str, Any], once: str | None = None) -> bytes:
@@ -99,11 +100,17 @@ class Client:
 
     def call(self, op: str, /, **args: Any) -> Any:
         """The result. If the hub dies meanwhile, the next one is asked, and still acts only once."""
+        return json.loads(self.call_for_json(op, **args))
+
+    def call_for_json(self, op: str, /, **args: Any) -> bytes:
+        """The result as the hub encoded it."""
         line = request_line(0, op, args, once=os.urandom(12).hex())
         for _ in range(TRIES):
             try:
                 self._connection.sendall(line)
                 answer = self._replies.readline()
+                if answer.startswith(_RESULT) and answer.endswith(b"\n"):
+                    return answer[len(_RESULT) : -len(b"}\n")]
                 reply = json.loads(answer) if answer.endswith(b"\n") else {}
                 if "retry" in reply:
                     self._replies.read()
@@ -111,8 +118,6 @@ class Client:
                 reply = {}
             if "error" in reply:
                 raise Refused(reply["error"])
-            if "result" in reply:
-                return reply["result"]
             self.close()
             _raise_failure(self.project)
             self._open()

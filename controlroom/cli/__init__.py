@@ -1,22 +1,41 @@
 """The `controlroom` command."""
 
+import io
+import os
 import sys
 
 from controlroom.errors import Refused
 
 
 def main() -> None:
-    # Scripts and status bars run these two all day, and importing click would double their time.
-    if sys.argv[1:] in (["status", "--json"], ["status", "--line"]):
-        from controlroom.cli import common
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _run(sys.argv[1:])
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os._exit(1)  # a normal exit would write the rest again
+    except (Refused, OSError) as error:
+        from controlroom.model.text import plain
 
-        try:
-            if "--line" in sys.argv:
-                common.show_status_line()
-            else:
-                common.show_json(common.call("status"))
-        except (Refused, OSError) as error:
-            sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {plain(str(error))}")
+
+
+def _run(args: list[str]) -> None:
+    """The three calls that are made all day go without click, which is slow to import."""
+    from controlroom.cli import common
+
+    if args == ["status", "--json"]:
+        common.show_status_json(None)
+    elif args == ["status", "--line"]:
+        common.show_status_line()
+    elif not args and "_CONTROLROOM_COMPLETE" not in os.environ:
+        from controlroom.cli.screen import open_screen
+        from controlroom.host.paths import find_project
+
+        open_screen(find_project(), team=None, sidebar=False, read_only=False)
     else:
         from controlroom.cli.group import group
 

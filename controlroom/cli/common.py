@@ -2,6 +2,7 @@
 
 import json
 import sys
+from contextlib import closing
 from typing import Any
 
 from controlroom.client import LINE_LIMIT, Client, try_connect
@@ -11,14 +12,11 @@ from controlroom.host.paths import find_project
 
 def call(op: str, /, **args: Any) -> Any:
     """Runs one operation in this project's hub. Arguments that are None are left out."""
-    client = Client(find_project())
-    try:
+    with closing(Client(find_project())) as client:
         return client.call(op, **{name: value for name, value in args.items() if value is not None})
-    finally:
-        client.close()
 
 
-def text_of(words: tuple[str, ...]) -> str:
+def text_of(*words: str) -> str:
     """The words of the command line, or standard input for `-`."""
     if words != ("-",):
         return " ".join(words)
@@ -26,6 +24,11 @@ def text_of(words: tuple[str, ...]) -> str:
         return sys.stdin.buffer.read(LINE_LIMIT + 1).decode("utf-8-sig").removesuffix("\n")
     except UnicodeDecodeError:
         raise Refused("Standard input is not UTF-8 text") from None
+
+
+def piped(context: Any, _parameter: object, text: str | None) -> str | None:
+    """The callback of a parameter that is one text. Shell completion must not wait for input."""
+    return text if text is None or context.resilient_parsing else text_of(text)
 
 
 def show(text: str) -> None:
@@ -37,6 +40,11 @@ def show(text: str) -> None:
 
 def show_json(value: Any) -> None:
     sys.stdout.write(json.dumps(value) + "\n")
+
+
+def show_status_json(team: str | None) -> None:
+    with closing(Client(find_project())) as client:
+        sys.stdout.buffer.write(client.call_for_json("status", team=team) + b"\n")
 
 
 def show_status_line() -> None:

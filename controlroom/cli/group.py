@@ -1,12 +1,10 @@
 """The table of subcommands. The module of each is imported only when it runs."""
 
 import importlib
-from typing import Any
 
 import click
 
 from controlroom import __version__
-from controlroom.errors import Refused
 from controlroom.host.paths import find_project
 
 _MODULES = {
@@ -31,15 +29,14 @@ class _Commands(click.Group):
                 return command
         return None
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Click suggests only among commands that are imported."""
         try:
-            return super().invoke(ctx)
-        except BrokenPipeError:
-            raise
-        except (Refused, OSError) as error:
-            from controlroom.model.text import plain
-
-            raise click.ClickException(plain(str(error))) from None
+            return super().resolve_command(ctx, args)
+        except click.NoSuchCommand:
+            raise click.NoSuchCommand(args[0], possibilities=self.list_commands(ctx), ctx=ctx) from None
 
 
 @click.group(
@@ -59,3 +56,5 @@ def group(ctx: click.Context, team: str | None, sidebar: bool, read_only: bool) 
         from controlroom.cli.screen import open_screen
 
         open_screen(find_project(), team=team, sidebar=sidebar, read_only=read_only)
+    elif team is not None or sidebar or read_only:
+        raise click.UsageError("Options before a command are the screen's. Put a command's own after it")

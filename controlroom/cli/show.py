@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from controlroom.cli.common import call, show, show_json, show_status_line
+from controlroom.cli.common import call, show, show_json, show_status_json, show_status_line
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _team = click.option("--team", metavar="NAME", help="Only that native team, from anywhere.")
@@ -17,10 +17,12 @@ _team = click.option("--team", metavar="NAME", help="Only that native team, from
 @click.option("--line", is_flag=True, help="Print one short line for the tmux status bar.")
 def status(as_json: bool, team: str | None, line: bool) -> None:
     """Show the agents, tasks, decisions and alerts."""
+    if line and (as_json or team is not None):
+        raise click.UsageError("--line goes with no other option")
     if line:
         show_status_line()
     elif as_json:
-        show_json(call("status", team=team))
+        show_status_json(team)
     else:
         show("\n".join(_describe(call("status", team=team))))
 

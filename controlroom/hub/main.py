@@ -61,6 +61,7 @@ async def _live(project: Path) -> None:
     server.ready.set()
     hub.wake()
     gc.freeze()
+    gc.enable()
     await _tick(hub, server)
     listener.close()
     hub.socket.unlink(missing_ok=True)

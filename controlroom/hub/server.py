@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import socket
 from collections.abc import Awaitable
 from contextlib import suppress
 from functools import cache, partial
@@ -17,6 +18,7 @@ from controlroom.hub.callers import identify
 from controlroom.hub.core import Hub
 
 BACKLOG_LIMIT = 16 << 20  # bytes of changes that a screen may leave unread before it must start over
+SEND_BUFFER = 1 << 20
 
 
 class Server:
@@ -32,6 +34,8 @@ class Server:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.clients += 1
+        # What does not fit is sent only between the hub's other work, and a large room does not.
+        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         try:
             with suppress(ConnectionError, asyncio.CancelledError):
                 first = await reader.readline()
