@@ -101,6 +101,10 @@ class Driver:
         """
         return False
 
+    def carries(self, id: str) -> bool:
+        """Whether the text of that message is on its way to the agent, so that a fetch would repeat it."""
+        return False
+
     async def answer(self, decision: Decision, answer: Answer) -> None:
         """Gives the CLI the user's answer, or refuses. The hub then closes the decision."""
         raise Refused("This can only be answered in the pane")

@@ -105,6 +105,9 @@ class CodexDriver(Driver):
             raise NotNow(mail.BUSY)
         return read
 
+    def carries(self, id: str) -> bool:
+        return any(id in parcel.ids for parcel in self.feed.in_flight())
+
     async def answer(self, decision: Decision, answer: Answer) -> None:
         ref = decision.ref or ""
         if self._session and (prompt := self._session.prompts.pop(ref, None)):
