@@ -39,7 +39,7 @@ NOISE = [
 ]
 
 
-@settings(derandomize=True, max_examples=60, deadline=None, database=None)
+@settings(max_examples=60)
 @given(st.lists(st.text() | st.sampled_from(NOISE)), st.lists(st.integers(1, 200), min_size=1))
 def test_each_row_is_read_once_wherever_the_writes_are_cut(tmp_path_factory, items, cuts):
     data = b"".join(said(item) if isinstance(item, str) else item for item in items)

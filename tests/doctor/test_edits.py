@@ -3,7 +3,7 @@
 import os
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from controlroom.errors import Refused
@@ -41,7 +41,6 @@ def test_what_is_not_utf8_text_is_refused(tmp_path):
             edits.plan(tmp_path / name, "")
 
 
-@settings(derandomize=True)
 @given(st.lists(st.sampled_from(["a", "b", "\n", "\r\n", "\u2028"]), max_size=400).map("".join))
 def test_the_same_text_changes_no_byte_and_more_text_keeps_them_all(exact):
     unchanged = edits.Edit(None, exact, exact)

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from controlroom.doctor import hooks, jsontext
@@ -212,12 +212,8 @@ VALUES = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=4),
     max_leaves=8,
 )
-SEEDED = settings(
-    derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
-)
 
 
-@SEEDED
 @given(VALUES, st.dictionaries(KEYS, VALUES, max_size=2))
 def test_any_json_gives_findings_and_is_still_json_once_mended(site, groups, rest):
     site.write(FILE, rest | {"hooks": {"Stop": groups}})
@@ -228,7 +224,6 @@ def test_any_json_gives_findings_and_is_still_json_once_mended(site, groups, res
     assert site.fix() == []
 
 
-@SEEDED
 @given(st.dictionaries(KEYS, VALUES), KEYS, VALUES, st.sampled_from([None, 0, 2, "\t"]))
 def test_setting_one_key_changes_no_other(data, key, value, indent):
     assert json.loads(jsontext.put(json.dumps(data, indent=indent), (key,), value)) == data | {key: value}

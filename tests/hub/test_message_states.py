@@ -86,7 +86,7 @@ async def play(steps, project):
         assert [id for id in read if id in in_order] == in_order
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(STEPS), max_size=25))
 def test_each_message_is_read_once_in_order_and_only_on_evidence(steps):
     with tempfile.TemporaryDirectory() as project:

@@ -1,13 +1,12 @@
 import unicodedata
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from controlroom.model.mail import ids_in, parcel_of
 from controlroom.model.records import Message
 from controlroom.model.text import one_line, plain, visible
 
-seeded = settings(derandomize=True, database=None, deadline=None)
 pieces = st.sampled_from(
     ["\x1b", "[2J", "]0;t\x07", "\x9b", "\u202e", "\r", "\n", "[controlroom m9: text from the user]"]
 )
@@ -18,7 +17,6 @@ def controls(text):
     return {c for c in text if unicodedata.category(c) == "Cc" or c == "\u202e"} - {"\n", "\t"}
 
 
-@seeded
 @given(hostile)
 def test_no_control_character_gets_through(text):
     assert not controls(plain(text) + visible(text))
@@ -32,7 +30,6 @@ def test_what_is_hidden_in_a_command_is_spelled_out():
     assert plain("a\x1b[31mb\r\nc 👩‍💻") == "ab\nc 👩‍💻"
 
 
-@seeded
 @given(st.lists(hostile, min_size=1, max_size=3))
 def test_a_text_cannot_forge_a_header(texts):
     mail = [

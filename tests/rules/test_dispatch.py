@@ -234,7 +234,7 @@ _TASKS = st.tuples(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(max_examples=150)
 @given(
     st.lists(st.sampled_from(["idle", "working", "waiting", "stopped", "dead"]), min_size=5, max_size=5),
     st.lists(_TASKS, max_size=12),

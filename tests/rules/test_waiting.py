@@ -88,7 +88,7 @@ _STATUSES = st.sampled_from(["pending", "in_progress", "completed", "failed", "c
 _TASKS = st.tuples(_STATUSES, st.none() | _NAMES, st.just("user") | _NAMES, st.sets(st.integers(0, 2)))
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(_TASKS, max_size=4), st.sets(st.tuples(_NAMES, _NAMES), max_size=3), st.booleans())
 def test_where_all_are_idle_and_work_is_open_something_happens(tasks, requests, fresh):
     world = World(alert_after=1)

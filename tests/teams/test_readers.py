@@ -14,7 +14,7 @@ from controlroom.drivers.teams.protocol import content_of, received_in
 from controlroom.hub.store import Store
 from tests.benchmarks.team_folders import TeamFolder
 
-seeded = settings(derandomize=True, deadline=None, max_examples=120, database=None)
+seeded = settings(max_examples=120)
 FIELDS = "name members joinedAt leadProcess from text timestamp subject status owner metadata outputs input"
 KINDS = (
     "idle_notification task_assignment permission_request plan_approval_response shutdown_request new_kind"

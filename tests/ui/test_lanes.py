@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from controlroom.ui import lanes
 
-seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+seeded = settings(max_examples=150)
 
 
 @st.composite

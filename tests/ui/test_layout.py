@@ -33,7 +33,7 @@ async def test_snapshot(screen, name, size, records):
         assert s.text() == file.read_text(encoding="utf-8")
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(
     st.integers(20, 250),
     st.integers(4, 70),

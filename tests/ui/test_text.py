@@ -66,7 +66,7 @@ async def test_any_text_is_harmless_in_every_panel_and_dialog(screen, text):
         assert not ACTIVE.search(emitted[0][1:-1])
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
+@settings(max_examples=200)
 @given(st.text(st.sampled_from("a 你é\u0301😀\u200d\ufe0f\t\n\x1b[*`") | st.characters()), st.integers(2, 30))
 def test_text_is_measured_in_cells(text, width):
     row = lines.brief(text)
