@@ -108,10 +108,13 @@ class ControlRoom(App[str]):
         elif isinstance(event, events.Paste):
             self.desk.keyboard.paste(event.text)
             self._after_input()
-        elif isinstance(event, events.MouseDown | events.MouseScrollDown | events.MouseScrollUp):
-            if not event.is_forwarded:
-                self._mouse(event)
-                self._after_input()
+        elif isinstance(event, events.MouseDown) and event.button == 1:
+            await self.desk.keyboard.click(event.screen_x, event.screen_y)
+            self._after_input()
+        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
+            steps = 1 if isinstance(event, events.MouseScrollDown) else -1
+            self.desk.keyboard.wheel(event.screen_x, event.screen_y, steps)
+            self._after_input()
         elif not isinstance(event, events.MouseEvent):
             await super().on_event(event)
 
@@ -199,28 +202,3 @@ class ControlRoom(App[str]):
         self.desk.clock.due = math.inf
         self.desk.panels["agents"].stale = self.desk.panels["decisions"].stale = True
         self.redraw()
-
-    def _mouse(self, event: events.MouseEvent) -> None:
-        desk = self.desk
-        panel, row = self.board.at(event.screen_x, event.screen_y)
-        steps = {events.MouseScrollDown: 1, events.MouseScrollUp: -1}.get(type(event))
-        try:
-            if desk.dialogs:
-                if steps:
-                    desk.dialogs[-1].move(steps * 3)
-                elif panel is None:
-                    desk.dialogs[-1].click(row)
-                elif not desk.front.typing:
-                    desk.dialogs[-1].close()
-            elif panel and steps:
-                panel.move(steps)
-            elif panel:
-                key = panel.in_sight[row] if 0 <= row < len(panel.in_sight) else None
-                again = panel is desk.panel and key is not None and key == panel.selected and not panel.typing
-                desk.activate(panel.name, typing=key is None)
-                if again:
-                    desk.keyboard.run(desk.keymap.actions["details"])
-                elif key:
-                    panel.select(key)
-        except Refused as error:
-            desk.complain(str(error))

@@ -10,7 +10,6 @@ from textual.widget import Widget
 from controlroom.ui import bars, layout
 from controlroom.ui.layout import Box
 from controlroom.ui.lines import Line
-from controlroom.ui.panels.base import Panel
 from controlroom.ui.widgets import Canvas, place
 
 if TYPE_CHECKING:
@@ -49,13 +48,13 @@ class Board:
         self._show("footer", Box(0, height - len(bottom), width, len(bottom)), bottom)
         self._place_composer(boxes.get("chat"))
 
-    def at(self, x: int, y: int) -> tuple[Panel | None, int]:
-        """The panel at a point, or None for the dialog, and the row of its body."""
-        for name in ("dialog", *self.desk.panels):
+    def at(self, x: int, y: int) -> tuple[str, int, int]:
+        """The name of what is at a point, and the column and row of its body."""
+        for name in ("dialog", "footer", *self.desk.panels):
             box = self.boxes.get(name)
             if box and 0 <= x - box.x < box.width and 0 <= y - box.y < box.height:
-                return self.desk.panels.get(name), y - box.y - 1
-        return None, -1
+                return name, x - box.x - 1, y - box.y - 1
+        return "header", x, y
 
     def _paint_dialog(self, area: Box) -> None:
         field = None

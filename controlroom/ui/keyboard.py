@@ -1,4 +1,4 @@
-"""Where each key goes. Keys are handled one at a time, in order, so typing ahead cannot go astray."""
+"""Where each key and click goes. They are handled one at a time, in order, so none can go astray."""
 
 from __future__ import annotations
 
@@ -30,6 +30,8 @@ class Keyboard:
         self.commands = Commands(desk)
         self._key = ""
         self._spent: tuple[str, float] = ("", 0.0)
+        self._clicked = (0, 0, 0.0)  # where and when
+        self._selected = False  # by that click
 
     def once(self) -> None:
         """The key that is being handled does nothing more until it has been let go."""
@@ -56,7 +58,7 @@ class Keyboard:
 
     async def _press(self, event: Key) -> None:
         self._key = key = _name(event)
-        self.desk.flash = None
+        self.desk.flash, self._selected = None, False
         try:
             typed = len(key) == 1 and self.desk.box is not None
             if (
@@ -82,6 +84,32 @@ class Keyboard:
             box.type(text)
             self._edited(box)
 
+    async def click(self, x: int, y: int) -> None:
+        desk, dialogs, now = self.desk, [*self.desk.dialogs], self.desk.clock.steady()
+        (was_x, was_y, then), self._clicked = self._clicked, (x, y, now)
+        slip = max(abs(x - was_x), abs(y - was_y)) if now - then < REPEAT_SECONDS else None
+        selected, self._selected, self._key = self._selected, False, "click"
+        if slip in (0, 1) and self._spent[0] == "click" and self._spent[1] >= then:
+            self.once()
+            return
+        desk.flash = None
+        try:
+            if selected and slip == 0:  # selecting may have moved the row away from the pointer
+                self.run(desk.keymap.actions["details"])
+            else:
+                await self._click(*desk.app.board.at(x, y))
+        except Refused as error:
+            desk.complain(str(error))
+        if desk.dialogs != dialogs:
+            self.once()
+
+    def wheel(self, x: int, y: int, steps: int) -> None:
+        self._selected = False
+        if self.desk.dialogs:
+            self.desk.dialogs[-1].move(steps * 3)
+        elif panel := self.desk.panels.get(self.desk.app.board.at(x, y)[0]):
+            panel.move(steps)
+
     def run(self, action: Action) -> None:
         desk = self.desk
         if not desk.may(action):
@@ -98,6 +126,24 @@ class Keyboard:
         else:
             desk.front.stale = True
             method()
+
+    async def _click(self, name: str, column: int, row: int) -> None:
+        desk = self.desk
+        if name == "dialog":
+            if key := desk.dialogs[-1].click(column, row):
+                await self._route(key, Key(key, None))
+        elif desk.dialogs:
+            if not desk.front.typing:
+                desk.dialogs[-1].close()
+        elif panel := desk.panels.get(name):
+            item = panel.in_sight[row] if 0 <= row < len(panel.in_sight) else None
+            again = panel is desk.panel and item is not None and item == panel.selected and not panel.typing
+            desk.activate(name, typing=item is None)
+            if again:
+                self.run(desk.keymap.actions["details"])
+            elif item:
+                panel.select(item)
+                self._selected = True
 
     async def _route(self, key: str, event: Key) -> None:
         desk, keymap = self.desk, self.desk.keymap

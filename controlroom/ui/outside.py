@@ -34,6 +34,7 @@ class Outside:
         self._drafts = Drafts(paths.state_dir(desk.link.project) / "draft.txt")
         self._saving: asyncio.TimerHandle | None = None
         self._bound: str | None = None  # the tmux server on which the way back is bound
+        self._unbinding = asyncio.Lock()
 
     def load_draft(self) -> None:
         self.desk.composer.set(self._drafts.take())
@@ -105,9 +106,11 @@ class Outside:
             self.desk.start(self.returned())
 
     async def returned(self) -> None:
-        socket, self._bound = self._bound, None
-        if socket:
-            await asyncio.to_thread(visits.unbind, socket)
+        """Takes the way back out of tmux. The next visit waits for that, or it would lose its own."""
+        async with self._unbinding:
+            socket, self._bound = self._bound, None
+            if socket:
+                await asyncio.to_thread(visits.unbind, socket)
 
     async def leave(self) -> None:
         self.save_draft()

@@ -85,7 +85,7 @@ def outcome(room: Room, decision: Decision) -> str:
     if decision.how == "withdrawn":
         return "withdrawn"
     how = {
-        "key": "by key",
+        "key": "on the screen",
         "command": "by command",
         "pane": "in the pane",
         "deadline": "by default, at its deadline",

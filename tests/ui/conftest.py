@@ -1,5 +1,6 @@
 import pytest
 
+from controlroom.ui import desk
 from tests.ui.rig import open_screen
 
 
@@ -9,7 +10,8 @@ def anyio_backend():
 
 
 @pytest.fixture
-def screen(sandbox):
+def screen(sandbox, monkeypatch):
     """`async with screen(records) as s` opens the app on a hub that holds those records."""
+    monkeypatch.setattr(desk, "FLASH_SECONDS", 3600)  # it runs on the real clock
     with sandbox.inside():
         yield lambda records, **options: open_screen(sandbox.project, records, **options)

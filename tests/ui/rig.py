@@ -4,7 +4,7 @@ import asyncio
 import time
 from contextlib import asynccontextmanager
 
-from textual.events import Key, Paste
+from textual.events import Key, MouseDown, Paste
 
 from controlroom.errors import Refused
 from controlroom.hub.core import Hub
@@ -86,6 +86,12 @@ class Screen:
     async def mouse(self, kind, x, y):
         self.app.post_message(kind(None, x, y, 0, 0, 1, False, False, False))
         await self.handled()
+
+    async def click(self, text, times=1):
+        """Clicks where a text stands lowest on the screen, and again on that spot."""
+        y, row = [(y, row) for y, row in enumerate(self.text().splitlines()) if text in row][-1]
+        for _ in range(times):
+            await self.mouse(MouseDown, row.index(text), y)
 
     async def handled(self):
         done = asyncio.Event()

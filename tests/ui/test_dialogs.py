@@ -1,11 +1,17 @@
 """The filter, the palette, the peek, an alert's fix and the notes of `up`."""
 
+import asyncio
+import threading
+from unittest import mock
+
 import pytest
 from textual.events import MouseDown
 
 from controlroom.errors import Refused
 from controlroom.model.records import Decision
-from tests.ui.rooms import NOW, alert, choice, task, team
+from controlroom.ui import outside
+from tests.harness.waiting import DEADLINE
+from tests.ui.rooms import NOW, agent, alert, choice, task, team
 
 pytestmark = pytest.mark.anyio
 
@@ -97,3 +103,38 @@ async def test_a_question_taller_than_the_screen_scrolls(screen):
         await s.shows("2/2 Start")
         await s.press("2")
         assert s.acts[0][1]["answers"] == [[options[9]], [options[1]]]
+
+
+async def test_a_doubled_yes_does_not_agree_to_what_it_only_scrolled_to(screen):
+    plain = agent("solo", role="agent", origin="watched", parent=None)
+    async with screen([team(chat=None, up=False)[0], plain], size=(80, 24)) as s:
+        s.results |= {"adopt_preview": "+ a hook\n" * 25, "adopt": {"agent": "coordinator", "notes": []}}
+        await s.press("escape", "3", "+", "enter")
+        await s.shows("+ a hook")
+        await s.press("y", "y", "y")
+        assert [op for op, _ in s.acts] == ["adopt_preview"]
+        s.later(1)
+        await s.press("y")
+        assert s.acts[-1][0] == "adopt"
+
+
+async def test_a_slow_tmux_does_not_cost_the_next_visit_its_way_back(screen, monkeypatch):
+    visits, slow = mock.Mock(), threading.Event()
+    visits.unbind.side_effect = lambda _: slow.wait(DEADLINE)
+    monkeypatch.setattr(outside, "visits", visits)
+    async with screen([*team(), agent("last", tmux="socket", pane="%1")]) as s:
+
+        async def until(condition):
+            async with asyncio.timeout(DEADLINE):
+                while not condition():
+                    await s.settle()
+
+        await s.press("escape", "3", "G", "o")
+        await until(lambda: visits.switch.called)
+        await s.press("o")
+        await until(lambda: len(s.acts) == 2)
+        await s.settle()
+        early = visits.switch.call_count - 1
+        slow.set()
+        await until(lambda: visits.switch.call_count == 2)
+        assert not early

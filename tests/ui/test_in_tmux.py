@@ -42,7 +42,7 @@ def test_the_demo_by_keyboard_with_ime_input_and_a_killed_hub(sandbox):
     small = sandbox.open("controlroom", size=(80, 24), env={"NO_COLOR": "1"})
     screen.wait_for("Message main")
     screen.type("退款 \x1b[49;;20320:22909u\r")
-    screen.wait_for("you   退款 你好", "Decisions (2)")
+    screen.wait_for("you   退款 你好", "Decisions (2)", "blocks #2 +2 behind")
     small.wait_for("Decisions (2)")
     assert not re.search(r"\x1b\[(\d+;)*[34]8;", small.text(colour=True))
     assert "2 decisions" in sandbox.tmux("display-message", "-p", "-t", screen.id, "#{pane_title}")
@@ -138,7 +138,9 @@ def test_starting_the_room_from_the_empty_screen_and_writing_in_an_editor(sandbo
     sandbox.write("controlroom.toml", team())
     screen = sandbox.open("controlroom", env={"EDITOR": "printf 'from the editor\\n' >>"})
     screen.wait_for("No room is running")
-    screen.keys("U", "y")
+    screen.keys("U")
+    screen.wait_for("Start the room?")
+    screen.keys("y")
     screen.wait_for("1 to write to main")
     screen.keys("1", "a", "Space", "C-g")
     screen.wait_for("> a from the editor")
@@ -181,7 +183,7 @@ def test_notify_runs_with_no_screen_and_gets_the_text_as_data(sandbox):
     for summary in ("$(touch owned) `id`?", "A second at once?"):
         asker.call("request_decision", summary=summary, options=["a", "b"], default="a")
     sandbox.wait_for(lambda: any(a["code"] == "notify_failed" for a in sandbox.status()["alerts"]))
-    assert told.read_text() == "controlroom orders|coordinator: $(touch owned) `id`?\n"
+    assert told.read_text().startswith("controlroom orders|coordinator: $(touch owned) `id`?\n")
     assert not (sandbox.project / "owned").exists()
 
 

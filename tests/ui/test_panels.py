@@ -165,7 +165,7 @@ async def test_the_palette(screen):
         await s.shows("1 error", "hook_shape", "Fix: Nest it")
 
 
-async def test_the_mouse_selects_opens_and_leaves_answering_to_keys(screen):
+async def test_the_mouse_selects_opens_closes_and_scrolls(screen):
     async with screen(orders()) as s:
         y = s.text().splitlines().index(s.row("alembic"))
         for shown in ("▌  alembic", "Permission · api"):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from controlroom.errors import Refused
 from controlroom.ui.layout import Box
-from controlroom.ui.lines import Line, brief, text_of, wrap
+from controlroom.ui.lines import Line, brief, text_of, width_of, wrap
 from controlroom.ui.view import Hint, View
 
 if TYPE_CHECKING:
@@ -35,6 +35,7 @@ class Dialog(View):
         self.unread = 1  # lines below the last that was ever in sight
         self._reached = 0
         self._page = 1
+        self._foot: tuple[int, list[Line]] = (0, [])  # its first row in the body, and its lines as last drawn
         self._cached: tuple[object, list[Line]] = (None, [])
 
     def content(self, width: int) -> list[Line]:
@@ -54,8 +55,20 @@ class Dialog(View):
     def edited(self, text: str) -> None:
         """The text box changed."""
 
-    def click(self, row: int) -> None:
-        """A row of the body was clicked."""
+    def click(self, column: int, row: int) -> str | None:
+        """The key that a click in the body stands for: that of the foot's words under the pointer."""
+        top, foot = self._foot
+        if self.typing or row < 0 or not 0 <= row - top < len(foot):
+            return None
+        *above, line = foot[: row - top + 1]
+        key = next((text for earlier in reversed(above) for text, role in earlier if role == "key"), "")
+        column -= 1
+        for text, role in line:
+            key = text if role == "key" else key
+            if 0 <= column < width_of([(text.rstrip(), role)]):
+                return key.strip()
+            column -= width_of([(text, role)])
+        return None
 
     def agent(self) -> str | None:
         return None
@@ -88,7 +101,7 @@ class Dialog(View):
     def body(self, width: int, height: int) -> list[Line]:
         lines, foot = self._content(width - 2), self.foot(width - 2)
         most = max(1, height - min(len(lines), height // 3))
-        cursor = None
+        cursor, choices, above = None, foot, len(lines)
         if self.typing:
             foot = foot[:most]
         elif len(foot) > most:  # too tall to stay put
@@ -99,6 +112,7 @@ class Dialog(View):
             self.offset = min(cursor, max(self.offset, cursor + 2 - self._page))
         self.offset = max(0, min(self.offset, len(lines) - self._page))
         end = self.offset + self._page
+        self._foot = (self._page, foot) if foot else (above - self.offset, choices[: max(0, end - above)])
         self._reached = max(self._reached, end)
         self.unread = len(lines) - self._reached
         self.shown = (self.offset / len(lines), min(1, end / len(lines))) if lines else (0, 1)
@@ -188,15 +202,16 @@ class Confirm(Reader):
         return [("y", "yes"), ("n", "no"), *self.keys_for(*["page_down", "last"] * (self.unread > 0))]
 
     def press(self, key: str) -> bool:
+        if key not in ("y", "n"):
+            return False
+        self.desk.keyboard.once()
         if key == "y" and (self.result is None or self.unread > 0):
             self.do_page_down()
             raise Refused("Read to the end first")
-        if key in ("y", "n"):
-            self.desk.keyboard.once()
-            self.close()
-            if key == "y":
-                self._agreed()
-        return key in ("y", "n")
+        self.close()
+        if key == "y":
+            self._agreed()
+        return True
 
 
 class Prompt(Dialog):

@@ -133,6 +133,8 @@ class DecisionDialog(Dialog):
             )
         if question:
             rows.append(((" 0 ", "key"), ("Type your own answer", "muted")))
+        if question and question.get("multiple"):
+            rows.append(((f" {self.desk.keymap.key('details')} ", "key"), ("Done", "muted")))
         return rows
 
     def hints(self) -> list[Hint]:
@@ -146,7 +148,11 @@ class DecisionDialog(Dialog):
             )
         many = self._question and self._question.get("multiple")
         pick = [(f"1-{min(9, len(self._options))}", "tick" if many else "choose")] * bool(self._options)
-        return pick + [("enter", "done")] * bool(many) + self.keys_for("deny", "back", "open_pane")
+        return (
+            pick
+            + [(self.desk.keymap.key("details"), "done")] * bool(many)
+            + self.keys_for("deny", "back", "open_pane")
+        )
 
     def press(self, key: str) -> bool:
         if key == "0" and self._question:

@@ -85,10 +85,11 @@ class Picker(Dialog):
     def move(self, steps: int) -> None:
         self._at = max(0, min(len(self.found()) - 1, self._at + steps))
 
-    def click(self, row: int) -> None:
-        if 0 <= row - 2 < min(self._page, len(self.found()) - self.offset):
-            self._at = self.offset + row - 2
-            self.press("enter")
+    def click(self, column: int, row: int) -> str | None:
+        if not 0 <= row - 2 < min(self._page, len(self.found()) - self.offset):
+            return None
+        self._at = self.offset + row - 2
+        return "enter"
 
     def press(self, key: str) -> bool:
         steps = {

@@ -13,7 +13,7 @@ _SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warn"), "info": ("i", 
 
 def keys(keymap: Keymap, first: str, width: int) -> list[Line]:
     lines: list[Line] = []
-    margin = 20 if width >= 70 else 8
+    margin = 20 if width >= 70 else 9
     for place in dict.fromkeys((first, "room", "moving", *PLACES)):
         lines.append(((PLACES[place], "bold"),))
         for action in keymap.actions.values():
