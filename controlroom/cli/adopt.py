@@ -5,7 +5,6 @@ import os
 import click
 
 from controlroom.cli.common import call, show
-from controlroom.errors import Refused
 
 _CONSENT = "Write these changes? Without them it is adopted too, but its commands will prompt you"
 
@@ -20,7 +19,7 @@ _CONSENT = "Write these changes? Without them it is adopted too, but its command
 @click.option("--undo", is_flag=True, help="Let it go, and take out what was added to its settings.")
 def adopt(agent: str | None, role: str | None, no_main: bool, yes: bool, undo: bool) -> None:
     """Take a running Claude Code agent into the room. AGENT is its name, pane or process id."""
-    from controlroom.cli.setup import show_diff
+    from controlroom.cli.setup import agrees, show_diff
 
     if undo:
         if agent or role or no_main:
@@ -36,14 +35,10 @@ def adopt(agent: str | None, role: str | None, no_main: bool, yes: bool, undo: b
     key = call("adoptable", agent=agent)
     if diff := call("adopt_preview", agent=key):
         show_diff(diff)
-        try:
-            yes = yes or click.confirm(_CONSENT)
-        except click.Abort:
-            click.echo()
-            raise Refused("No answer, so nothing was changed; --yes writes without asking") from None
+        yes = yes or agrees(_CONSENT)
     done = call("adopt", agent=key, role=role, main=not no_main, settings=yes, env=dict(os.environ))
     for note in done["notes"]:
         show(note)
     started = f" Started {', '.join(done['started'])}." * bool(done["started"])
-    named = f" named {done['agent']}" * (done["agent"] != done["role"])
+    named = f" named {done['agent']}" * (done["agent"] not in (done["role"], key))
     show(f"{key} is now the {done['role']}{named}.{started} Open the screen with `controlroom`.")

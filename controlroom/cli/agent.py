@@ -2,7 +2,7 @@
 
 import click
 
-from controlroom.cli.common import call, show, show_json, text_of
+from controlroom.cli.common import call, piped, show, show_json, text_of
 from controlroom.cli.show import as_json
 
 
@@ -14,20 +14,20 @@ from controlroom.cli.show import as_json
 @click.option("--reply-to", metavar="ID", help="The message that this answers.")
 def send(to: str, text: tuple[str, ...], kind: str | None, summary: str | None, reply_to: str | None) -> None:
     """For agents: write to another agent. TEXT `-` reads standard input."""
-    sent = call("send_message", to=to, text=text_of(text), kind=kind, summary=summary, reply_to=reply_to)
+    sent = call("send_message", to=to, text=text_of(*text), kind=kind, summary=summary, reply_to=reply_to)
     show(f"{sent['id']} {sent['state']} for {sent['to']}. {sent.get('note', '')}".strip())
 
 
 @click.command()
-@click.argument("summary", nargs=-1, required=True)
+@click.argument("summary", callback=piped)
 @click.option("--option", "options", multiple=True, required=True, help="Give two or more.")
 @click.option("--default", required=True, help="The option that you recommend.")
 @click.option("--blocks", multiple=True, metavar="ID", help="A task that must wait for the answer.")
-@click.option("--details", help="More to read, in Markdown.")
+@click.option("--details", callback=piped, help="More to read, in Markdown.")
 @click.option("--deadline", type=float, metavar="SECONDS", help="When the default applies.")
-def ask(summary: tuple[str, ...], **fields: object) -> None:
+def ask(**fields: object) -> None:
     """For agents: ask the user to choose. Prints the decision's id."""
-    show(call("request_decision", summary=text_of(summary), **fields)["id"])
+    show(call("request_decision", **fields)["id"])
 
 
 @click.command()
@@ -65,7 +65,7 @@ def start(template: str, name: str | None) -> None:
 @click.option("--idle", is_flag=True, help="Your turn is over.")
 def report(text: tuple[str, ...], **fields: object) -> None:
     """For programs: show what you say or run."""
-    call("report", text=text_of(text) if text else None, **fields)
+    call("report", text=text_of(*text) if text else None, **fields)
 
 
 @click.command()
@@ -74,7 +74,7 @@ def report(text: tuple[str, ...], **fields: object) -> None:
 @click.option("--diff", is_flag=True, help="DETAILS is a diff.")
 def permit(tool: str, details: tuple[str, ...], diff: bool) -> None:
     """For programs: wait for the user's permission. Exits 3 if it is denied."""
-    answer = call("ask_permission", tool=tool, details=text_of(details), syntax="diff" if diff else "shell")
+    answer = call("ask_permission", tool=tool, details=text_of(*details), syntax="diff" if diff else "shell")
     if not answer["allow"]:
         show(answer["reason"])
         raise SystemExit(3)

@@ -26,7 +26,10 @@ _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 @click.command()
 @click.option("--yes", "-y", is_flag=True, help="Write the changes without asking.")
 def init(yes: bool) -> None:
-    """Write controlroom.toml, CLAUDE.md and AGENTS.md, keeping what is there."""
+    """Write controlroom.toml, CLAUDE.md and AGENTS.md.
+
+    What is there already is kept.
+    """
     from controlroom.doctor import starter
 
     project = paths.find_project()
@@ -73,12 +76,7 @@ def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False)
     for change in changes:
         edits.require_writable(change)
         show_diff(change.diff(project), err=err)
-    try:
-        agreed = yes or click.confirm("Write these changes?", err=err)
-    except click.Abort:
-        click.echo(err=err)
-        raise Refused("No answer, so nothing was written; --yes writes without asking") from None
-    if not agreed:
+    if not (yes or agrees("Write these changes?", err=err)):
         click.echo("Nothing was written.", err=err)
         return False
     backups = edits.apply(changes, paths.state_dir(project))
@@ -89,6 +87,14 @@ def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False)
     return True
 
 
+def agrees(question: str, *, err: bool = False) -> bool:
+    try:
+        return click.confirm(question, err=err)
+    except click.Abort:
+        click.echo(err=err)
+        raise Refused("No answer, so nothing was written; --yes writes without asking") from None
+
+
 def show_diff(diff: str, *, err: bool = False) -> None:
     for line in visible(diff).split("\n"):
         heading = line.startswith(("--- ", "+++ ", "chmod "))
@@ -96,13 +102,15 @@ def show_diff(diff: str, *, err: bool = False) -> None:
 
 
 def _report(found: "list[Finding]", project: Path) -> None:
+    from controlroom.model.summary import counted
+
     for finding in found:
         severity = click.style(f"{finding.severity:<8}", fg=_SEVERITY_COLOURS[finding.severity], bold=True)
         file = visible(_short(finding.file, project)) if finding.file else ""
         click.echo(f"{severity}{finding.code}  {click.style(file, bold=True)}")
         click.echo(f"{_indented(finding.message)}\n{_indented(f'Fix: {finding.fix}')}\n")
     counts = Counter(finding.severity for finding in found if finding.severity != "info")
-    summary = ", ".join(f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items())
+    summary = ", ".join(counted(count, severity) for severity, count in counts.items())
     if fixable := sum(bool(finding.mends) for finding in found):
         summary += f". `controlroom doctor --fix` can mend {fixable}"
     click.echo(f"{summary or 'No errors or warnings'}.")

@@ -2,7 +2,7 @@
 
 import click
 
-from controlroom.cli.common import call, show, text_of
+from controlroom.cli.common import call, piped, show, text_of
 
 
 @click.command()
@@ -10,14 +10,14 @@ from controlroom.cli.common import call, show, text_of
 @click.option("--to", metavar="AGENT", help="Instruct that agent directly.")
 def say(text: tuple[str, ...], to: str | None) -> None:
     """Write to the main agent. TEXT `-` reads standard input."""
-    message = call("say", text=text_of(text), to=to)
+    message = call("say", text=text_of(*text), to=to)
     show(f"{message['id']} {message['state']} for {message['to']}")
 
 
 @click.command()
 @click.argument("id")
 @click.argument("option", nargs=-1, required=True)
-@click.option("--reason", help="Words for the agent, with a choice or a denial.")
+@click.option("--reason", callback=piped, help="Words for the agent, with a choice or a denial.")
 @click.option("--always", is_flag=True, help="Allow this exact call again until `down`.")
 def decide(id: str, option: tuple[str, ...], reason: str | None, always: bool) -> None:
     """Answer a decision.

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from controlroom.cli.common import call, show, show_json
+from controlroom.cli.common import call, piped, show, show_json
 from controlroom.cli.show import as_json, columns, task_row
 
 _STATUSES = ["pending", "in_progress", "completed", "failed", "cancelled"]
@@ -13,7 +13,7 @@ _STATUSES = ["pending", "in_progress", "completed", "failed", "cancelled"]
 
 def _fields(command: Callable[..., None]) -> Callable[..., None]:
     options = [
-        click.option("--description", help="What its owner needs to know."),
+        click.option("--description", callback=piped, help="What its owner needs to know."),
         click.option("--owner", metavar="AGENT"),
         click.option("--blocked-by", multiple=True, metavar="ID", help="A task that comes first."),
         click.option("--input", "inputs", multiple=True, metavar="PATH", help="From the project root."),
@@ -45,7 +45,7 @@ def task() -> None:
 
 
 @task.command()
-@click.argument("subject")
+@click.argument("subject", callback=piped)
 @_fields
 def add(**fields: Any) -> None:
     """Add a task, and print its id."""
@@ -55,8 +55,8 @@ def add(**fields: Any) -> None:
 @task.command()
 @click.argument("id")
 @click.option("--status", type=click.Choice(_STATUSES))
-@click.option("--reason", help="The result, or why it failed.")
-@click.option("--subject")
+@click.option("--reason", callback=piped, help="The result, or why it failed.")
+@click.option("--subject", callback=piped)
 @_fields
 def update(**fields: Any) -> None:
     """Change or end a task. A list replaces the one before, and "" empties a field."""

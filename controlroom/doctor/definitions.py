@@ -14,6 +14,7 @@ from controlroom.drivers.claude import imports
 from controlroom.drivers.teams.files import Member
 from controlroom.errors import Refused
 from controlroom.host import git, paths
+from controlroom.model.summary import counted
 
 FIELDS = ("skills", "mcpServers", "hooks")
 _FRONTMATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -89,7 +90,7 @@ def _drift(survey: Survey, definitions: list[Definition]) -> Iterator[Finding]:
                     "agent_drift",
                     "info",
                     definition.path,
-                    f"{survey.show(source)} has changed in {count} commit{'s' * (count > 1)} "
+                    f"{survey.show(source)} has changed in {counted(count, 'commit')} "
                     f"since the definition of {definition.name} last did",
                     f"Compare them: git diff {written[:10]} -- {survey.show(source)}",
                 )

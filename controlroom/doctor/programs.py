@@ -64,7 +64,7 @@ def _program(survey: Survey, program: str, members: list[tuple[str, Template]]) 
         yield Finding("missing_program", "error" if vital or asked else "info", file, message, fix, (), vital)
     elif program in _OLDEST and (found := version(program, survey.env)):
         oldest, lack = _OLDEST[program]
-        if found < _numbers(oldest):
+        if found < numbers(oldest):
             message = f"{program} {'.'.join(map(str, found))} {lack}; it should be {oldest} or later"
             breaks = program != "claude"
             yield Finding("missing_program", "error", file, message, fix, stops_up=vital and breaks)
@@ -89,7 +89,7 @@ def version(program: str, env: Mapping[str, str]) -> Version | None:
 
 def claude_is_newer(env: Mapping[str, str]) -> bool:
     """Whether the installed Claude Code is later than the one that the checks were compared with."""
-    return (version("claude", env) or ()) > _numbers(TESTED_VERSION)
+    return (version("claude", env) or ()) > numbers(TESTED_VERSION)
 
 
 @lru_cache(maxsize=8)
@@ -103,9 +103,9 @@ def _ask(path: str, _changed: int, flag: str, env: tuple[tuple[str, str], ...]) 
     found = re.search(
         r"^(?:tmux (?:next-)?|codex-cli )(\d+\.[\d.]*\d)|^([\d.]+\d) \(Claude Code\)", said, re.M
     )
-    numbers = _numbers(found[1] or found[2]) if found else ()
-    return numbers if any(numbers) else None
+    parts = numbers(found[1] or found[2]) if found else ()
+    return parts if any(parts) else None
 
 
-def _numbers(text: str) -> Version:
+def numbers(text: str) -> Version:
     return tuple(map(int, re.findall(r"\d+", text)))

@@ -82,3 +82,27 @@ def test_the_json_has_the_promised_keys_and_the_text_has_no_escapes(sandbox):
         assert "注文" in shown
         assert not {"\x1b", "\x07"} & set(shown)
     assert sandbox.controlroom("status", "--line").stdout.startswith("1 decision")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("stauts", "'status'"),
+        ("--team x status", "are the screen's"),
+        ("--read-only up", "are the screen's"),
+        ("status --line --team x", "no other option"),
+        ("ask Ship? --option Full only --option No --default No", "extra argument (only)"),
+    ],
+)
+def test_no_word_of_a_command_line_is_dropped_or_misplaced(sandbox, command, words):
+    done = sandbox.controlroom(*command.split(), check=False)
+    assert done.returncode == 2 and words in done.stderr
+    assert sandbox.hub_pid() is None
+
+
+def test_a_text_comes_from_standard_input_and_prints_in_any_locale(sandbox):
+    sandbox.controlroom("task", "add", "-", input="\ufeff注文\r\n")
+    sandbox.controlroom("task", "update", "1", "--description", "-", input="one\ntwo\n")
+    task = sandbox.call("inspect", table="task", key="1")
+    assert (task["subject"], task["description"]) == ("注文", "one\ntwo")
+    assert r"\u6ce8\u6587" in sandbox.controlroom("status", env={"PYTHONIOENCODING": "ascii"}).stdout

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -25,7 +26,9 @@ def test_the_demo_runs_from_a_wheel_to_its_end_and_cleans_up(sandbox):
     screen.type("Keep the old endpoint")
     screen.keys("Enter")
     screen.wait_for("Passed on: “Keep the old endpoint”")
-    for id, option, then in [("1", "Yes", "Decisions (1)"), ("2", "allow", "git tag"), ("3", "allow", "6/6")]:
+    for option, then in [("Yes", "Decisions (1)"), ("allow", "git tag"), ("allow", "6/6")]:
+        asked = json.loads(sandbox.controlroom("status", "--json", cwd=project, env=env).stdout)["decisions"]
+        (id,) = [decision["id"] for decision in asked if option in decision["options"]]
         sandbox.controlroom("decide", id, option, cwd=project, env=env)
         screen.wait_for(then)
     assert "Alerts" not in sandbox.controlroom("status", cwd=project, env=env).stdout
