@@ -124,12 +124,13 @@ def test_tasks_outlast_their_files_and_folders_may_come_again(sandbox, team):
 
 
 def test_the_next_hub_sees_what_became_of_each_task_file_meanwhile(sandbox, team):
-    def tasks():
+    def shown():
         return {task["id"]: (task["subject"], task["status"]) for task in sandbox.status()["tasks"]}
 
+    restart_hub(sandbox)
     files = {id: team.task(id, "Plan") for id in "12345"}
     files["5"].write_text("[]")
-    assert tasks() == dict.fromkeys("1234", ("Plan", "pending"))
+    assert shown() == dict.fromkeys("1234", ("Plan", "pending"))
     restart_hub(sandbox)
     files["2"].write_text(files["2"].read_text().replace("Plan", "Ship"))
     team.task("3", "Plan", "completed")
@@ -137,8 +138,8 @@ def test_the_next_hub_sees_what_became_of_each_task_file_meanwhile(sandbox, team
     team.task("6", "New")
     wanted = {"1": ("Plan", "pending"), "2": ("Ship", "pending"), "3": ("Plan", "completed")}
     for _ in range(2):
-        assert tasks() == wanted | {"6": ("New", "pending")}
-        assert [alert["code"] for alert in sandbox.status()["alerts"]] == ["broken_file"]
+        assert shown() == wanted | {"6": ("New", "pending")}
+        assert [code for code, _ in alerts(sandbox)] == ["broken_file"]
         restart_hub(sandbox)
 
 

@@ -8,6 +8,7 @@ from controlroom.drivers import specialists
 from controlroom.drivers.codex.wire import Item, Thread, ThreadStatus
 from controlroom.drivers.ports import Feed
 from controlroom.model.records import Agent, Alert, Status
+from controlroom.model.summary import counted
 
 EVIDENCE = "Codex's app-server"
 
@@ -57,7 +58,7 @@ def publish(feed: Feed, own: Track, others: list[Track]) -> None:
     if not own.in_turn and (busy or own.commands):
         waits = [reason for state, reason in map(Track.meaning, busy) if state == "waiting"]
         counts = {"sub-agent": len(busy), "background command": len(own.commands)}
-        running = ", ".join(f"{n} {noun}{'s' * (n > 1)}" for noun, n in counts.items() if n)
+        running = ", ".join(counted(n, noun) for noun, n in counts.items() if n)
         status, why = ("waiting", waits[0]) if waits else ("working", running)
     shown = {"background": len(busy) + len(own.commands), "activity": own.activity, **own.usage}
     if any(getattr(feed.agent, name) != value for name, value in shown.items()):
