@@ -12,6 +12,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from controlroom.errors import Refused
+from controlroom.host.paths import short
 
 BOM = "\ufeff"
 SIZE_LIMIT = 4 << 20
@@ -48,8 +49,7 @@ class Edit:
 
     def diff(self, relative_to: Path | None = None) -> str:
         """A unified diff. It holds the user's text as it is, so make it harmless before showing it."""
-        inside = relative_to is not None and self.path.is_relative_to(relative_to)
-        name = str(self.path.relative_to(relative_to) if relative_to and inside else self.path)
+        name = short(self.path, relative_to) if relative_to else str(self.path)
         if self.path.is_symlink():
             name += f" (a link to {os.path.realpath(self.path)})"
         lines = difflib.unified_diff(

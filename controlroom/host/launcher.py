@@ -8,9 +8,12 @@ PANE_VARIABLES = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VER
 
 
 def main(order_file: str) -> None:
-    with open(order_file, encoding="utf-8") as file:
-        order = json.load(file)
-    os.unlink(order_file)
+    try:
+        with open(order_file, encoding="utf-8") as file:
+            order = json.load(file)
+        os.unlink(order_file)
+    except FileNotFoundError:
+        sys.exit("This start was called off")
     env = order["env"] | {name: os.environ[name] for name in PANE_VARIABLES if name in os.environ}
     try:
         os.chdir(order["cwd"])

@@ -65,6 +65,11 @@ def _checkout(folder: Path) -> Path | None:
     return next(tops, None)
 
 
+def short(path: Path, base: Path) -> str:
+    """The path from `base`, if it is below it."""
+    return str(path.relative_to(base) if path.is_relative_to(base) else path)
+
+
 def state_dir(project: Path) -> Path:
     return _state_home() / f"{project.name[:40]}-{_digest(project)}"
 
@@ -93,8 +98,11 @@ def write_private(path: Path, text: str) -> None:
     """Replaces a file in one step with one that only the user can read."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
     draft.touch(mode=0o600)
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def claude_home(env: Mapping[str, str] = os.environ) -> Path:

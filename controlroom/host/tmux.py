@@ -30,6 +30,11 @@ def socket_for(env: Mapping[str, str] = os.environ) -> str:
     return str(socket_dir(env) / "default")
 
 
+def pane_in(env: Mapping[str, str]) -> Pane | None:
+    """The pane that an environment names. A terminal that was opened from a pane inherits that too."""
+    return Pane(socket_for(env), env["TMUX_PANE"]) if env.get("TMUX") and env.get("TMUX_PANE") else None
+
+
 def socket_dir(env: Mapping[str, str] = os.environ) -> Path:
     return Path(env.get("TMUX_TMPDIR") or "/tmp").resolve() / f"tmux-{os.getuid()}"
 
@@ -65,6 +70,12 @@ def launch_command(room: Path, argv: Sequence[str], env: Mapping[str, str], cwd:
     order = room / f"launch-{os.urandom(6).hex()}.json"
     write_private(order, json.dumps({"argv": list(argv), "env": dict(env), "cwd": cwd}))
     return [sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")), str(order)]
+
+
+def cancel_launches(room: Path) -> None:
+    """Keeps any program that has yet to begin from doing so."""
+    for order in room.glob("launch-*.json"):
+        order.unlink(missing_ok=True)
 
 
 def open_pane(
@@ -110,11 +121,14 @@ def capture(pane: Pane, *, colour: bool = False, history: int = 0) -> list[str]:
 def paste(pane: Pane, data: str) -> None:
     """Gives the program exactly these characters in one write, also while the pane is in copy mode."""
     buffer = f"controlroom-{os.urandom(6).hex()}"
-    with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="") as file:
-        file.write(data)
-        file.flush()
-        load = ("load-buffer", "-b", buffer, file.name.replace("#", "##"))
-        run(pane.socket, *load, ";", "paste-buffer", "-r", "-d", "-b", buffer, "-t", pane.id)
+    try:
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="") as file:
+            file.write(data)
+            file.flush()
+            load = ("load-buffer", "-b", buffer, file.name.replace("#", "##"))
+            run(pane.socket, *load, ";", "paste-buffer", "-r", "-d", "-b", buffer, "-t", pane.id)
+    except OSError as error:
+        raise Refused(f"the text cannot be passed to tmux: {error}") from None
 
 
 def last_output(pane: Pane, pid: int) -> tuple[str, list[str]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from controlroom.errors import Refused
-from controlroom.host.tmux import Pane, list_panes, run, socket_for
+from controlroom.host.tmux import Pane, list_panes, pane_in, run
 
 BACK_KEY = "C-q"
 SIDEBAR_COLUMNS = 40
@@ -16,9 +16,7 @@ _HINT_MS = "4000"
 
 def own_pane() -> Pane | None:
     """The pane that this process runs in."""
-    if os.environ.get("TMUX") and (id := os.environ.get("TMUX_PANE")):
-        return Pane(socket_for(), id)
-    return None
+    return pane_in(os.environ)
 
 
 def same_server(one: Pane, other: Pane) -> bool:

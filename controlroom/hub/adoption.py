@@ -1,12 +1,12 @@
 """What adopting an agent adds to the user's settings file, and how exactly that is taken out again."""
 
 import json
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from controlroom.doctor import jsontext
+from controlroom.doctor.programs import numbers
 from controlroom.drivers.claude import TESTED_VERSION, events
 from controlroom.drivers.teams import marks
 from controlroom.errors import Refused
@@ -27,7 +27,7 @@ def plan(hub: "Hub", agent: Agent) -> edits.Edit:
     text = edits.read(path) or ""
     settings = _parse(path, text)
     command = events.command(hub.socket, "only", str(marks.folder(hub)))
-    wanted = events.EVENTS if _numbers(agent.version) >= _numbers(TESTED_VERSION) else OLD_EVENTS
+    wanted = events.EVENTS if numbers(agent.version or "") >= numbers(TESTED_VERSION) else OLD_EVENTS
     for event, groups in events.hooks(command, wanted).items():
         present = _list_at(path, settings, "hooks", event)
         if groups[0] not in present:
@@ -133,7 +133,3 @@ def _list_at(path: Path, settings: dict[str, Any], table: str, key: str) -> list
     if not isinstance(found, dict) or not isinstance(found := found.get(key, []), list):
         raise Refused(f"In {path}, {table}.{key} is not a list, so the file was left as it is")
     return found
-
-
-def _numbers(version: str | None) -> list[int]:
-    return [int(part) for part in re.findall(r"\d+", version or "")]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 from controlroom.errors import Refused
+from controlroom.host.paths import short
 from controlroom.hub import handoff, taskfiles, verify
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import NOT_MAIN, op
@@ -315,8 +316,7 @@ def _paths(project: Path, field: str, given: list[str]) -> list[str]:
     for text in _distinct(field, given):
         if not text.strip() or len(text) > 1_000 or "\n" in text or plain(text) != text:
             raise Refused(f"`{field}`: {one_line(repr(text), 80)} is not a path")
-        path = Path(os.path.normpath(text.strip()))
-        paths.append(str(path.relative_to(project) if path.is_relative_to(project) else path))
+        paths.append(short(Path(os.path.normpath(text.strip())), project))
     return list(dict.fromkeys(paths))
 
 
