@@ -26,7 +26,7 @@ class Launch:
     cwd: str
     env: dict[str, str]  # whole, with the token in paths.TOKEN_VARIABLE
     brief: str
-    mcp_url: str  # also kept current in the file `mcp-url` of the state folder
+    tool_server: list[str]  # the command of our MCP server, for a driver that `uses_mcp`
     folder: Path  # private to this agent
     resume: str | None = None  # a session to resume; start fresh if the CLI no longer has it
     args: list[str] = field(default_factory=list)

@@ -1,8 +1,8 @@
 """An MCP server on standard input that passes each request to the hub: relay.py URL_FILE.
 
 Claude Code gives up for good on an HTTP server that is away for half a minute, but keeps this one while
-the hub restarts. Each agent's start waits for it, so it does without `http.client`, which would double
-its own.
+the hub restarts, and neither CLI repeats a call that a dying hub cut off. Each agent's start waits for it,
+so it does without `http.client`, which would double its own.
 """
 
 import json
@@ -15,14 +15,20 @@ from typing import Any
 
 TOKEN_VARIABLE = "CONTROLROOM_TOKEN"
 PATIENCE = {"tools/call": 5.0}  # seconds to wait for a hub that is restarting
-SETUP_PATIENCE = 25.0
+LONG_PATIENCE = 25.0  # while an agent starts, and for a call that may have taken effect
+TRIES = 10
 APPLY_SECONDS, PONG_SECONDS = 0.03, 3.0
 RELAYED_HEADER = "Controlroom-Relayed"  # on a list of tools that the CLI does not have yet
+ONCE_HEADER = "Controlroom-Once"  # the same on each try of a request, so that it acts only once
 NOT_FOUND, INTERNAL = -32601, -32603
 NOT_SENT = "controlroom is not running right now, so nothing was done. Try again in a moment."
 UNSURE = "controlroom stopped before it answered. Check whether this took effect before you repeat it."
 
 Json = dict[str, Any]
+
+
+def command(url_file: str) -> list[str]:
+    return [sys.executable, "-I", "-S", __file__, url_file]
 
 
 class Relay:
@@ -84,21 +90,30 @@ class Relay:
         return reply
 
     def _post(self, request: Json, *, relayed: bool = True) -> Json | str:
-        """The hub's reply, or why there is none. A request that may have arrived is never sent again."""
-        try:
-            connection, address, path = self._connect(PATIENCE.get(request["method"], SETUP_PATIENCE))
-        except OSError:
-            return NOT_SENT
-        body = json.dumps(request)
-        headers = self._protocol | {
+        """The hub's reply, or why there is none. If the hub dies meanwhile, the next one is asked."""
+        headers = self._protocol | {ONCE_HEADER: os.urandom(12).hex()}
+        if relayed:
+            headers[RELAYED_HEADER] = "1"
+        patience, why = PATIENCE.get(request["method"], LONG_PATIENCE), NOT_SENT
+        for _ in range(TRIES):
+            try:
+                if reply := self._try(json.dumps(request), headers, patience):
+                    return reply
+            except OSError:
+                break
+            patience, why = LONG_PATIENCE, UNSURE
+        return why
+
+    def _try(self, body: str, extra: dict[str, str], patience: float) -> Json | str | None:
+        """None if the hub hung up without a reply. Raises OSError if there is no hub."""
+        connection, address, path = self._connect(patience)
+        headers = extra | {
             "Host": address,
             "Authorization": f"Bearer {self._token}",
             "Content-Type": "application/json",
             "Content-Length": str(len(body)),
             "Accept": "application/json, text/event-stream",
         }
-        if relayed:
-            headers[RELAYED_HEADER] = "1"
         # In HTTP/1.0 the reply ends where the connection does.
         lines = [f"POST /{path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items()), "", body]
         try:
@@ -108,8 +123,10 @@ class Relay:
             if head.split()[1] != b"200":
                 return f"controlroom refused this: {reply[:300].decode(errors='replace')}"
             return dict(json.loads(reply))
-        except (OSError, ValueError, IndexError):
+        except TimeoutError:
             return UNSURE
+        except (OSError, ValueError, IndexError):
+            return None
 
     def _connect(self, patience: float) -> tuple[socket.socket, str, str]:
         deadline = time.monotonic() + patience

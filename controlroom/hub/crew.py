@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
 
-from controlroom.drivers import driver_for
+from controlroom.drivers import driver_for, relay
 from controlroom.drivers.base import Driver, Launch, pane_of, process_of
 from controlroom.errors import Refused
 from controlroom.host import paths, processes, tmux
@@ -106,10 +106,19 @@ class Crew:
                 hub.bind(key, None)
                 if not hub.room.info.up or hub.room.agents[key].stopping:
                     self._mark_stopped(key, hub.room.agents[key].stopped_by or "down")
+                elif not self._can_journal():  # the rules start it again once there is room
+                    self._mark_stopped(key, None)
                 else:
                     why = str(error) if isinstance(error, Refused | OSError) else hub.fault(error)
                     self._mark_dead(key, why, f"{key} could not be started: {why}")
                 raise Refused(str(error)) from error
+
+    def _can_journal(self) -> bool:
+        try:
+            self._hub.store.commit()
+        except Refused:
+            return False
+        return True
 
     def _mark_starting(self, key: str) -> None:
         feed = self._hub.feed(key)
@@ -135,7 +144,8 @@ class Crew:
             placement = await worktrees.place(hub, feed.agent, spec)
             root, cwd, writable = placement.project, placement.cwd, placement.writable
         kind = driver_for(spec.cli)
-        url = await hub.session.tools_url() if kind.uses_mcp else ""
+        if kind.uses_mcp:
+            await hub.session.tools_url()
         hub.session.require_up()
         token = secrets.token_urlsafe(24)
         hub.remember(f"token:{key}", token)
@@ -152,7 +162,7 @@ class Crew:
                 "PATH": f"{hub.folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             },
             brief=briefs.for_agent(hub.room, feed.agent),
-            mcp_url=url,
+            tool_server=relay.command(str(hub.folder / "mcp-url")),
             folder=paths.private_dir(hub.folder / "agents" / key),
             resume=feed.agent.session,
             args=spec.args,
@@ -167,6 +177,11 @@ class Crew:
         await driver.launch(launch)
         hub.spawn(self._await_end(key, driver))
 
+    def stop_soon(self, key: str, by: Stopper) -> None:
+        """Stops an agent in the background. If this hub does not get to it, the next one does."""
+        self._hub.feed(key).update(stopping=True, stopped_by=by)
+        self._hub.spawn(self.stop(key, by))
+
     async def stop(self, key: str, by: Stopper) -> None:
         """Returns once the agent is seen to be gone."""
         hub = self._hub
@@ -179,6 +194,7 @@ class Crew:
             if driver is None and feed.agent.origin != "own":
                 raise Refused(f"{key} can only be stopped in its own terminal")
             feed.update(stopping=True, stopped_by=by)
+            hub.store.flush()  # or a hub that dies now would take the stop for a death
             try:
                 if driver is not None:
                     await driver.stop()
@@ -192,6 +208,7 @@ class Crew:
 
     async def find_again(self) -> None:
         """Attaches to the agents that an earlier hub left running."""
+        tmux.cancel_launches(self._hub.folder)  # one that is slow to begin would run beside its replacement
         for agent in [a for a in self.running() if a.origin == "own"]:
             if found := agent if agent.pid else await asyncio.to_thread(self._find_by_token, agent):
                 self._hub.put(found)

@@ -17,7 +17,7 @@ from starlette.types import Receive, Scope, Send
 
 from controlroom import __version__
 from controlroom.client import LINE_LIMIT
-from controlroom.drivers.relay import RELAYED_HEADER
+from controlroom.drivers.relay import ONCE_HEADER, RELAYED_HEADER
 from controlroom.errors import Refused
 from controlroom.hub import ops
 from controlroom.hub.callers import Caller
@@ -75,10 +75,12 @@ def _tool_server(hub: Hub) -> Server[Any]:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         agent = _agent(context)
+        assert context.request is not None
+        once = context.request.headers.get(ONCE_HEADER)
         try:
             if params.name not in [tool.name for tool in ops.tools_for(agent)]:
                 raise Refused(f"{agent.name} has no tool {params.name!r}")
-            result = ops.call(hub, lambda: Caller(agent.key), params.name, params.arguments or {})
+            result = ops.call(hub, lambda: Caller(agent.key), params.name, params.arguments or {}, once)
             result = await result if isinstance(result, Awaitable) else result
         except Exception as error:
             return types.CallToolResult(content=[types.TextContent(text=hub.explain(error))], is_error=True)

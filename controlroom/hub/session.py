@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from controlroom.client import hub_command
 from controlroom.errors import Refused
-from controlroom.host import paths
+from controlroom.host import paths, tmux
 from controlroom.model.records import Agent, Alert
 
 if TYPE_CHECKING:
@@ -115,12 +115,14 @@ class Session:
     def _begin(self, config: "Config", env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
         hub = self._hub
         env = {name: value for name, value in env.items() if name not in paths.AGENT_VARIABLES}
-        paths.write_private(self._env_file, json.dumps(env))
-        command = paths.private_dir(hub.folder / "bin") / "controlroom"
-        paths.write_private(
-            command, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m controlroom "$@"\n'
-        )
-        command.chmod(0o700)
+        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m controlroom "$@"\n'
+        try:
+            command = paths.private_dir(hub.folder / "bin") / "controlroom"
+            paths.write_private(command, script)
+            command.chmod(0o700)
+            paths.write_private(self._env_file, json.dumps(env))
+        except OSError as error:
+            raise Refused(f"Nothing was started, because {hub.folder} cannot be written: {error}") from None
         with hub.store.atomic():
             hub.remember("config", config.model_dump(exclude_defaults=True))
             self._enlist(config, without)
@@ -201,8 +203,8 @@ class Session:
         """Forgets what held only while the room was up."""
         self._hub.store.update(self._hub.room.info, up=False)
         self._hub.remember("always", None)
-        for file in (self._env_file, *self._hub.folder.glob("launch-*.json")):
-            file.unlink(missing_ok=True)
+        self._env_file.unlink(missing_ok=True)
+        tmux.cancel_launches(self._hub.folder)
         _use_env(self._own_env)
         self.dismiss_keeper()
 

@@ -1,5 +1,6 @@
 import os
 import random
+import shutil
 import signal
 import threading
 import time
@@ -109,3 +110,28 @@ def test_eight_writers_at_once_arrive_once_and_in_order(sandbox):
     assert {name: [m["text"] for m in received if m["from"] == name] for name in names} == dict.fromkeys(
         names, texts
     )
+
+
+def test_an_agent_whose_start_the_hub_did_not_live_to_see_runs_once(sandbox):
+    slow, waiting = sandbox.root / "slow", sandbox.root / "waiting"
+    script = f"""#!/bin/sh
+case "$*" in *launcher.py*)
+    mv {slow} {waiting} 2>/dev/null && while [ -e {waiting} ]; do sleep 0.02; done
+esac
+exec {shutil.which("tmux")} "$@"
+"""
+    sandbox.write(sandbox.root / "bin/tmux", script).chmod(0o755)
+    sandbox.env["PATH"] = f"{sandbox.root / 'bin'}:{sandbox.env['PATH']}"
+    sandbox.up(team(api=""))
+    slow.touch()
+    Puppet(sandbox, "coordinator").send("api", "Wake up")
+    sandbox.wait_for(waiting.exists)
+    kill_hub(sandbox)
+    pid = sandbox.wait_for(lambda: sandbox.agent("api")["pid"])
+    waiting.unlink()
+
+    def panes():
+        return sandbox.tmux("list-panes", "-a", "-F", "#{window_name} #{pane_dead} #{pane_pid}").splitlines()
+
+    sandbox.wait_for(lambda: any(pane.startswith("api 1") for pane in panes()), "the late one to give up")
+    assert [pane for pane in panes() if pane.startswith("api 0")] == [f"api 0 {pid}"]

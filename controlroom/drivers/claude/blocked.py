@@ -20,6 +20,7 @@ class Prompt:
     mail: list[str]
     pasted: bool  # by us
     turn: str | None = None  # that it was taken to start
+    queued: bool = False  # in the CLI, behind a turn or a compaction
     riding: list[str] = field(default_factory=list)  # held mail that our hook added
 
 

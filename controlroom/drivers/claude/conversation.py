@@ -29,7 +29,7 @@ class Conversation:
         self._feed = feed
         self.speech = Speech(feed, saved.get("speech", []))
         self.turns = Turns(feed, self.speech, saved.get("turns", []))
-        self.receipts = Receipts(feed, saved.get("unwritten", []), saved.get("told", []))
+        self.receipts = Receipts(feed, saved)
         self._reading = self.turns.find(saved.get("reading"))  # the turn that the transcript is in
         self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
         self.scheduled: int = saved.get("scheduled", 0)  # prompts that it has set itself for later
@@ -40,11 +40,9 @@ class Conversation:
         self.left_in_box = False  # the last blocked prompt was our paste
 
     def saved(self) -> dict[str, Any]:
-        return {
+        return self.receipts.saved() | {
             "speech": self.speech.saved(),
             "turns": self.turns.saved(),
-            "unwritten": self.receipts.unwritten,
-            "told": list(self.receipts.told),
             "reading": self._reading.id if self._reading else None,
             "counted": self._counted,
             "scheduled": self.scheduled,
@@ -102,10 +100,11 @@ class Conversation:
         if origin != "human":
             self.receipts.framed(event.prompt, "read")
         elif running:  # only queued, or else the transcript was quicker than the hook
-            self._typed_ahead = running.ended_at is None
+            self._typed_ahead, self.prompt.queued = running.ended_at is None, True
             self.receipts.typed(event.prompt, "delivered")
         else:
             pasted = self.receipts.heard(event.prompt)
+            self.receipts.left_queue()
         if not running:
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._for_user(origin), at=now, evidence="hook"
@@ -116,9 +115,8 @@ class Conversation:
         """Our hook adds this held mail to the last prompt, which may wait long in the CLI's queue."""
         assert self.prompt
         self.prompt.riding = ids
-        if self._typed_ahead:
-            self._feed.receipt(ids, "delivered")
-            self.receipts.told += ids
+        if self.prompt.queued:
+            self.receipts.ride(ids, self.prompt.key)
 
     def read(self, row: Row, *, past: bool, show: bool = True) -> None:
         """Takes in a row. A `past` one wakes nobody, and is not even shown unless `show`."""
@@ -143,6 +141,7 @@ class Conversation:
             self.receipts.typed(row.text, "delivered")
         elif row.operation == "popAll":
             self.receipts.typed(row.text, "failed", "it was taken back for editing in the agent's pane")
+            self.receipts.left_queue(row.text)
         elif row.blocked:
             prompt = self._blocked.notice(row.text)
             self.left_in_box = prompt.pasted
@@ -171,6 +170,7 @@ class Conversation:
     def _read_prompt(self, row: Row, origin: Origin | None, turn: Turn, past: bool, show: bool) -> None:
         text = as_typed(row.text)
         self._blocked.passed(text)
+        self.receipts.left_queue(text)
         if (origin.kind if origin else _origin_of(text)) != "human" or is_fetch_line(text):
             if not past:
                 self.receipts.framed(text, "read")

@@ -11,7 +11,7 @@ from controlroom.drivers.base import NotNow, pane_of, process_of
 from controlroom.drivers.claude import inbox, pane
 from controlroom.drivers.claude.keybindings import submit_key
 from controlroom.drivers.claude.prompts import Prompts
-from controlroom.drivers.claude.receipts import fetch_line
+from controlroom.drivers.claude.receipts import TOLD, fetch_line
 from controlroom.drivers.claude.registry import Session
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
@@ -20,6 +20,7 @@ from controlroom.host import tmux
 from controlroom.model.mail import Parcel
 from controlroom.model.records import USER, Message
 
+CONTEXT_LIMIT = 9500  # characters that a hook can add to a prompt before the CLI cuts them to a preview
 SHUN_SECONDS = 60
 TELLINGS = 2  # of one message, to an agent that does not fetch it
 Result = TypeVar("Result")
@@ -33,6 +34,7 @@ class Delivery:
         self._typing = asyncio.Lock()
         self._shun_socket_until = 0.0
         self._by_socket: list[str] = []
+        self._to_fetch: set[str] = set()  # mail for which it is given only a fetch line
         self._ignored: set[str] = set()  # mail of which it is told again only along with something new
 
     async def look(self) -> pane.Screen:
@@ -51,7 +53,21 @@ class Delivery:
         elif self._nothing_new():
             raise NotNow("it was told to fetch its mail and did not; it is told again after its next turn")
         elif not await self._send(parcel, session):
-            await self.submit(fetch_line(parcel.ids, self.how_to_fetch), session)
+            await self.submit(self._announce(parcel), session)
+
+    def as_context(self, held: Parcel) -> str:
+        """What a hook adds to a prompt for held mail to ride along."""
+        self._to_fetch -= set(held.ids)
+        return held.text if len(held.text) < CONTEXT_LIMIT else self._announce(held)
+
+    def _announce(self, parcel: Parcel) -> str:
+        """The line that goes in place of this mail, which it is now left to fetch."""
+        self._to_fetch = (self._to_fetch & self._feed.port.room.messages.keys()) | set(parcel.ids)
+        return fetch_line(parcel.ids, self.how_to_fetch)
+
+    def carries(self, id: str) -> bool:
+        message = self._feed.port.room.messages[id]
+        return message.attempted_at is not None and id not in self._to_fetch and message.why != TOLD
 
     def unfetched(self, mail: list[Message]) -> None:
         """Takes note of what a turn left unfetched. One that failed or was cut short is not started again."""
@@ -101,6 +117,7 @@ class Delivery:
         self._shun_socket_until = time.monotonic() + seconds
 
     async def _send(self, parcel: Parcel, session: Session | None) -> bool:
+        self._to_fetch -= set(parcel.ids)
         if set(parcel.ids) & set(self._by_socket):  # refused without a word, and a repeat would be dropped
             self.shun_socket(SHUN_SECONDS)
         if not (session and session.messaging_socket_path) or time.monotonic() < self._shun_socket_until:

@@ -65,7 +65,9 @@ class ClaudeDriver(ClaudeObserver):
 
     async def attach(self) -> None:
         self._find_cli()
-        if self._wanted is None:  # an earlier hub saw it list our tools, if it got that far
+        if self._wanted is None:
+            self.prompts.stirred_at = time.time()  # a hook that waited on an earlier hub may be on its way
+            # That hub saw it list our tools, if it got that far.
             self._seen.tools = (
                 bool(self.pid and (self.home / "sessions" / f"{self.pid}.json").exists()) or None
             )
@@ -125,14 +127,14 @@ class ClaudeDriver(ClaudeObserver):
             raise NotNow("a dialog is open in its pane" if self.feed.prompts() else "it is starting")
         await super().deliver(parcel)
 
-    async def stop(self) -> None:
-        await super().stop()
-        self.read_transcript()
-        self.save()
-
     def close(self) -> None:
         if self._starting:
             self._starting.cancel()
+        # What it read in its last moments, or while no hub ran, must not be taken for unread mail.
+        if self.transcript is None and "path" in self._saved:
+            self.transcript = transcript.Transcript(Path(self._saved["path"]), self._saved["offset"])
+        self.read_transcript()
+        self.save()
         super().close()
 
     async def _see_it_start(self) -> None:

@@ -60,6 +60,7 @@ class Event(Format):
     background_tasks: list[dict[str, Any]] | None = None
     session_crons: list[Any] = Field(default_factory=list)
     error: str | None = None
+    asked_at: float = 0.0  # when our hook script began to wait on a prompt
     retried: bool = False  # our hook script put this to a hub that went away
 
 

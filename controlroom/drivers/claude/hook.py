@@ -70,6 +70,8 @@ def main(path: str, mode: str = "", *rest: str) -> int:
     if mode == "only" and not posix.access(f"{rest[0]}/{cli_pid().decode()}", posix.F_OK):
         return 0
     event, tool = field(payload, b"hook_event_name"), field(payload, b"tool_name")
+    if event == PROMPT:
+        payload = b'{"asked_at":%f,' % time.time() + payload[1:]
     if event == b"PreToolUse" and tool in GUARDED:
         reply = call(path, payload, GUARD_SECONDS, True)
         if not reply and mode == "own" and tool == b"SendMessage":

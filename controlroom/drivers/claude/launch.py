@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,8 @@ from controlroom.drivers.claude.tools import OURS, QUESTION
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context, read_instructions
 from controlroom.errors import Refused
-from controlroom.host.paths import claude_home, write_private
+from controlroom.host.paths import claude_home, main_checkout, write_private
 
-RELAY = Path(__file__).parent.with_name("relay.py")
 TEAMS_ON = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
 DISALLOWED = {
     "main": (
@@ -43,8 +41,8 @@ def command_line(feed: Feed, launch: Launch, wanted: Context, resume: str | None
         "plugin/hooks/hooks.json",
         {"hooks": events.hooks(events.command(feed.port.socket, "own"), wanted_events)},
     )
-    relay = ["-I", "-S", str(RELAY), str(feed.port.folder / "mcp-url")]
-    servers = {"controlroom": {"command": sys.executable, "args": relay, "alwaysLoad": True}}
+    program, *relay = launch.tool_server
+    servers = {"controlroom": {"command": program, "args": relay, "alwaysLoad": True}}
     settings = _settings(feed, launch, wanted, _take(args, "--settings"))
     brief = _brief(feed, launch, wanted, args)
     argv = ["claude", *args, "--name", launch.title, "--plugin-dir", str(launch.folder / "plugin")]
@@ -112,14 +110,15 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
 
 def users_setting(launch: Launch, name: str) -> Any:
     """A value from the settings file that the CLI would take it from, or None."""
-    project = Path(launch.cwd, ".claude")
-    files = {
-        "local": project / "settings.local.json",
-        "project": project / "settings.json",
-        "user": claude_home(launch.env) / "settings.json",
-    }
+    folder = Path(launch.cwd)
+    files = [
+        ("local", (main_checkout(folder) or folder) / ".claude/settings.local.json"),
+        ("local", folder / ".claude/settings.local.json"),
+        ("project", folder / ".claude/settings.json"),
+        ("user", claude_home(launch.env) / "settings.json"),
+    ]
     sources = _take(list(launch.args), "--setting-sources")
-    for path in (path for source, path in files.items() if sources is None or source in sources):
+    for path in (path for source, path in files if sources is None or source in sources):
         try:
             return json.loads(read_instructions(path))[name]
         except (ValueError, TypeError, KeyError):

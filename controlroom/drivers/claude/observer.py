@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from controlroom.drivers.base import Answer, Driver, Hook, HookReply, NotNow
-from controlroom.drivers.claude import TESTED_VERSION, events, guards, registry, transcript
+from controlroom.drivers.claude import TESTED_VERSION, events, guards, outage, registry, transcript
 from controlroom.drivers.claude.conversation import Conversation
 from controlroom.drivers.claude.delivery import Delivery
 from controlroom.drivers.claude.dialogs import Dialogs
@@ -18,7 +18,6 @@ from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.formats import NotUnderstood
 from controlroom.drivers.claude.interrupt import interrupt, take_back_prompt
 from controlroom.drivers.claude.prompts import Prompts
-from controlroom.drivers.claude.receipts import fetch_line, shows
 from controlroom.drivers.claude.retries import Retries
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.status import Reading, status_of
@@ -27,9 +26,8 @@ from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.host.paths import claude_home
 from controlroom.model.mail import Parcel
-from controlroom.model.records import Ability, Alert, Decision, Message
+from controlroom.model.records import Ability, Alert, Decision
 
-CONTEXT_LIMIT = 9500  # characters that a hook can add to a prompt before the CLI cuts them to a preview
 HEARD_EVERY = 1.0  # seconds between updates of `heard_at` and `wrote_at`, each of which reaches every screen
 
 
@@ -201,9 +199,15 @@ class ClaudeObserver(Driver):
             self.report()
             return reply
         self.refresh()
+        id = None
+        if event.retried:
+            if given := self.prompts.answered(event):
+                return given
+            if (id := await outage.unsettled_call(self, event)) is None:
+                return HookReply()  # answered in the pane while no hub ran
         asyncio.get_running_loop().call_soon(self.report)
         try:
-            return await self.prompts.ask(event)
+            return await self.prompts.ask(event, id)
         finally:
             self.report()
 
@@ -225,30 +229,18 @@ class ClaudeObserver(Driver):
             self.conversation.hear(event)
             if name == "UserPromptSubmit" and self.conversation.prompt and (held := self.feed.take_held()):
                 self.conversation.carry(held.ids)
-                text = (
-                    held.text if len(held.text) < CONTEXT_LIMIT else fetch_line(held.ids, self.how_to_fetch)
-                )
-                return events.reply(name, additionalContext=text)
+                return events.reply(name, additionalContext=self.delivery.as_context(held))
         return self.guards.hear(event, self.pid)
 
     async def deliver(self, parcel: Parcel) -> None:
         self._read_registry()
         await self.delivery.deliver(parcel, self.session)
 
+    def carries(self, id: str) -> bool:
+        return self.delivery.carries(id)
+
     async def recorded(self, parcel: Parcel) -> bool:
-        message = self.feed.port.get("message", parcel.ids[0])
-        if self.transcript is None or not isinstance(message, Message):
-            return False
-        # The same words may have been sent before, and what an earlier process had queued is gone.
-        since = (message.attempted_at or message.time) if parcel.from_user else message.time
-        recent, launched = Transcript(self.transcript.path), self.feed.agent.launched_at
-
-        def search() -> bool:
-            recent.skip_to_recent()
-            rows = (row for row in recent.read() if row.at >= (launched if row.operation else 0))
-            return any(row.at >= since - 0.002 and shows(row, parcel) for row in rows)
-
-        return await asyncio.to_thread(search)
+        return await outage.recorded(self, parcel)
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
         self.prompts.answer(decision, answer)

@@ -23,6 +23,7 @@ _BY_ITSELF = {"classifier": "auto mode", "mode": "its permission mode"}
 @dataclass(slots=True)
 class _Waiting:
     call: Call
+    key: str  # under which its answer is journalled
     reply: "asyncio.Future[HookReply]"
 
 
@@ -46,7 +47,7 @@ class Prompts:
 
     def holds(self, decision: Decision) -> bool:
         """Whether a hook of ours is waiting for the answer to this."""
-        return (decision.ref or "").removeprefix(CALL) in self._waiting
+        return self.waits_on((decision.ref or "").removeprefix(CALL))
 
     def orphan(self) -> None:
         """Marks the prompts whose hooks waited on an earlier hub as answerable only in the pane."""
@@ -81,15 +82,20 @@ class Prompts:
             if call and verdict and allowed and verdict.reason_type in _BY_ITSELF:
                 self._log(block.tool_use_id, call, _BY_ITSELF[verdict.reason_type], row.at)
 
-    async def ask(self, event: Event) -> HookReply:
-        """Holds a PermissionRequest hook until the user answers, here or in the pane."""
+    def answered(self, event: Event) -> HookReply | None:
+        """The answer to this very hook, if a hub took one from the user and died before passing it on."""
+        found = self._feed.port.logged(self._key(event))
+        return HookReply(text=found[0]) if found else None
+
+    def waits_on(self, id: str) -> bool:
+        return id in self._waiting
+
+    async def ask(self, event: Event, id: str | None = None) -> HookReply:
+        """Holds a PermissionRequest hook until the user answers, here or in the pane. `id` is its call's."""
         call = Call(event.tool_name, event.tool_input, event.agent_id)
-        id = self._id_of(call)
-        if id is None and event.retried:
-            return HookReply()  # answered in the pane while no hub ran
-        id = id or os.urandom(8).hex()
+        id = id or self._id_of(call) or os.urandom(8).hex()
         self._calls[id] = call
-        waiting = self._waiting[id] = _Waiting(call, asyncio.get_running_loop().create_future())
+        waiting = self._waiting[id] = _Waiting(call, self._key(event), asyncio.Future())
         in_lead = self._feed.agent.role == "teammate" and self._feed.agent.pid is None
         via = (event.agent_type or "subagent") if event.agent_id and not in_lead else None
         decision = self._feed.ask(replace(call.decision(), ref=CALL + id, via=via))
@@ -109,7 +115,9 @@ class Prompts:
         waiting, self.stirred_at = self._waiting.pop(id), time.time()
         self._calls.pop(id, None)
         self._started[id] = waiting.call
-        waiting.reply.set_result(events.reply("PermissionRequest", decision=_verdict(waiting.call, answer)))
+        reply = events.reply("PermissionRequest", decision=_verdict(waiting.call, answer))
+        self._feed.port.once(waiting.key, reply.text)
+        waiting.reply.set_result(reply)
 
     def release(self) -> None:
         """Lets go of subagents' hooks, each of which keeps its dialog from opening."""
@@ -139,6 +147,10 @@ class Prompts:
             if not waiting.reply.done():
                 waiting.reply.set_result(HookReply())
         self._waiting.clear()
+
+    def _key(self, event: Event) -> str:
+        """Like those of clients' calls, it is soon forgotten. No caller's name is empty."""
+        return f"call::{self._feed.agent.key}:{event.asked_at}"
 
     def _id_of(self, call: Call) -> str | None:
         """The payload has no id, so find the call that PreToolUse, the transcript or an earlier hub saw."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from typing import Any
 
 from controlroom.drivers.claude.pane import essence, inert
 from controlroom.drivers.claude.rows import Row, as_typed
@@ -9,6 +10,7 @@ from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel, ids_in
 from controlroom.model.records import Message, MessageState
 
+TOLD = "it has been told to fetch its mail"
 _FETCH = re.compile(r"^\[controlroom\] Mail is waiting \(([m\d ]+)\)", re.MULTILINE)
 
 
@@ -49,17 +51,34 @@ def shows(row: Row, parcel: Parcel) -> bool:
 
 
 class Receipts:
-    def __init__(self, feed: Feed, unwritten: list[str], told: list[str]) -> None:
+    def __init__(self, feed: Feed, saved: dict[str, Any]) -> None:
         self._feed = feed
-        self.unwritten = unwritten  # digests of our pastes that a hook reported read, the transcript not yet
-        self.told = list(told)  # mail that it should have read by the time that it is idle
+        # Digests of our pastes that a hook reported read, the transcript not yet.
+        self.unwritten: list[str] = list(saved.get("unwritten", []))
+        self.told: list[str] = list(saved.get("told", []))  # mail that it should have read once it is idle
+        # Held mail that our hook added to a prompt in the CLI's queue, with that prompt's digest.
+        self._riding: dict[str, str] = dict(saved.get("riding", {}))
+
+    def saved(self) -> dict[str, Any]:
+        return {"unwritten": list(self.unwritten), "told": list(self.told), "riding": dict(self._riding)}
+
+    def ride(self, ids: list[str], key: str) -> None:
+        """It is idle for a moment before it takes a queued prompt, so this mail is not due until then."""
+        self._feed.receipt(ids, "delivered")
+        self._riding |= dict.fromkeys(ids, key)
+
+    def left_queue(self, prompt: str | None = None) -> None:
+        """That prompt, or else every one, is no longer in the CLI's queue."""
+        for id in [id for id, key in self._riding.items() if prompt is None or key == digest(prompt)]:
+            self.told.append(id)
+            del self._riding[id]
 
     def framed(self, text: str, state: MessageState) -> None:
         """Gives receipts for the framed mail, or the fetch line, in a text."""
         if ids := ids_in(text):
             self._feed.receipt(ids, state)
         elif found := _FETCH.search(text):
-            self._feed.receipt(found[1].split(), "delivered", "it has been told to fetch its mail")
+            self._feed.receipt(found[1].split(), "delivered", TOLD)
 
     def typed(self, prompt: str, state: MessageState, why: str = "") -> bool:
         """Gives a receipt if what was typed is a message that we pasted, and says whether it is."""

@@ -38,8 +38,9 @@ def pane_command(
 ) -> list[str]:
     socket, cwd = socket_for(launch.folder), Path(launch.cwd)
     mcp = {
-        "url": launch.mcp_url,
-        "bearer_token_env_var": paths.TOKEN_VARIABLE,
+        "command": launch.tool_server[0],
+        "args": launch.tool_server[1:],
+        "env_vars": [paths.TOKEN_VARIABLE],
         "default_tools_approval_mode": "approve",
     }
     ours = _override(f"mcp_servers.{MCP_SERVER}", mcp)

@@ -140,11 +140,18 @@ def call(
         result = operation.function(hub, caller, **checked)
         if once and hub.store.touched and not isinstance(result, Awaitable):
             hub.store.once(key, result)
-    return _then_flush(hub, result) if isinstance(result, Awaitable) else result
+    if not isinstance(result, Awaitable):
+        return result
+    # A coroutine function works in many steps, and takes up what is left when it is called again.
+    return _then_flush(
+        hub, result, key if once and not inspect.iscoroutinefunction(operation.function) else None
+    )
 
 
-async def _then_flush(hub: "Hub", pending: Awaitable[Any]) -> Any:
+async def _then_flush(hub: "Hub", pending: Awaitable[Any], key: str | None) -> Any:
     result = await pending
+    if key:
+        hub.store.once(key, result)
     hub.store.flush()
     return result
 

@@ -154,7 +154,7 @@ def stop_agent(hub: "Hub", caller: Caller, *, name: str) -> dict[str, Any]:
     if agent.pinned:
         raise Refused(f"The user has pinned {name}, so it stays")
     if agent.live:
-        hub.spawn(hub.crew.stop(agent.key, "lead"))
+        hub.crew.stop_soon(agent.key, "lead")
     return {"name": agent.name, "status": "stopping" if agent.live else agent.status}
 
 

@@ -75,7 +75,10 @@ def send_message(
 def read_messages(hub: "Hub", caller: Caller, *, id: str | None = None) -> str:
     """Fetch your unread mail or, by id, the whole text of a long message."""
     if id is None:
-        return "\n\n".join(frame(m) for m in take_mail(hub, caller.key)) or "No unread mail."
+        texts = [frame(m) for m in take_mail(hub, caller.key)]
+        if any(m.to == caller.key and m.unread and m.sender != USER for m in hub.room.messages.values()):
+            texts.append("Mail is on its way to you, and comes by itself.")
+        return "\n\n".join(texts) or "No unread mail."
     message = hub.get("message", id)
     if not isinstance(message, Message) or caller.key not in (message.sender, message.to):
         raise Refused(f"You have no message {id!r}")
@@ -84,9 +87,9 @@ def read_messages(hub: "Hub", caller: Caller, *, id: str | None = None) -> str:
 
 
 def take_mail(hub: "Hub", agent: str) -> list[Message]:
-    """Marks as read, and returns, the mail that is not on its way by the user's own channel."""
-    fetches_all = "deliver" not in hub.room.agents[agent].can
+    """Marks as read, and returns, the mail that is not on its way by another channel."""
+    fetches_all, driver = "deliver" not in hub.room.agents[agent].can, hub.driver(agent)
     mail = [m for m in hub.room.messages.values() if m.to == agent and m.unread]
-    mail = [m for m in mail if fetches_all or m.sender != USER]
+    mail = [m for m in mail if fetches_all or not (m.sender == USER or (driver and driver.carries(m.id)))]
     hub.courier.receipt(agent, [m.id for m in mail], "read")
     return mail
