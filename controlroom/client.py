@@ -88,7 +88,9 @@ def connect(project: Path, *, spawned: bool = False) -> socket.socket:
 def _raise_failure(project: Path) -> None:
     """Passes on why the last hub that was started could not run."""
     with suppress(FileNotFoundError):
-        raise Refused((paths.state_dir(project) / "hub.error").read_text(encoding="utf-8"))
+        folder = paths.state_dir(project)
+        words = (folder / "hub.error").read_text(encoding="utf-8")
+        raise Refused(words or f"The hub cannot start, because {folder} cannot be written. Is the disk full?")
 
 
 class Client:

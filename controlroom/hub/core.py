@@ -155,6 +155,7 @@ class Hub:
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = self._loop.create_task(work)
+        self.store.if_undone(task.cancel)
         self._work.add(task)
         task.add_done_callback(self._finished)
         return task

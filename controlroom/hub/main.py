@@ -37,7 +37,10 @@ def run(project: Path) -> None:
         except Exception as error:
             logging.exception("The hub failed")
             words = str(error) if isinstance(error, Refused) else f"The hub failed. See {folder / 'hub.log'}"
-            paths.write_private(folder / "hub.error", words)
+            try:
+                paths.write_private(folder / "hub.error", words)
+            except OSError:
+                (folder / "hub.error").touch()  # which takes no room on a full disk
 
 
 async def _live(project: Path) -> None:
@@ -74,7 +77,7 @@ async def _tick(hub: Hub, server: Server) -> None:
     """Gives the rules their clock. Returns when the hub should leave."""
     ticks = unneeded = unwatched = 0
     while not server.replaced.is_set():
-        needed = server.clients or any(agent.live for agent in hub.room.agents.values())
+        needed = server.clients or hub.store.unsaved or any(agent.live for agent in hub.room.agents.values())
         unneeded = 0 if needed else unneeded + 1
         if unneeded > LINGER_TICKS:
             hub.session.end()

@@ -99,6 +99,15 @@ class Store:
         """Whether the atomic step under way has changed anything."""
         return bool(self._undo)
 
+    @property
+    def unsaved(self) -> bool:
+        return bool(self._unsaved or self._unsaved_notes or self._unsaved_log)
+
+    def if_undone(self, step: Callable[[], object]) -> None:
+        """Runs this should the atomic step under way, if there is one, come to nothing."""
+        if self._undo is not None:
+            self._undo.append(step)
+
     @contextmanager
     def atomic(self) -> Iterator[None]:
         """The changes made inside are journalled by the end of it, or none of them happened."""
@@ -118,7 +127,7 @@ class Store:
             self._undo = None
 
     def commit(self) -> None:
-        if not (self._unsaved or self._unsaved_notes or self._unsaved_log):
+        if not self.unsaved:
             return
         try:
             try:
