@@ -18,6 +18,7 @@ PLACES = {
     "moving": "In every panel and dialog",
     "room": "Anywhere",
 }
+_SENT_AS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,7 +127,10 @@ class Keymap:
     def __init__(self, rebound: Mapping[str, str] | None = None) -> None:
         self.actions = {action.name: action for action in ACTIONS}
         self.problems: list[str] = []
-        own = {name: tuple(keys.replace(", ", " ").split()) for name, keys in (rebound or {}).items()}
+        own = {
+            name: tuple(map(_as_sent, keys.replace(", ", " ").split()))
+            for name, keys in (rebound or {}).items()
+        }
         for name, keys in own.items():
             if name not in self.actions:
                 close = difflib.get_close_matches(name, self.actions, n=1)
@@ -135,6 +139,12 @@ class Keymap:
                 )
             elif odd := [key for key in keys if not _is_key(key)]:
                 self.problems.append(f"keys.{name}: {odd[0]!r} is no key; write it like x, f5 or ctrl+x")
+            elif taken := [key for key in keys if key in _SENT_AS]:
+                self.problems.append(f"keys.{name}: terminals send {taken[0]} as {_SENT_AS[taken[0]]}")
+            elif self.actions[name].place == "typing" and any(
+                len(key) == 1 or key == "space" for key in keys
+            ):
+                self.problems.append(f"keys.{name}: in the text box that key types; use one like ctrl+x")
             else:
                 self.actions[name] = replace(self.actions[name], keys=keys)
         for name in own.keys() & self.actions.keys():
@@ -164,8 +174,18 @@ class Keymap:
                     self.problems.append(f"keys.{winner.name} leaves {other.name} without a key")
 
 
+def _as_sent(key: str) -> str:
+    """A key as Textual names it: `shift+a` is `A`, and `Ctrl+X` is `ctrl+x`."""
+    if len(key) == 1:
+        return key
+    last = key.lower().removeprefix("shift+")
+    return last.upper() if len(last) == 1 and last.isalpha() else key.lower()
+
+
 def _is_key(key: str) -> bool:
     named = ("enter", "escape", "space", "tab", "backspace", "delete", "insert", "home", "end")
     moves = ("up", "down", "left", "right", "pageup", "pagedown")
     last = key.removeprefix("ctrl+").removeprefix("shift+")
-    return len(last) == 1 or last in named or last in moves or (last[:1] == "f" and last[1:].isdigit())
+    if len(last) == 1:
+        return last == key or last.isalpha()  # what a sign with ctrl or shift sends depends on the keyboard
+    return last in named or last in moves or (last[:1] == "f" and last[1:].isdigit())

@@ -192,6 +192,18 @@ async def test_keys_can_be_rebound_and_one_that_cannot_act_says_why(screen):
         assert re.search(r"y +Approve", s.text())
 
 
+def test_own_keys_are_named_as_they_arrive_and_one_that_never_would_is_refused():
+    keymap = Keymap({"doctor": "shift+s Ctrl+O F2 Shift+Up"})
+    assert (keymap.actions["doctor"].keys, keymap.problems) == (("S", "ctrl+o", "f2", "shift+up"), [])
+    for name, key, why in [
+        ("zoom", "shift+1", "no key"),
+        ("zoom", "ctrl+m", "enter"),
+        ("send", "s", "types"),
+    ]:
+        keymap = Keymap({name: key})
+        assert why in keymap.problems[0] and keymap.actions == Keymap().actions
+
+
 async def test_news_rings_once_and_a_flood_waits(screen):
     async with screen([*team(), choice(1, "Old")]) as s:
         emitted = []
