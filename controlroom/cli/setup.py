@@ -80,7 +80,7 @@ def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False)
         click.echo("Nothing was written.", err=err)
         return False
     backups = edits.apply(changes, paths.state_dir(project))
-    names = dict.fromkeys(_short(change.path, project) for change in changes)
+    names = dict.fromkeys(paths.short(change.path, project) for change in changes)
     click.echo(
         visible(f"Wrote {', '.join(names)}." + (f" Backups are in {backups}" if backups else "")), err=err
     )
@@ -106,7 +106,7 @@ def _report(found: "list[Finding]", project: Path) -> None:
 
     for finding in found:
         severity = click.style(f"{finding.severity:<8}", fg=_SEVERITY_COLOURS[finding.severity], bold=True)
-        file = visible(_short(finding.file, project)) if finding.file else ""
+        file = visible(paths.short(finding.file, project)) if finding.file else ""
         click.echo(f"{severity}{finding.code}  {click.style(file, bold=True)}")
         click.echo(f"{_indented(finding.message)}\n{_indented(f'Fix: {finding.fix}')}\n")
     counts = Counter(finding.severity for finding in found if finding.severity != "info")
@@ -121,7 +121,3 @@ def _indented(text: str) -> str:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
     lines = textwrap.wrap(visible(text), max(20, width - 9), break_long_words=False, break_on_hyphens=False)
     return "\n".join(" " * 8 + line for line in lines)
-
-
-def _short(path: Path, project: Path) -> str:
-    return str(path.relative_to(project) if path.is_relative_to(project) else path)
