@@ -61,7 +61,7 @@ def test_the_users_config_stays_in_force_and_main_has_no_hands(sandbox, codex, t
     team.start("main")
     main_has_no_hands()
     assert team.record("main")["session"] == first
-    team.type_in("main", "/new")
+    team.type_in(sandbox.pane("main"), "/new")
     sandbox.wait_for(lambda: team.record("main")["session"] != first)
     main_has_no_hands()
 

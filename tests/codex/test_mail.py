@@ -5,7 +5,7 @@ import threading
 import time
 
 from tests.drivers.team import toml
-from tests.harness import Stream
+from tests.harness import Stream, room, wait_for
 from tests.harness.responses_api import escalated
 
 WORKER = toml("agents.w", cli="codex")
@@ -75,3 +75,17 @@ def test_words_that_a_stalled_server_never_took_from_a_dead_hub_are_sent_again(s
     team.wait_read(id)
     sandbox.wait_status("w", "idle")
     assert codex.seen("w")[-1].everything.count("only once") == 1
+
+
+def test_a_tool_call_that_a_dying_hub_cuts_off_is_done_by_the_next(sandbox, codex, team):
+    frozen, report = threading.Event(), room("send_message", to="coordinator", text="by tool", kind="fyi")
+    sandbox.on_close.append(frozen.set)
+    codex.on("w", "report", lambda _: frozen.wait() and report, "Done")
+    team.up(WORKER)
+    team.wait_read(team.say("w", "report"))
+    pane = sandbox.pane("w")
+    with team.without_hub():
+        frozen.set()
+        wait_for(lambda: "send_message" in pane.text())
+    team.wait_said("w", "Done")
+    assert [message["text"] for message in team.log() if message["from"] == "w"] == ["by tool"]

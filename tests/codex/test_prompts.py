@@ -56,9 +56,9 @@ def test_a_patch_a_tool_and_questions(sandbox, codex, team):
     sandbox.wait_for(lambda: codex.seen("w", '"Tabs or spaces?": Spaces'))
     sandbox.wait_status("w", "idle")
 
-    team.type_in("w", "/plan")
+    team.type_in(sandbox.pane("w"), "/plan")
     sandbox.pane("w").wait_for("Plan mode")
-    team.type_in("w", "plan it")
+    team.type_in(sandbox.pane("w"), "plan it")
     decision = team.wait_decision()
     sandbox.wait_status("w", "waiting")
     sandbox.controlroom("decide", decision["id"], "Later")

@@ -35,7 +35,7 @@ def test_one_in_its_own_pane(sandbox, codex, team):
 
     team.up(toml("agents.w", cli="codex"))
     team.wait_reply(team.send("w", "one of ours"))
-    team.type_in(row["name"], "do it")
+    team.type_in(pane, "do it")
     assert sandbox.wait_for(lambda: watched(sandbox, "waiting")) == watched(sandbox)
     pane.wait_for("esc to cancel")
     pane.press_in_dialog("Escape")
@@ -50,7 +50,9 @@ def test_one_on_the_shared_server(sandbox, codex, team):
     team.up("")
     sandbox.open("codex", "app-server", "--listen", "unix://")
     sandbox.wait_for((codex.home / "app-server-control/app-server-control.sock").exists)
-    pane = sandbox.open("codex", "--remote", "unix://", "-C", sandbox.project, "do it")
+    pane = sandbox.open("codex", "--remote", "unix://", "-C", sandbox.project, "hello")
+    pane.wait_for("Worked for")  # a dialog that opens as the TUI starts can stay deaf to keys for good
+    team.type_in(pane, "do it")
     (row,) = sandbox.wait_for(lambda: watched(sandbox, "waiting"))
     assert (row["pid"], row["evidence"]) == (None, "Codex's shared daemon")
     pane.wait_for("$ touch done", "esc to cancel")

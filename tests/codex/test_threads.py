@@ -83,13 +83,13 @@ def test_the_brief_survives_compaction_a_new_conversation_and_a_change(sandbox, 
     pane.keys("C-u")
 
     sandbox.wait_status("w", "idle")
-    team.type_in("w", "/new")
+    team.type_in(sandbox.pane("w"), "/new")
     sandbox.wait_for(lambda: team.record("w")["session"] != record["session"])
     team.wait_reply(team.send("w", "new words"))
     request = codex.seen("w", "new words")[0]
     assert (request.system.count(ROLE), "first words" in request.everything) == (1, False)
 
-    team.type_in("w", "/quit")
+    team.type_in(sandbox.pane("w"), "/quit")
     sandbox.wait_status("w", "stopped")
     team.up(toml("agents.w", cli="codex", description="Keeps the ledger"))
     assert team.start("w")["context_tokens"] == CONTEXT_TOKENS

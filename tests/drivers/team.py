@@ -32,9 +32,8 @@ class Team:
     def say(self, to, text):
         return self.sandbox.call("say", to=to, text=text)["id"]
 
-    def type_in(self, name, text):
+    def type_in(self, pane, text):
         """Writes to an agent in its own pane, as the user would."""
-        pane = self.sandbox.pane(name)
         tmux.paste(tmux.Pane(self.sandbox.tmux_socket, pane.id), f"\x1b[200~{text}\x1b[201~")
         pane.wait_for(text)
         pane.keys("Enter")

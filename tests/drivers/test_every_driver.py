@@ -159,7 +159,7 @@ def test_the_user_in_its_pane_and_an_api_error(sandbox, worker):
     worker.start("w")
     pane = sandbox.pane("w")
     fyi = worker.send("w", "the build is green", "fyi")
-    worker.type_in("w", "please touch typed")
+    worker.type_in(pane, "please touch typed")
     worker.wait_decision()
     typed = sandbox.wait_for(lambda: [m["text"] for m in worker.log() if m["from"] == "user"])
     assert typed == ["please touch typed"]
