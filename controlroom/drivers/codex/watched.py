@@ -197,7 +197,7 @@ def _holders(locks: str, wanted: set[str]) -> tuple[list[Held], set[str]]:
                 if "app-server" in (argv := each.cmdline()):
                     found += [Held(id, process, shared=True) for id in ids]
                     continue
-                pane = tmux.Pane(tmux.socket_for(env), env["TMUX_PANE"]) if "TMUX_PANE" in env else None
+                pane = tmux.pane_in(env)
                 moved = any(arg.startswith(("-C", "--cd", "--worktree")) for arg in argv)
                 found += [Held(id, process, None if moved else each.cwd(), pane) for id in ids]
     return found, in_rooms

@@ -10,15 +10,6 @@ from controlroom.host.paths import claude_home
 from controlroom.host.processes import Process
 
 
-def claimed_pane(env: dict[str, str]) -> tmux.Pane | None:
-    """The pane that an environment names. A terminal that was opened from a pane inherits that too."""
-    return (
-        tmux.Pane(tmux.socket_for(env), env["TMUX_PANE"])
-        if env.get("TMUX") and env.get("TMUX_PANE")
-        else None
-    )
-
-
 def terminal_of(pid: int) -> str | None:
     try:
         # psutil keeps the first list of terminals that it saw, so it would not know a later one.
@@ -40,7 +31,7 @@ def teammate_processes(home: Path) -> dict[str, tuple[Process, tmux.Pane | None]
             # Of a wrapper and the CLI that it started, the CLI is the later.
             later = process and (id not in found or found[id][0].started <= process.started)
             if process and later and "--team-name" in argv and claude_home(env).resolve() == home.resolve():
-                found[id] = process, claimed_pane(env)
+                found[id] = process, tmux.pane_in(env)
     return found
 
 

@@ -18,7 +18,7 @@ from controlroom.drivers.teams.neighbours import EVIDENCE, Neighbours
 from controlroom.drivers.teams.running import Running, free_name
 from controlroom.drivers.teams.team import Team
 from controlroom.drivers.teams.watched import WatchedDriver, keep_place
-from controlroom.host import paths, processes
+from controlroom.host import paths, processes, tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert
 
@@ -78,7 +78,7 @@ class Sessions:
             return
         if paths.TOKEN_VARIABLE in env and env.get(paths.PROJECT_VARIABLE) == str(port.project):
             return  # ours, or something that one of ours runs
-        found.claimed, found.terminal = panes.claimed_pane(env), panes.terminal_of(pid)
+        found.claimed, found.terminal = tmux.pane_in(env), panes.terminal_of(pid)
         a_tool = "CLAUDE_PID" in env and session is not None and session.entrypoint == "sdk-cli"
         if session and session.entrypoint not in ("", "cli"):
             found.claimed = None  # it has no prompt box, whatever terminal it was started from
