@@ -158,8 +158,8 @@ def test_signals_cost_neither_the_draft_nor_the_terminal(sandbox):
     screen.keys("b")
     screen.wait_for("> ab")
     os.kill(screen.pid, signal.SIGTERM)
-    screen.wait_for("Pane is dead")
-    assert sandbox.tmux("display-message", "-p", "-t", screen.id, "#{alternate_on}") == "0\n"
+    state = ("display-message", "-p", "-t", screen.id, "#{pane_dead} #{alternate_on}")
+    sandbox.wait_for(lambda: sandbox.tmux(*state) == "1 0\n")  # tmux does not always print that it is dead
     sandbox.open("controlroom").wait_for("> ab")
 
 
