@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from controlroom import __version__
 from controlroom.drivers.teams import files
@@ -110,7 +110,7 @@ class Tasks:
 
     def _earlier_stamps(self, kept: set[str]) -> dict[str, Stamp | None]:
         """The files that an earlier hub made our tasks from, which need no reading until they change."""
-        reader, stamps = self._port.recall(memory_of(self._team.name)) or (None, None)
+        reader, stamps = self._port.recall(memory_of(self._team.name)) or (None, dict[str, Any]())
         if reader != self._reader:
             return {}
         return {name: at and tuple(at) for name, at in stamps.items() if name.removesuffix(".json") in kept}
