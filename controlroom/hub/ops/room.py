@@ -15,7 +15,7 @@ from controlroom.model.views import in_scope
 if TYPE_CHECKING:
     from controlroom.hub.core import Hub
 
-LOG_PAGE = 2_000
+LOG_PAGE = 500
 
 
 @op("user")
