@@ -4,11 +4,13 @@ import json
 import sqlite3
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import UTC, datetime
 
+import psutil
 import pytest
 
+from tests.claude.test_own_setup import wrap
 from tests.drivers.team import Team, toml
 from tests.harness import Stream, room, tool
 
@@ -17,8 +19,10 @@ PATIENCE = 3.5  # seconds, by which a new hub has looked for what the last one s
 
 @pytest.fixture
 def team(sandbox, model, hub_dies):
-    """A room with one agent, `w`. Hooks of the user's hold it up while the file `held` exists."""
-    waits = [{"hooks": [{"type": "command", "command": "while [ -e held ]; do sleep 0.05; done"}]}]
+    """A room with one agent, `w`. The user's wrapper and hooks hold it up while the file `held` exists."""
+    wait = "while [ -e held ]; do sleep 0.05; done"
+    wrap(sandbox, f"{wait}; exec")
+    waits = [{"hooks": [{"type": "command", "command": wait}]}]
     sandbox.write(".claude/settings.json", {"hooks": {"UserPromptSubmit": waits, "PreToolUse": waits}})
     team = Team(sandbox)
     team.up(toml("agents.w", cli="claude"))
@@ -35,6 +39,11 @@ def read_to(sandbox):
     with closing(sqlite3.connect(sandbox.state / "journal.db")) as journal:
         (saved,) = journal.execute("SELECT value FROM notes WHERE key = 'claude:w'").fetchone()
     return json.loads(saved)["offset"]
+
+
+def is_relay(process):
+    with suppress(psutil.Error):
+        return any(word.endswith("relay.py") for word in process.cmdline())
 
 
 def answerable(team):
@@ -76,10 +85,10 @@ def test_mail_in_the_clis_queue_is_not_also_fetched_or_sent_again(team, sandbox,
 
     # It reads a message and dies, and no hub sees either.
     model.on("w", "go on", Stream("Going\n", last))
-    model.on("w", "last words", "Famous")
+    model.on("w", "farewell", "Famous")
     team.say("w", "go on")
     team.wait_said("w", "Going")
-    unseen, agent = team.say("w", "last words"), team.processes("w")
+    unseen, agent = team.say("w", "farewell"), team.processes("w")
     sandbox.wait_for(lambda: team.state(unseen) == "delivered")
     with team.without_hub():
         last.set()
@@ -87,6 +96,22 @@ def test_mail_in_the_clis_queue_is_not_also_fetched_or_sent_again(team, sandbox,
         agent[0].kill()
     sandbox.wait_status("w", "dead")
     assert team.state(unseen) == "read"
+
+    # The hub dies while it starts again, and the next one still waits for it to have our tools.
+    team.say("w", "first thing")
+    held = sandbox.write("held", "")
+    sandbox.call("resume", agent="w")
+    registry = sandbox.home / f".claude/sessions/{sandbox.agent('w')['pid']}.json"
+    with team.without_hub():
+        held.unlink()
+        sandbox.wait_for(lambda: registry.exists() and '"status"' in registry.read_text())
+        (relay,) = sandbox.wait_for(lambda: [p for p in sandbox.processes() if is_relay(p)])
+        relay.suspend()
+    assert sandbox.agent("w")["status"] == "starting"
+    relay.resume()
+    (request,) = sandbox.wait_for(lambda: model.seen("w", "first thing"))
+    assert "mcp__controlroom__send_message" in request.tools
+    assert times_heard(team, "farewell", "first thing") == [1, 1]
 
 
 def test_calls_prompts_and_stops_outlive_the_hub_at_the_worst_moment(team, sandbox, model, hub_dies):

@@ -38,6 +38,7 @@ class ClaudeDriver(ClaudeObserver):
         self._seen = Context()
         self._loaded: list[str] = []
         self._cost_key = f"claude-cost:{feed.agent.key}"  # the CLI's own last figure
+        self._tools_key = f"claude-tools:{feed.agent.key}"  # whether this process has them, once known
         # A wrapper script can give the CLI another folder than our environment names.
         self._home_key = f"claude-home:{feed.agent.key}:{self.home}"
         self.home = self.guards.home = Path(feed.port.recall(self._home_key) or self.home)
@@ -59,6 +60,7 @@ class ClaudeDriver(ClaudeObserver):
         )
         if resume is None:
             self.feed.update(context_tokens=None)
+        self.feed.port.remember(self._tools_key, None)
         await self.open_pane(launch, argv, TEAMS_ON if launch.teams else None)
         self.pid = self.feed.agent.pid
         await self.attach()
@@ -67,17 +69,18 @@ class ClaudeDriver(ClaudeObserver):
         self._find_cli()
         if self._wanted is None:
             self.prompts.stirred_at = time.time()  # a hook that waited on an earlier hub may be on its way
-            # That hub saw it list our tools, if it got that far.
-            self._seen.tools = (
-                bool(self.pid and (self.home / "sessions" / f"{self.pid}.json").exists()) or None
-            )
+            self._seen.tools = self.feed.port.recall(self._tools_key)
         await super().attach()
         self._starting = self.feed.port.spawn(self._see_it_start())
 
     def tools_listed(self) -> None:
-        self._seen.tools = True
+        self._know_tools(True)
         self._check_context()
         self.refresh()
+
+    def _know_tools(self, listed: bool) -> None:
+        self._seen.tools = listed
+        self.feed.port.remember(self._tools_key, listed)
 
     def report(self) -> None:
         # A message sent before it has our tools would be answered without them.
@@ -153,7 +156,8 @@ class ClaudeDriver(ClaudeObserver):
             self.dialogs.show(None if self._started else screen.dialog or stuck or None)
             ready_at = (ready_at or time.monotonic()) if screen.showing in ("empty", "draft") else None
             if ready_at and time.monotonic() - ready_at > TOOLS_SECONDS:
-                self._seen.tools, self._started = bool(self._seen.tools), True
+                self._know_tools(bool(self._seen.tools))
+                self._started = True
             self.report()
         await asyncio.sleep(0 if self._has_loaded_all() else REPORT_SECONDS)
         self._seen.hooks = bool(self._seen.hooks)
