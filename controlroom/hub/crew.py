@@ -257,6 +257,9 @@ class Crew:
             if pane and agent.pid:
                 code, output = await asyncio.to_thread(tmux.last_output, pane, agent.pid)
             if agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error):
+                if pane and agent.pid:  # once it is marked, its pane is no longer known
+                    with suppress(Refused):
+                        await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
                 self._mark_stopped(key, agent.stopped_by or "user")
             else:
                 why = driver.last_error or (f"exited with status {code}" if code else "its process is gone")

@@ -81,6 +81,14 @@ def test_an_agent_that_dies_at_launch_says_why(sandbox):
     assert [a["agent"] for a in sandbox.status()["alerts"] if a["code"] == "agent_died"] == ["api"]
 
 
+def test_an_agent_that_the_user_ends_in_its_pane_is_stopped_and_leaves_no_pane(sandbox):
+    sandbox.up(team() + '[agents.api]\ncli = "command"\ncommand = ["head", "-1"]')
+    sandbox.call("resume", agent="api")
+    sandbox.pane("api").keys("Enter")
+    assert sandbox.wait_status("api", "stopped")["why"] == "by you"
+    assert "api" not in sandbox.tmux("list-panes", "-a", "-F", "#{window_name}")
+
+
 def test_agents_start_and_stop_only_those_below_them(sandbox, puppet):
     coordinator, api = puppet("coordinator"), puppet("api")
     assert api.call("start_agent", template="worker")["name"] == "worker-1"
