@@ -32,9 +32,10 @@ def test_an_agents_environment_is_refused_the_users_commands(sandbox, puppet):
 
 
 def test_ancestry_tells_an_agent_with_a_clean_environment(sandbox):
-    script = "sleep .3; env -u CONTROLROOM_TOKEN controlroom say hello; echo status $?; sleep 3600"
+    script = "read _; env -u CONTROLROOM_TOKEN controlroom say hello; echo status $?; sleep 3600"
     sandbox.up(team() + f'[agents.api]\ncli = "command"\ncommand = ["sh", "-c", "{script}"]')
     sandbox.call("resume", agent="api")
+    sandbox.pane("api").keys("Enter")
     sandbox.pane("api").wait_for("it belongs to the agent api", "status 1")
     assert sandbox.call("log")["messages"] == []
 

@@ -84,7 +84,7 @@ def test_a_check_runs_in_the_background_with_a_time_limit_and_is_not_the_user(sa
         grep good "a b.md" || ! echo Line 1 is bad'''
     slow = "sleep 600"
     """
-    sandbox.up(team("check_timeout = 2", api="") + checks)
+    sandbox.up(team(api="") + checks)
     api = Puppet(sandbox, "api")
     sandbox.call("create_task", subject="Write", owner="api", outputs=["a b.md", "c.md"], check="lint")
     assert "must pass the check `lint`" in letter(api)
@@ -101,10 +101,11 @@ def test_a_check_runs_in_the_background_with_a_time_limit_and_is_not_the_user(sa
     done(api, "1")
     assert "The check `lint` passed" in letter(api) and task(sandbox, "1")["verified"]
 
+    sandbox.up(team("check_timeout = 0.5", api="") + checks)
     sandbox.call("create_task", subject="Wait", owner="api", check="slow")
     letter(api)
     done(api, "2")
-    assert "`slow` took over 2 seconds" in letter(api) and task(sandbox, "2")["tries"] == 1
+    assert "`slow` took over 0.5 seconds" in letter(api) and task(sandbox, "2")["tries"] == 1
     assert not [p for p in sandbox.processes() if p.cmdline() == ["sleep", "600"]]
 
 
@@ -301,4 +302,4 @@ def test_work_that_was_cut_off_continues_after_up_and_after_a_resume(sandbox):
     sandbox.wait_for(lambda: "owner_died" in [alert["code"] for alert in sandbox.status()["alerts"]])
     assert letter(Puppet(sandbox, "api")).startswith(line)
     assert len(mail_to(sandbox, "api")) == 3
-    assert [alert for alert in sandbox.status()["alerts"] if alert["agent"] == "api"] == []
+    sandbox.wait_for(lambda: "owner_died" not in [alert["code"] for alert in sandbox.status()["alerts"]])

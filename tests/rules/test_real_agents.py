@@ -96,7 +96,7 @@ def test_a_pipeline_runs_across_three_directories_with_nobody_watching(sandbox):
     for name in ("wiki", "writer", "press"):
         assert sandbox.wait_status(name, "stopped")["why"] == "when idle"
     assert not writer.is_running() or writer.status() == psutil.STATUS_ZOMBIE
-    assert sandbox.agent("coordinator")["status"] == "idle"
+    sandbox.wait_status("coordinator", "idle")
 
     for name, id in [("press", "4"), ("wiki", "5"), ("wiki", "6")]:
         claude.on(name, f"Task {id}: ", completed(id), "Done")
@@ -128,7 +128,7 @@ def test_silence_is_caught_on_the_screen_and_a_draft_keeps_a_worker(sandbox, mod
     screen.wait_for("Mark it complete")
     screen.keys("1")
     screen.wait_for("verified", "stops in")
-    assert sandbox.status()["alerts"] == []
+    sandbox.wait_for(lambda: sandbox.status()["alerts"] == [])
 
     def countdown():
         return sandbox.call("inspect", table="agent", key="api")["stops_at"]

@@ -1,0 +1,33 @@
+"""Each limit on a count, lowered so that it is quick to reach."""
+
+import pytest
+
+from controlroom.errors import Refused
+from controlroom.hub import ops
+from controlroom.hub.callers import Caller
+from tests.rules.test_conductor import in_hub
+
+MESSAGE = {"to": "api", "text": "Hello", "kind": "fyi"}
+CHOICE = {"summary": "Go?", "options": ["a", "b"], "default": "a"}
+
+
+@pytest.mark.parametrize(
+    ("limit", "op", "args", "table", "words"),
+    [
+        ("post.SENDS_A_MINUTE", "send_message", MESSAGE, "messages", "more than 3 messages in a minute"),
+        ("post.OPEN_LIMIT", "send_message", MESSAGE, "messages", "3 messages are unread"),
+        ("ops.tasks.TASK_LIMIT", "create_task", {"subject": "Work"}, "tasks", "3 tasks are already open"),
+        ("ops.decisions.OPEN_LIMIT", "request_decision", CHOICE, "decisions", "3 decisions are already open"),
+    ],
+)
+def test_one_past_a_limit_is_refused_and_leaves_nothing(sandbox, monkeypatch, limit, op, args, table, words):
+    monkeypatch.setattr(f"controlroom.hub.{limit}", 3)
+
+    async def scenario(hub, _):
+        for _ in range(3):
+            ops.call(hub, lambda: Caller("coordinator"), op, args)
+        with pytest.raises(Refused, match=words):
+            ops.call(hub, lambda: Caller("coordinator"), op, args)
+        assert len(getattr(hub.room, table)) == 3
+
+    in_hub(sandbox, scenario)
