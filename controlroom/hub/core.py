@@ -22,7 +22,7 @@ from controlroom.hub.journal import is_damage
 from controlroom.hub.post import Post
 from controlroom.hub.rename import rename
 from controlroom.hub.session import Session
-from controlroom.hub.store import Changes, Store
+from controlroom.hub.store import Changes, Store, Unwritable
 from controlroom.model.records import HUB, Agent, Alert, Record, pack
 from controlroom.model.text import one_line
 
@@ -119,8 +119,8 @@ class Hub:
             self.alert(Alert(code="journal_damaged", message=text))
         try:
             self.store.commit()
-        except Refused as error:
-            self.alert(Alert(code="journal_unwritable", message=f"{error}. Work is paused until it can be"))
+        except Unwritable as error:
+            self.fault(error)
             return False
         self.clear("journal_unwritable")
         return True
@@ -142,6 +142,9 @@ class Hub:
             self.store.rescue()
             return "The journal was damaged and has been replaced. Try again"
         text = str(error)
+        if isinstance(error, Unwritable):  # this alert, unlike the one below, goes by itself
+            self.alert(Alert(code="journal_unwritable", message=f"{text}. Work is paused until it can be"))
+            return text
         if not isinstance(error, Refused):
             text = f"{type(error).__name__}: {one_line(text, 200)}. See {self.folder / 'hub.log'}"
         if not any(a.code == "hub_error" and a.message == text for a in self.room.alerts.values()):

@@ -50,7 +50,9 @@ class Post:
                 file = private_dir(hub.folder / "messages") / f"{id}.md"
                 write_private(file, text)
             except OSError as error:
-                raise Refused(f"Nothing was sent, because the text cannot be stored: {error}") from None
+                if sender != HUB and not automatic:
+                    raise Refused(f"Nothing was sent, because the text cannot be stored: {error}") from None
+                file = None  # nobody would send it again, so it goes whole
         recipient = hub.room.agents[to]
         message = Message(
             id=id,

@@ -18,6 +18,10 @@ Changes = dict[tuple[str, str], Record | None]
 _ABSENT: Any = object()
 
 
+class Unwritable(Refused):
+    """The journal cannot be written, for now."""
+
+
 def row_of(record: Record) -> Row:
     return record.TABLE, record.key, pack(record)
 
@@ -137,7 +141,7 @@ class Store:
                     raise
                 self.rescue()
         except (sqlite3.Error, OSError) as error:
-            raise Refused(
+            raise Unwritable(
                 f"Nothing was saved, because {self.journal.path} cannot be written: {error}"
             ) from None
         for saved in (self._unsaved, self._unsaved_notes, self._unsaved_log):

@@ -10,6 +10,7 @@ import pytest
 
 from controlroom.errors import Refused
 from tests.harness.puppets import Puppet, team
+from tests.rules.test_conductor import in_hub, raised
 
 CLONE_NEWNS, MS_REC, MS_PRIVATE, MNT_DETACH = 0x20000, 0x4000, 0x40000, 2
 
@@ -73,3 +74,19 @@ def test_what_cannot_be_saved_is_refused_and_all_goes_on_once_there_is_room(sand
     assert [m["text"] for m in Puppet(sandbox, "docs").read()] == ["After"]
     assert [m["text"] for m in sandbox.call("log")["messages"]] == ["Before", "After"]
     assert codes(sandbox) == [] and not list(sandbox.state.glob("**/*.tmp"))
+
+
+def test_what_the_hub_does_by_itself_waits_for_room(sandbox, full):
+    async def scenario(hub, call):
+        request = hub.post.send("coordinator", "api", "request", "Report")
+        hub.courier.receipt("api", [request.id], "read")
+        call("create_task", subject="Work", owner="docs")
+        with full():
+            await raised(hub, "journal_unwritable")
+            hub.feed("api").turn_ended("long " * 5000)
+        hub.wake()
+        await hub.until(lambda: "journal_unwritable" not in [a.code for a in hub.room.alerts.values()])
+        assert "hub_error" not in [alert.code for alert in hub.room.alerts.values()]
+        assert [len(m.text) for m in hub.store.journal.scan("message") if m.automatic] == [25_000]
+
+    in_hub(sandbox, scenario)
