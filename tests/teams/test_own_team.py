@@ -1,10 +1,14 @@
 """`teams = true` on one of the room's own agents."""
 
+import json
+import threading
+
 import pytest
 
 from controlroom.host.processes import Process
-from tests.harness import tool
-from tests.teams.native import MODES, TOOLS, chat, decisions, send, spawn, statuses
+from tests.harness import Stream, tool
+from tests.harness.puppets import PUPPET, Puppet
+from tests.teams.native import MODES, TOOLS, chat, decisions, log, send, spawn, statuses
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -56,3 +60,30 @@ def test_our_agents_teammates_are_shown_asked_about_gated_and_guarded(sandbox, m
     sandbox.controlroom("down")
     sandbox.wait_for(lambda: statuses(sandbox) == {"coordinator": "stopped", "bob": "stopped"})
     assert not (bob["pid"] and Process.find(bob["pid"]))
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_stop_hook_that_sends_a_lead_or_teammate_back_keeps_it_working(sandbox, model, mode):
+    command = """! grep -q '"last_assistant_message":"early"' || { echo test it >&2; exit 2; }"""
+    hook, settings = (
+        [{"hooks": [{"type": "command", "command": command}]}],
+        sandbox.home / ".claude/settings.json",
+    )
+    sandbox.write(
+        settings, json.loads(settings.read_text()) | {"hooks": {"Stop": hook, "SubagentStop": hook}}
+    )
+    finish = threading.Event()
+    sandbox.on_close.append(finish.set)
+    model.on(None, "Form a team", TOOLS, spawn("bob"), "early")
+    model.on(None, "You are bob.", "early")
+    model.on(None, "test it", Stream("tested\n", finish, "and built"))
+    sandbox.up(
+        f'[agents.main]\n{PUPPET}[agents.coordinator]\nteams = true\nargs = ["--teammate-mode", "{mode}"]\n'
+    )
+    Puppet(sandbox, "main").send("coordinator", "Form a team")
+    sandbox.wait_for(lambda: len(model.seen(None, "test it")) == 2)
+    sandbox.wait_for(lambda: statuses(sandbox)["coordinator"] == statuses(sandbox).get("bob") == "working")
+    assert log(sandbox, "reply") == []
+
+    finish.set()
+    sandbox.wait_for(lambda: statuses(sandbox)["coordinator"] == statuses(sandbox)["bob"] == "idle")

@@ -65,7 +65,7 @@ class Conversation:
         over = turn is not None and bool(turn.stopped_at) and self._in_team()
         if over and name == "MessageDisplay":
             return
-        if turn is None or (over and name == "PreToolUse"):
+        if turn is None or (over and name == "PreToolUse" and turn.ended_at is not None):
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._typed_ahead, at=now, evidence="hook"
             )
@@ -81,7 +81,7 @@ class Conversation:
             self.scheduled = len(event.session_crons)
             self._feed.update(background=len(event.background_tasks or []) + self.scheduled)
             turn.stopped_at, turn.parting = now, event.last_assistant_message or ""
-            if self._in_team() or self._feed.agent.leads:  # nothing else would show that it has ended
+            if self._ends_at_last_word():
                 self.turns.end(turn, turn.parting, at=now, evidence="hook")
         else:
             error = (event.error or "unknown") if name == "StopFailure" else None
@@ -130,6 +130,8 @@ class Conversation:
             if self._reading.ended_at is None and not self._reading.stopped_at:
                 self._feed.update(background=row.pending_background_agent_count)
             self._end(row, self._reading.last_words, past)
+        elif row.subtype == "stop_hook_summary":
+            self._read_stop(row, past)
         elif row.subtype == "compact_boundary":
             self._feed.update(context_tokens=row.compact_metadata and row.compact_metadata.post_tokens)
             if show:
@@ -160,6 +162,8 @@ class Conversation:
             if self._reading and show:
                 self._feed.note(f"end-{self._reading.id}", INTERRUPTED, at=row.at)
             self._end(row, "", past, interrupted=True)
+        elif row.hook_feedback and row.is_meta and self._lacks_end_row():
+            self._go_on(row, past).sent_back = True
         elif text.startswith(_LOCAL):
             self._last_user_row = row  # it may be a skill, which shows only once the model answers
         elif row.origin or not (row.is_meta or row.is_compact_summary):
@@ -206,10 +210,32 @@ class Conversation:
             self.speech.written(row.message.id, row.text, turn=turn.id, for_user=turn.for_user, at=row.at)
             for block in row.blocks("tool_use"):
                 self._called(block.id, Call(block.name, block.input), turn, row.at)
-        agent = self._feed.agent
-        # No turn_duration is written while a lead has teammates at work, nor ever for one in its process.
-        if row.text and row.message.stop_reason == "end_turn" and (agent.leads or agent.role == "teammate"):
+        if row.text and row.message.stop_reason == "end_turn" and self._ends_at_last_word():
             self._end(row, turn.last_words, past)
+
+    def _read_stop(self, row: Row, past: bool) -> None:
+        """Takes in the row that follows a turn's Stop hooks."""
+        if not self._lacks_end_row():
+            return
+        turn = self._reading
+        if not row.prevented_continuation and (row.hook_additional_context or (turn and turn.sent_back)):
+            turn = self._go_on(row, past)
+            turn.sent_back, turn.stopped_at = False, 0.0
+        elif turn:
+            self._end(row, turn.last_words, past)
+
+    def _go_on(self, row: Row, past: bool) -> Turn:
+        last = self.turns.latest
+        return self._reading or self._enter(row, bool(last and last.for_user), past)
+
+    def _lacks_end_row(self) -> bool:
+        """No turn_duration is written while a lead has teammates at work, nor ever for one in its process."""
+        return bool(self._feed.agent.leads) or self._in_team()
+
+    def _ends_at_last_word(self) -> bool:
+        """Only where our own Stop hook is known to run can the row that follows it be waited for."""
+        agent = self._feed.agent
+        return self._lacks_end_row() and not (agent.origin == "own" and agent.heard_at > agent.launched_at)
 
     def _in_team(self) -> bool:
         agent = self._feed.agent

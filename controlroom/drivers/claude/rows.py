@@ -98,6 +98,9 @@ class Row(Format):
     compact_metadata: Compaction | None = None
     pending_background_agent_count: int = 0
     prompt_hook_notice: HookNotice | None = None
+    hook_feedback: Any = None  # on the row with which a hook sends the agent back to work
+    hook_additional_context: Any = None  # these two of a stop_hook_summary
+    prevented_continuation: bool = False
     team_name: str | None = None
     agent_name: str | None = None
 

@@ -21,6 +21,7 @@ class Turn:
     last_words: str = ""  # so far, by the transcript
     stopped_at: float = 0.0  # when its Stop hooks ran, of which one of the user's may make it go on
     parting: str = ""  # its last words, by that hook
+    sent_back: bool = False  # one of the Stop hooks that are running has made it go on
     written: bool = False  # the transcript has its end
 
 
