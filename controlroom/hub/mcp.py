@@ -31,6 +31,10 @@ class _Embedded(uvicorn.Server):
         """Signals are the hub's business."""
         yield
 
+    async def main_loop(self) -> None:
+        """It serves for as long as the hub lives, so it need not wake ten times a second to ask."""
+        await asyncio.Future()
+
 
 async def serve(hub: Hub, listener: socket.socket) -> None:
     """Returns once calls are being answered."""
