@@ -48,18 +48,19 @@ def watching(sandbox):
         end(sandbox, sandbox.hub_pid())
         shutil.rmtree(sandbox.state, ignore_errors=True)
 
-    def frames(before):
-        samples, pane, _ = launch(sandbox, ["controlroom"], "mate-1", before=before)
-        return samples, pane
+    def frames(label, before):
+        samples, pane, _ = launch(sandbox, label, ["controlroom"], "mate-1", before=before)
+        figures.update(samples)
+        return pane
 
     figures = {}
-    figures["first frame, cold, first ever (ms)"], pane = frames(never_run)
+    pane = frames("first frame, cold, first ever", never_run)
     figures["reading all history (s)"] = [timed(lambda: sandbox.call("log", team="crew"))[0] / 1000]
     figures["memory after that (MB)"] = [memory(psutil.Process(sandbox.hub_pid()), psutil.Process(pane.pid))]
     end(sandbox, pane.pid)
-    figures["first frame, cold (ms)"], pane = frames(lambda: end(sandbox, sandbox.hub_pid()))
+    pane = frames("first frame, cold", lambda: end(sandbox, sandbox.hub_pid()))
     end(sandbox, pane.pid)
-    figures["first frame, hub running (ms)"], pane = frames(lambda: None)
+    pane = frames("first frame, hub running", lambda: None)
     figures |= at_rest(psutil.Process(sandbox.hub_pid()), psutil.Process(pane.pid))
     figures["`status --json` (ms)"] = timed(lambda: sandbox.controlroom("status", "--json"), CALLS)
     return figures
@@ -69,17 +70,21 @@ def memory(*processes):
     return sum(process.memory_info().rss for process in processes) / 2**20
 
 
+def floor_program(sandbox):
+    file = sandbox.write(sandbox.root / "shown/file", "the-floor")
+    return [sys.executable, Path(__file__).with_name("floor.py"), file]
+
+
 def floor(sandbox):
-    file = sandbox.write("shown/file", "the-floor")
-    program = [sys.executable, Path(__file__).with_name("floor.py"), file]
-    launches, pane, camera = launch(sandbox, program, "the-floor")
+    *_, file = program = floor_program(sandbox)
+    launches, pane, camera = launch(sandbox, "first frame", program, "the-floor")
     marks = (f"change-{number}." for number in count())
 
     def change(mark):
         return camera.time(lambda: file.write_text(mark), mark)
 
     return {
-        "first frame (ms)": launches,
+        **launches,
         "change to screen (ms)": [change(next(marks)) for _ in range(CHANGES)],
         **at_rest(psutil.Process(pane.pid)),
         "`python -c pass` (ms)": timed(lambda: sandbox.run(sys.executable, "-c", "pass"), CALLS),
@@ -88,25 +93,29 @@ def floor(sandbox):
 
 def peer(sandbox):
     assert sandbox.model
-    launches, pane, _ = launch(sandbox, ["claude", "agents"], "session")
+    launches, pane, _ = launch(sandbox, "first frame", ["claude", "agents"], "session")
     return {
-        "first frame (ms)": launches,
+        **launches,
         **at_rest(psutil.Process(pane.pid)),
         "`--json` (ms)": timed(lambda: sandbox.run("claude", "agents", "--json"), CALLS),
     }
 
 
-def launch(sandbox, program, *texts, before=lambda: None):
-    """Times the first frame again and again. The last one stays open."""
-    samples, pane = [], None
+def launch(sandbox, label, program, *texts, before=lambda: None):
+    """Times the first frame in turns with the floor's, as the machine drifts. The last one stays open."""
+    samples, ratios, pane = [], [], None
     for _ in range(LAUNCHES):
         if pane:
             end(sandbox, pane.pid)
         before()
+        least, pane, camera = first_frame(sandbox, floor_program(sandbox), "the-floor")
+        camera.settle()
+        end(sandbox, pane.pid)
         taken, pane, camera = first_frame(sandbox, program, *texts)
         samples.append(taken)
+        ratios.append(taken / least)
         camera.settle(0.5)
-    return samples, pane, camera
+    return {f"{label} (ms)": samples, f"{label}, times the floor": ratios}, pane, camera
 
 
 def end(sandbox, pid):
@@ -143,7 +152,7 @@ def fill(sandbox, seed, agents, tasks, messages):
 
 
 def room_up(sandbox):
-    launches, pane, camera = launch(sandbox, ["controlroom"], "worker1")
+    launches, pane, camera = launch(sandbox, "first frame, hub running", ["controlroom"], "worker1")
     processes = psutil.Process(sandbox.hub_pid()), psutil.Process(pane.pid)
     coordinator = Puppet(sandbox, "coordinator")
     tool = tools_of(sandbox, coordinator)
@@ -157,7 +166,7 @@ def room_up(sandbox):
 
     before = cpu_ms(*processes)
     figures = {
-        "first frame, hub running (ms)": launches,
+        **launches,
         "`send_message` to screen (ms)": shown("send_message", "text", to="worker0", kind="fyi"),
         "CPU per change, hub and screen (ms)": [(cpu_ms(*processes) - before) / CHANGES],
         **at_rest(*processes),
