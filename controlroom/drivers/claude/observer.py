@@ -140,9 +140,7 @@ class ClaudeObserver(Driver):
         if self._closed or not self.feed.agent.live:
             return
         session, turn = self.session, self.conversation.turns.latest
-        if turn and (
-            not session or (session.status in ("idle", "shell") and session.since > turn.started_at)
-        ):
+        if turn and (not session or session.idle_after(turn.started_at)):
             self.conversation.turns.confirm_stop("registry" if session else "hook")
         agent = self.feed.agent
         leading = agent.leads and any(a.live and a.team for a in self.feed.port.room.children(agent.key))
@@ -153,11 +151,7 @@ class ClaudeObserver(Driver):
             self.prompts.forget_calls()
             if self.conversation.receipts.told or agent.status != "idle":
                 self.delivery.unfetched(self.conversation.receipts.unfetched())
-            if (
-                session
-                and session.status in ("idle", "shell")
-                and session.since > ((turn and turn.ended_at) or 0)
-            ):
+            if session and session.idle_after((turn and turn.ended_at) or 0):
                 shells = max(1, self.feed.agent.background - self.conversation.scheduled) * (
                     session.status == "shell"
                 )

@@ -33,6 +33,10 @@ class Session(Format):
         """When the status last changed, in seconds."""
         return self.status_updated_at / 1000
 
+    def idle_after(self, at: float) -> bool:
+        """Whether it is between turns, and came to be so after that time."""
+        return self.status in ("idle", "shell") and self.since > at
+
     @property
     def pane(self) -> str | None:
         """Its pane's id, on a tmux server that the file does not name."""

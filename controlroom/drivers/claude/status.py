@@ -28,7 +28,7 @@ def status_of(
     if session and listed == "waiting":
         return Reading("waiting", "registry", session.waiting_for)
     if turn and turn.ended_at is None:
-        if session and listed in ("idle", "shell") and session.since > turn.started_at:
+        if session and session.idle_after(turn.started_at):
             return Reading("idle", "registry")
         return Reading("working", turn.evidence)
     # The file says busy for as long as a background subagent or a teammate's pane exists, and
