@@ -35,10 +35,6 @@ class Port(Protocol):
     def env(self) -> dict[str, str]:
         """The environment of the shell that ran `up`; the hub's own while the room is down."""
 
-    @property
-    def screens(self) -> int:
-        """How many screens are open."""
-
     def put(self, record: Record) -> None: ...
 
     def get(self, table: str, key: str) -> Record | None:

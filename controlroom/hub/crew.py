@@ -106,19 +106,12 @@ class Crew:
                 hub.bind(key, None)
                 if not hub.room.info.up or hub.room.agents[key].stopping:
                     self._mark_stopped(key, hub.room.agents[key].stopped_by or "down")
-                elif not self._can_journal():  # the rules start it again once there is room
+                elif not hub.store.flush():  # the rules start it again once there is room
                     self._mark_stopped(key, None)
                 else:
                     why = str(error) if isinstance(error, Refused | OSError) else hub.fault(error)
                     self._mark_dead(key, why, f"{key} could not be started: {why}")
                 raise Refused(str(error)) from error
-
-    def _can_journal(self) -> bool:
-        try:
-            self._hub.store.commit()
-        except Refused:
-            return False
-        return True
 
     def _mark_starting(self, key: str) -> None:
         feed = self._hub.feed(key)
@@ -145,7 +138,7 @@ class Crew:
             root, cwd, writable = placement.project, placement.cwd, placement.writable
         kind = driver_for(spec.cli)
         if kind.uses_mcp:
-            await hub.session.tools_url()
+            await hub.session.tools_served()
         hub.session.require_up()
         token = secrets.token_urlsafe(24)
         hub.remember(f"token:{key}", token)
@@ -162,7 +155,7 @@ class Crew:
                 "PATH": f"{hub.folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
             },
             brief=briefs.for_agent(hub.room, feed.agent),
-            tool_server=relay.command(str(hub.folder / "mcp-url")),
+            tool_server=relay.command(str(hub.session.url_file)),
             folder=paths.private_dir(hub.folder / "agents" / key),
             resume=feed.agent.session,
             args=spec.args,

@@ -30,11 +30,12 @@ _KEEPER = 'read -r _ || { sleep 0.1; test -e "$0" && exec "$@" </dev/null; }'
 class Session:
     def __init__(self, hub: "Hub") -> None:
         self._hub = hub
+        self.url_file = hub.folder / "mcp-url"
         self._env_file = hub.folder / "environment.json"
         self._own_env = dict(os.environ)
         self._config: Config | None = None
         self._keeper: subprocess.Popen[bytes] | None = None
-        self._tools: asyncio.Task[str] | None = None
+        self._tools: asyncio.Task[None] | None = None
         self._turn = asyncio.Lock()  # one `up` or `down` at a time
 
     @property
@@ -208,18 +209,17 @@ class Session:
         _use_env(self._own_env)
         self.dismiss_keeper()
 
-    async def tools_url(self) -> str:
-        """Where the agents' MCP tools are served, once they are."""
-        return await asyncio.shield(self._serve_tools())
+    async def tools_served(self) -> None:
+        """Returns once the agents' MCP tools are served, at the address in `url_file`."""
+        await asyncio.shield(self._serve_tools())
 
-    def _serve_tools(self) -> asyncio.Task[str]:
+    def _serve_tools(self) -> asyncio.Task[None]:
         """Listens at once, on the port that running agents know, so that calls wait while the SDK loads."""
         hub = self._hub
 
-        async def serve() -> str:
+        async def serve() -> None:
             module = await asyncio.to_thread(importlib.import_module, "controlroom.hub.mcp")
             await module.serve(hub, listener)
-            return url
 
         if self._tools is None:
             try:
@@ -230,7 +230,7 @@ class Session:
             hub.remember("port", listener.getsockname()[1])
             url = f"http://127.0.0.1:{hub.recall('port')}/mcp"
             with suppress(OSError):  # on a full disk, the file from before is most likely still right
-                paths.write_private(hub.folder / "mcp-url", url)
+                paths.write_private(self.url_file, url)
             self._tools = hub.spawn(serve())
         return self._tools
 

@@ -147,10 +147,11 @@ class Store:
         for saved in (self._unsaved, self._unsaved_notes, self._unsaved_log):
             saved.clear()
 
-    def flush(self) -> None:
-        """Commits if it can, for a caller that acknowledges nothing. The hub reports a failure by itself."""
+    def flush(self) -> bool:
+        """Commits if it can, and says whether it could. The hub reports a failure by itself."""
         with suppress(Refused):
             self.commit()
+        return not self.unsaved
 
     def rescue(self) -> None:
         """Leaves a damaged journal for a new one that holds all that is still known."""
