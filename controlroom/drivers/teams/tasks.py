@@ -95,12 +95,13 @@ class Tasks:
         kept = {task.id for task in self.all() if not task.archived}
         if not self._stamps:
             self._stamps = self._earlier_stamps(kept)
+        before = dict(self._stamps)
         due = {path for path in present if self._stamps.get(path.name, ()) != stamp(path)}
         for path in sorted(due | self._team.troubles.alerted(self.folder), key=_order):
             self.read(path)
         gone = kept - {files.safe_name(path.stem) for path in present}
         self._forget([self.path_of(id) for id in sorted(gone)], wiped=not present)
-        if due or gone:
+        if self._stamps != before:
             self._port.remember(memory_of(self._team.name), [self._reader, dict(self._stamps)])
 
     @property
