@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from tests.claude.test_own_setup import wrap
+from tests.claude.test_own_setup import hook, wrap
 from tests.drivers.team import Team, toml
 from tests.harness import Stream, room, tool
 
@@ -22,7 +22,7 @@ def team(sandbox, model, hub_dies):
     """A room with one agent, `w`. The user's wrapper and hooks hold it up while the file `held` exists."""
     wait = "while [ -e held ]; do sleep 0.05; done"
     wrap(sandbox, f"{wait}; exec")
-    waits = [{"hooks": [{"type": "command", "command": wait}]}]
+    waits = hook(wait)
     sandbox.write(".claude/settings.json", {"hooks": {"UserPromptSubmit": waits, "PreToolUse": waits}})
     team = Team(sandbox)
     team.up(toml("agents.w", cli="claude"))

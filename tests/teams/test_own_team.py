@@ -1,11 +1,11 @@
 """`teams = true` on one of the room's own agents."""
 
-import json
 import threading
 
 import pytest
 
 from controlroom.host.processes import Process
+from tests.claude.test_own_setup import configure, hook
 from tests.harness import Stream, tool
 from tests.harness.puppets import PUPPET, Puppet
 from tests.teams.native import MODES, TOOLS, chat, decisions, log, send, spawn, statuses
@@ -65,13 +65,7 @@ def test_our_agents_teammates_are_shown_asked_about_gated_and_guarded(sandbox, m
 @pytest.mark.parametrize("mode", MODES)
 def test_a_stop_hook_that_sends_a_lead_or_teammate_back_keeps_it_working(sandbox, model, mode):
     command = """! grep -q '"last_assistant_message":"early"' || { echo test it >&2; exit 2; }"""
-    hook, settings = (
-        [{"hooks": [{"type": "command", "command": command}]}],
-        sandbox.home / ".claude/settings.json",
-    )
-    sandbox.write(
-        settings, json.loads(settings.read_text()) | {"hooks": {"Stop": hook, "SubagentStop": hook}}
-    )
+    configure(sandbox, hooks={"Stop": hook(command), "SubagentStop": hook(command)})
     finish = threading.Event()
     sandbox.on_close.append(finish.set)
     model.on(None, "Form a team", TOOLS, spawn("bob"), "early")
