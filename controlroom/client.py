@@ -14,6 +14,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+lazy import subprocess
+lazy import threading
 
 from controlroom import __version__
 from controlroom.errors import Refused
@@ -50,8 +52,6 @@ def try_connect(project: Path) -> socket.socket | None:
 
 def spawn_hub(project: Path) -> None:
     """Starts a hub and returns at once. If one is already running, the new one exits."""
-    import subprocess
-    import threading
 
     folder = paths.private_dir(paths.state_dir(project))
     (folder / "hub.error").unlink(missing_ok=True)

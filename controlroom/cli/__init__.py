@@ -5,6 +5,11 @@ import os
 import sys
 
 from controlroom.errors import Refused
+lazy from controlroom.cli import common
+lazy from controlroom.cli.group import group as commands
+lazy from controlroom.cli.screen import open_screen
+lazy from controlroom.host.paths import find_project
+lazy from controlroom.model.text import plain
 
 
 def main() -> None:
@@ -18,25 +23,17 @@ def main() -> None:
     except BrokenPipeError:
         os._exit(1)  # a normal exit would write the rest again
     except (Refused, OSError) as error:
-        from controlroom.model.text import plain
-
         sys.exit(f"Error: {plain(str(error))}")
 
 
 def _run(args: list[str]) -> None:
     """The three calls that are made all day go without click, which is slow to import."""
-    from controlroom.cli import common
 
     if args == ["status", "--json"]:
         common.show_status_json(None)
     elif args == ["status", "--line"]:
         common.show_status_line()
     elif not args and "_CONTROLROOM_COMPLETE" not in os.environ:
-        from controlroom.cli.screen import open_screen
-        from controlroom.host.paths import find_project
-
         open_screen(find_project(), team=None, sidebar=False, read_only=False)
     else:
-        from controlroom.cli.group import group
-
-        group()
+        commands()

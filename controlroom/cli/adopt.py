@@ -5,6 +5,7 @@ import os
 import click
 
 from controlroom.cli.common import call, show
+lazy from controlroom.cli.setup import agrees, show_diff
 
 _CONSENT = "Write these changes? Without them it is adopted too, but its commands will prompt you"
 
@@ -19,7 +20,6 @@ _CONSENT = "Write these changes? Without them it is adopted too, but its command
 @click.option("--undo", is_flag=True, help="Let it go, and take out what was added to its settings.")
 def adopt(agent: str | None, role: str | None, no_main: bool, yes: bool, undo: bool) -> None:
     """Take a running Claude Code agent into the room. AGENT is its name, pane or process id."""
-    from controlroom.cli.setup import agrees, show_diff
 
     if undo:
         if agent or role or no_main:

@@ -8,6 +8,7 @@ from typing import Any
 from controlroom.client import LINE_LIMIT, Client, try_connect
 from controlroom.errors import Refused
 from controlroom.host.paths import find_project
+lazy from controlroom.model.text import plain
 
 
 def call(op: str, /, **args: Any) -> Any:
@@ -33,7 +34,6 @@ def piped(context: Any, _parameter: object, text: str | None) -> str | None:
 
 def show(text: str) -> None:
     """Prints text that may hold an agent's words."""
-    from controlroom.model.text import plain
 
     print(plain(text), flush=True)
 

@@ -6,6 +6,7 @@ import click
 
 from controlroom import __version__
 from controlroom.host.paths import find_project
+lazy from controlroom.cli.screen import open_screen
 
 _MODULES = {
     "room": ("up", "down", "demo"),
@@ -53,8 +54,6 @@ class _Commands(click.Group):
 def group(ctx: click.Context, team: str | None, sidebar: bool, read_only: bool) -> None:
     """One screen for a team of coding agents. With no command, opens it on this project."""
     if ctx.invoked_subcommand is None:
-        from controlroom.cli.screen import open_screen
-
         open_screen(find_project(), team=team, sidebar=sidebar, read_only=read_only)
     elif team is not None or sidebar or read_only:
         raise click.UsageError("Options before a command are the screen's. Put a command's own after it")

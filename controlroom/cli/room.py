@@ -10,6 +10,8 @@ import click
 from controlroom.cli.common import call, show
 from controlroom.errors import Refused
 from controlroom.host.paths import find_project
+lazy from controlroom.cli.screen import open_screen
+lazy from controlroom.demo import running_demo
 
 
 @click.command()
@@ -43,7 +45,6 @@ def down() -> None:
 @click.command()
 def demo() -> None:
     """Try a whole room with scripted agents. Needs no account."""
-    from controlroom.demo import running_demo
 
     if not sys.stdout.isatty():
         raise Refused("The demo needs a terminal")
@@ -52,6 +53,5 @@ def demo() -> None:
 
 
 def _open(project: Path, notes: Sequence[str] = ()) -> None:
-    from controlroom.cli.screen import open_screen
 
     open_screen(project, team=None, sidebar=False, read_only=False, notes=notes)

@@ -9,6 +9,9 @@ from pathlib import Path
 from controlroom import client
 from controlroom.errors import Refused
 from controlroom.host import paths
+lazy from controlroom.host import tmux, visits
+lazy from controlroom.ui.app import ControlRoom
+lazy from controlroom.ui.link import Link
 
 
 def open_screen(
@@ -27,8 +30,6 @@ def open_screen(
 
     gc.disable()  # nothing that start-up makes is garbage; the app turns this on again
     _import_textual()
-    from controlroom.ui.app import ControlRoom
-    from controlroom.ui.link import Link
 
     if team is not None:
         _open_team(project, team)
@@ -67,7 +68,6 @@ def _open_team(project: Path, team: str) -> None:
 
 
 def _open_beside(project: Path, team: str | None, read_only: bool) -> None:
-    from controlroom.host import tmux, visits
 
     if (here := visits.own_pane()) is None:
         raise Refused("--sidebar opens beside a tmux pane. Start tmux first, or leave the option out")

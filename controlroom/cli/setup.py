@@ -7,17 +7,17 @@ import sys
 import textwrap
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.model.text import visible
-
-if TYPE_CHECKING:
-    from controlroom.doctor.findings import Finding
-    from controlroom.host.edits import Edit
+lazy from controlroom.doctor import examine, findings, starter
+lazy from controlroom.doctor.findings import Finding
+lazy from controlroom.host import edits
+lazy from controlroom.host.edits import Edit
+lazy from controlroom.model.summary import counted
 
 _SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -30,7 +30,6 @@ def init(yes: bool) -> None:
 
     What is there already is kept.
     """
-    from controlroom.doctor import starter
 
     project = paths.find_project()
     if not (changes := starter.changes(project, os.environ)):
@@ -45,7 +44,6 @@ def init(yes: bool) -> None:
 @click.option("--yes", "-y", is_flag=True, help="With --fix: write the changes without asking.")
 def doctor(as_json: bool, fix: bool, yes: bool) -> None:
     """Find silent misconfiguration. Exits with 1 if there is an error."""
-    from controlroom.doctor import examine, findings
 
     if yes and not fix:
         raise click.UsageError("--yes goes with --fix")
@@ -67,9 +65,8 @@ def doctor(as_json: bool, fix: bool, yes: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def offer(changes: "list[Edit]", project: Path, *, yes: bool, err: bool = False) -> bool:
+def offer(changes: list[Edit], project: Path, *, yes: bool, err: bool = False) -> bool:
     """Shows changes to the user's files and, if the user agrees, writes them. Returns whether it did."""
-    from controlroom.host import edits
 
     if Path.cwd() != project:
         click.echo(visible(f"In {project}:"), err=err)
@@ -101,8 +98,7 @@ def show_diff(diff: str, *, err: bool = False) -> None:
         click.secho(line, fg=None if heading else _DIFF_COLOURS.get(line[:1]), bold=heading, err=err)
 
 
-def _report(found: "list[Finding]", project: Path) -> None:
-    from controlroom.model.summary import counted
+def _report(found: list[Finding], project: Path) -> None:
 
     for finding in found:
         severity = click.style(f"{finding.severity:<8}", fg=_SEVERITY_COLOURS[finding.severity], bold=True)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterator
 from typing import Any
+lazy from datetime import datetime
 
 import click
+lazy from rich.cells import cell_len
 
 from controlroom.cli.common import call, show, show_json, show_status_json, show_status_line
+lazy from controlroom.model.text import plain, visible
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 _team = click.option("--team", metavar="NAME", help="Only that native team, from anywhere.")
@@ -45,7 +48,6 @@ def log(as_json: bool, team: str | None) -> None:
 
 
 def _logged(message: dict[str, Any]) -> str:
-    from datetime import datetime
 
     when = datetime.fromisoformat(message["time"]).astimezone().strftime("%b %d %H:%M:%S")
     state = f"{message['state']}: {message['why']}" if message["why"] else message["state"]
@@ -54,7 +56,6 @@ def _logged(message: dict[str, Any]) -> str:
 
 
 def _describe(room: dict[str, Any]) -> Iterator[str]:
-    from controlroom.model.text import visible
 
     yield f"{room['project']}: the room is {'up' if room['up'] else 'down'}"
     if not room["agents"]:
@@ -101,9 +102,6 @@ def _table(title: str, rows: list[list[str]]) -> Iterator[str]:
 
 
 def columns(rows: list[list[str]]) -> Iterator[str]:
-    from rich.cells import cell_len
-
-    from controlroom.model.text import plain
 
     rows = [[plain(cell).replace("\n", " ⏎ ").replace("\t", " ") for cell in row] for row in rows]
     widths = [min(60, max(map(cell_len, column))) for column in zip(*rows, strict=True)]

@@ -12,13 +12,13 @@ from controlroom.doctor.survey import Survey
 from controlroom.errors import Refused
 from controlroom.host.paths import CONFIG_NAME
 from controlroom.model.text import one_line
+lazy from controlroom.doctor import definitions, teams  # `up` needs neither
 
 Check = Callable[[Survey], Iterable[Finding]]
 
 
 def examine(project: Path, env: Mapping[str, str]) -> list[Finding]:
     """Every finding, the gravest first. Changes nothing and runs no hook."""
-    from controlroom.doctor import definitions, teams  # `up` needs neither
 
     file = project / CONFIG_NAME
     try:

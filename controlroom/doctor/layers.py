@@ -80,7 +80,7 @@ def _parse(scope: Scope, path: Path | None, text: str) -> Layer:
         data = json.loads(text, parse_constant=no_constant) if text.strip() else {}
     except json.JSONDecodeError as error:
         return Layer(scope, path, unreadable=f"line {error.lineno}, column {error.colno}: {_cause(error)}")
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Layer(scope, path, unreadable="a value is too large or too deeply nested")
     if not isinstance(data, dict):
         return Layer(scope, path, unreadable="line 1, column 1: the file must hold one object, in { }")

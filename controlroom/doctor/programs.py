@@ -98,7 +98,7 @@ def _ask(path: str, _changed: int, flag: str, env: tuple[tuple[str, str], ...]) 
         said = subprocess.run(
             [path, flag], env=dict(env), stdin=subprocess.DEVNULL, capture_output=True, timeout=2
         ).stdout.decode(errors="replace")
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
     found = re.search(
         r"^(?:tmux (?:next-)?|codex-cli )(\d+\.[\d.]*\d)|^([\d.]+\d) \(Claude Code\)", said, re.M

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+lazy from asyncio import Task
 
 from controlroom.model.mail import Parcel
+from controlroom.model.notes import Note
 from controlroom.model.records import Agent, Alert, Decision, MessageState, Record, Status
 from controlroom.model.room import Room
-
-if TYPE_CHECKING:
-    from asyncio import Task
-
-    from controlroom.drivers.base import Driver
+lazy from controlroom.drivers.base import Driver
 
 
 class Port(Protocol):
@@ -42,15 +40,15 @@ class Port(Protocol):
 
     def drop(self, record: Record) -> None: ...
 
-    def remember(self, key: str, value: Any) -> None:
+    def remember[Value](self, key: Note[Value] | str, value: Value | None) -> None:
         """Journals a JSON value in the same step as the records put with it. None forgets it."""
 
-    def recall(self, key: str) -> Any: ...
+    def recall[Value = Any](self, key: Note[Value] | str) -> Value | None: ...
 
-    def once(self, key: str, value: Any = None) -> bool:
+    def once[Value](self, key: Note[Value] | str, value: Value | None = None) -> bool:
         """Journals a value under a key, unless it has one. Unlike what is remembered, it takes no memory."""
 
-    def logged(self, key: str) -> list[Any] | None:
+    def logged[Value = Any](self, key: Note[Value] | str) -> list[Value] | None:
         """The value that `once` kept, as a list of one."""
 
     def rename(self, old: str, agent: Agent) -> None:
@@ -66,17 +64,17 @@ class Port(Protocol):
     def watch(self, folder: Path, listener: Callable[[set[Path]], None]) -> Callable[[], None]:
         """See `host.watch.Watcher.add`."""
 
-    def spawn(self, work: Coroutine[Any, Any, Any]) -> "Task[Any]":
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> Task[Any]:
         """Runs work in the background. If it raises, that becomes an alert."""
 
-    def feed(self, agent: str) -> "Feed": ...
+    def feed(self, agent: str) -> Feed: ...
 
-    def bind(self, agent: str, driver: "Driver | None") -> None:
+    def bind(self, agent: str, driver: Driver | None) -> None:
         """Makes a driver the one that controls an agent, closing the one before."""
 
-    def driver(self, agent: str) -> "Driver | None": ...
+    def driver(self, agent: str) -> Driver | None: ...
 
-    def drivers(self) -> Iterable["Driver"]: ...
+    def drivers(self) -> Iterable[Driver]: ...
 
     def tell(self, agent: str, text: str, *, wake: bool = True) -> None:
         """Sends an agent a line from the hub: a notice, or a held FYI."""

@@ -125,7 +125,7 @@ class Relay:
             return dict(json.loads(reply))
         except TimeoutError:
             return UNSURE
-        except (OSError, ValueError, IndexError):
+        except OSError, ValueError, IndexError:
             return None
 
     def _connect(self, patience: float) -> tuple[socket.socket, str, str]:

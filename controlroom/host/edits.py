@@ -36,7 +36,7 @@ class Edit:
         """What the file will hold, in the form that `read` gives."""
         return _plain(self.after)
 
-    def with_text(self, text: str) -> "Edit":
+    def with_text(self, text: str) -> Edit:
         """This edit with other content. Lines that stay keep their endings; new ones get the file's usual."""
         old = _lines((self.before or "").removeprefix(BOM))
         new = _lines(text)
@@ -156,7 +156,7 @@ def _read_exact(path: Path) -> str | None:
         if found.st_size > SIZE_LIMIT:
             raise Refused(f"{path}: larger than {SIZE_LIMIT >> 20} MB")
         return path.read_bytes().decode()
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return None
     except UnicodeDecodeError:
         raise Refused(f"{path}: not UTF-8 text; save it as UTF-8") from None

@@ -43,7 +43,7 @@ class Checkout:
     filters_off: tuple[str, ...] = ()
 
     @classmethod
-    def find(cls, folder: Path, env: Mapping[str, str]) -> "Checkout":
+    def find(cls, folder: Path, env: Mapping[str, str]) -> Checkout:
         env = {name: value for name, value in env.items() if name not in _LOCATORS}
         found = _git(folder, env, ["rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir"])
         if found.returncode:
@@ -52,7 +52,7 @@ class Checkout:
         root, private, common = ((folder / line).resolve() for line in os.fsdecode(found.stdout).splitlines())
         return cls(root, private, common, env)
 
-    def linked(self, root: Path) -> "Checkout":
+    def linked(self, root: Path) -> Checkout:
         """Another working tree of this repository, tied to it whatever has been written in that tree."""
         try:
             private = private_git_dir(root)
@@ -133,7 +133,7 @@ class Checkout:
             patch = self.run("diff", *_DIFF, self.fork("HEAD", target), "--", index=index)
         return os.fsencode(patch).decode(errors="replace")
 
-    def add_worktree(self, root: Path, commit: str) -> "Checkout":
+    def add_worktree(self, root: Path, commit: str) -> Checkout:
         # --force takes back the registration of a folder that was deleted by hand.
         self.run("worktree", "add", "--force", "--detach", str(root), commit)
         return self.linked(root)

@@ -20,19 +20,19 @@ class Process:
     started: float
 
     @classmethod
-    def find(cls, pid: int) -> "Process | None":
+    def find(cls, pid: int) -> Process | None:
         """The process that has this id now, unless it has exited."""
         try:
             found = psutil.Process(pid)
             return None if found.status() == psutil.STATUS_ZOMBIE else cls(pid, _start_time(found))
-        except (psutil.Error, OSError, ValueError):
+        except psutil.Error, OSError, ValueError:
             return None
 
     @property
     def alive(self) -> bool:
         return Process.find(self.pid) == self
 
-    def descendants(self) -> list["Process"]:
+    def descendants(self) -> list[Process]:
         """Nearest first."""
         try:
             children = psutil.Process(self.pid).children(recursive=True) if self.alive else []
@@ -44,7 +44,7 @@ class Process:
         """Returns once it has exited: at once where the system can tell us, else by polling."""
         try:
             handle = getattr(os, "pidfd_open")(self.pid)  # noqa: B009
-        except (AttributeError, OSError):
+        except AttributeError, OSError:
             while self.alive:
                 await asyncio.sleep(0.1)
             return

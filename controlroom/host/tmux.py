@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+lazy import libtmux  # 50 ms that a hub which only watches files need not spend
+
 from controlroom.errors import Refused
 from controlroom.host.paths import private_dir, write_private
 
@@ -41,7 +43,6 @@ def socket_dir(env: Mapping[str, str] = os.environ) -> Path:
 
 def run(socket: str, *args: str) -> list[str]:
     """The output of one tmux command line, or tmux's own complaint."""
-    import libtmux  # 50 ms that a hub which only watches files need not spend
 
     try:
         # -u keeps tmux from turning non-ASCII output into underscores under a plain locale.

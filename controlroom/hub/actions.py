@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable, Coroutine, Hashable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.drivers.base import NotNow
 from controlroom.errors import Refused
@@ -13,9 +13,7 @@ from controlroom.model.records import HUB, USER, Decision, Task
 from controlroom.rules import actions as do
 from controlroom.rules import choices, reaping, wording
 from controlroom.rules.engine import Engine
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 RETRY_SECONDS = 5  # after an action failed
 LOOK_SECONDS = 0.9  # between two looks at the same files or pane
@@ -23,7 +21,7 @@ LOOK_SHARE = 0.02  # of the hub's time that one large folder may take
 
 
 class Conductor:
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self.engine = Engine(hub.room, time.time(), hub.fault)
         self._work: dict[tuple[str, str], asyncio.Task[None]] = {}  # checks and shutdowns under way
@@ -129,7 +127,7 @@ class Conductor:
         before, driver = hub.room.agents[key], hub.driver(key)
         try:
             draft = driver is not None and await driver.has_draft()
-        except (NotNow, Refused):
+        except NotNow, Refused:
             draft = True
         agent = hub.room.agents.get(key)
         if agent is None or draft or (agent.status, agent.since) != ("idle", before.since):
@@ -179,7 +177,7 @@ def _run_of(task: Task) -> str:
     return f"{task.key}:{task.created_at}:{task.attempt}"
 
 
-def settle_choice(hub: "Hub", decision: Decision, option: str) -> None:
+def settle_choice(hub: Hub, decision: Decision, option: str) -> None:
     """Acts on the answer to a choice that a rule raised. Turning all options down ends the task."""
     kind, _, key = (decision.ref or "").partition(":")
     if (task := hub.room.tasks.get(key)) is None or not task.open:

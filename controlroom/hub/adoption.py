@@ -3,7 +3,7 @@
 import json
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.doctor import jsontext
 from controlroom.doctor.programs import numbers
@@ -12,9 +12,7 @@ from controlroom.drivers.teams import marks
 from controlroom.errors import Refused
 from controlroom.host import edits
 from controlroom.model.records import Agent
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 RULES = tuple(f"Bash(controlroom {command} *)" for command in ("send", "ask", "task"))
 # An event that its version does not know stops Claude Code at a dialog.
@@ -22,7 +20,7 @@ OLD_EVENTS = ("UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUs
 _MEMORY = "adoption"  # by file: the text before and after, the rules added, and whether we made its folder
 
 
-def plan(hub: "Hub", agent: Agent) -> edits.Edit:
+def plan(hub: Hub, agent: Agent) -> edits.Edit:
     path = Path(agent.cwd, ".claude", "settings.local.json")
     text = edits.read(path) or ""
     settings = _parse(path, text)
@@ -37,7 +35,7 @@ def plan(hub: "Hub", agent: Agent) -> edits.Edit:
     return edits.plan(path, text)
 
 
-def write(hub: "Hub", edit: edits.Edit) -> None:
+def write(hub: Hub, edit: edits.Edit) -> None:
     if not edit.changes:
         return
     before = _parse(edit.path, (edit.before or "").removeprefix(edits.BOM))
@@ -57,7 +55,7 @@ def write(hub: "Hub", edit: edits.Edit) -> None:
     edits.apply([edit], hub.folder)
 
 
-def undo(hub: "Hub") -> list[str]:
+def undo(hub: Hub) -> list[str]:
     """Takes our additions out of each file, keeps whatever else has changed, and returns the diffs."""
     diffs = []
     for name, note in (hub.recall(_MEMORY) or {}).items():
@@ -81,7 +79,7 @@ def undo(hub: "Hub") -> list[str]:
     return diffs
 
 
-def _removed(hub: "Hub", path: Path, text: str, note: dict[str, Any]) -> str:
+def _removed(hub: Hub, path: Path, text: str, note: dict[str, Any]) -> str:
     settings, before = _parse(path, text), _parse(path, (note["before"] or "").removeprefix(edits.BOM))
     lists: dict[tuple[str, str], list[Any]] = {
         ("hooks", event): _without_ours(hub, _list_at(path, settings, "hooks", event))
@@ -101,7 +99,7 @@ def _removed(hub: "Hub", path: Path, text: str, note: dict[str, Any]) -> str:
     return text
 
 
-def _without_ours(hub: "Hub", groups: list[Any]) -> list[Any]:
+def _without_ours(hub: Hub, groups: list[Any]) -> list[Any]:
     """An event's hooks without those of this project's hub, also of an installation that has moved."""
     ending = events.command(hub.socket, "only", str(marks.folder(hub))).rpartition(" only ")[2]
 

@@ -1,13 +1,10 @@
 """Who is at the other end of the hub's socket."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from controlroom.host import paths, processes
 from controlroom.model.records import USER
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +23,7 @@ class Caller:
         return self.name
 
 
-def identify(hub: "Hub", pid: int) -> Caller:
+def identify(hub: Hub, pid: int) -> Caller:
     """A caller is an agent if its environment or its ancestry says so."""
     env = processes.environment(pid)
     marks = [name for name in paths.AGENT_VARIABLES if env and name in env]

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from controlroom.drivers.base import Driver, NotNow
 from controlroom.errors import Refused
@@ -12,9 +11,7 @@ from controlroom.model.mail import Parcel, is_users, parcel_of
 from controlroom.model.records import Message, MessageState
 from controlroom.model.summary import counted
 from controlroom.rules import routing
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 RETRY_SECONDS = 0.4
 RECEIPT_SECONDS = 10
@@ -22,7 +19,7 @@ ATTEMPTS = 3
 
 
 class Courier:
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._born = time.time()
         self._busy: set[str] = set()  # agents whose driver is being asked

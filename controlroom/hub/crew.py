@@ -8,7 +8,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from controlroom.drivers import driver_for, relay
 from controlroom.drivers.base import Driver, Launch, pane_of, process_of
@@ -17,17 +17,16 @@ from controlroom.host import paths, processes, tmux
 from controlroom.hub import briefs
 from controlroom.model.records import Agent, Alert, Role
 from controlroom.model.text import one_line
-
-if TYPE_CHECKING:
-    from controlroom.config import Template
-    from controlroom.hub.core import Hub
+lazy from controlroom.config import Template
+lazy from controlroom.hub import worktrees
+lazy from controlroom.hub.core import Hub
 
 Stopper = Literal["user", "lead", "idle", "down"]
 SHORT_MEMORY_MB = 500
 
 
 class Crew:
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)  # one start or stop at a time
         self._commands: dict[str, list[processes.Process]] = {}  # what last ran below each agent
@@ -43,7 +42,7 @@ class Crew:
         return None
 
     def enlist(
-        self, name: str, spec: "Template", *, role: Role, parent: str | None, template: str | None = None
+        self, name: str, spec: Template, *, role: Role, parent: str | None, template: str | None = None
     ) -> Agent:
         """Adds an agent that has yet to be started, or updates one from the config."""
         agent = self._hub.room.agents.get(name)
@@ -68,7 +67,7 @@ class Crew:
         self._hub.put(agent)
         return agent
 
-    def check(self, spec: "Template") -> None:
+    def check(self, spec: Template) -> None:
         """Refuses at once an agent that could not start."""
         self._hub.session.require_up()
         self._hub.session.folder_of(spec)
@@ -132,8 +131,6 @@ class Crew:
         cwd, writable = str(hub.session.folder_of(spec)), []
         root = hub.project
         if spec.worktree:
-            from controlroom.hub import worktrees
-
             placement = await worktrees.place(hub, feed.agent, spec)
             root, cwd, writable = placement.project, placement.cwd, placement.writable
         kind = driver_for(spec.cli)
@@ -295,8 +292,6 @@ class Crew:
 
     def refresh_worktree(self, agent: Agent) -> None:
         if agent.worktree:
-            from controlroom.hub import worktrees
-
             self._hub.spawn(worktrees.refresh(self._hub, agent))
 
     async def weigh(self) -> None:

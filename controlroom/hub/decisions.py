@@ -2,19 +2,16 @@
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
 from controlroom.hub import actions
 from controlroom.model.records import HUB, USER, Decision, name_of
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 class Decisions:
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._answering: set[str] = set()
 

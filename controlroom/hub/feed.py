@@ -2,22 +2,20 @@
 
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from controlroom.drivers.ports import Port
 from controlroom.hub import verify
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Agent, Decision, Entry, MessageState, Status
 from controlroom.rules import routing
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 class AgentFeed:
     """The hub's side of `drivers.ports.Feed`, which says what each method means."""
 
-    def __init__(self, hub: "Hub", key: str) -> None:
+    def __init__(self, hub: Hub, key: str) -> None:
         self._hub = hub
         self._key = key
 

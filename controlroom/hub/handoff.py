@@ -2,16 +2,14 @@
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.hub import taskfiles
 from controlroom.model.records import HUB, Task, TaskStatus
 from controlroom.model.room import Room
 from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 _AFRESH: dict[str, Any] = {
     "waiting": "",
@@ -27,7 +25,7 @@ _AFRESH: dict[str, Any] = {
 }
 
 
-def begin(hub: "Hub", task: Task, owner: str, *, unassigned: bool = False) -> Task:
+def begin(hub: Hub, task: Task, owner: str, *, unassigned: bool = False) -> Task:
     """Puts a task in its owner's hands."""
     now, branch = time.time(), hub.room.agents[owner].branch
     # Every file in another worktree was written as that was checked out, which is no work on this task.
@@ -49,24 +47,24 @@ def begin(hub: "Hub", task: Task, owner: str, *, unassigned: bool = False) -> Ta
     return task
 
 
-def brief(hub: "Hub", task: Task) -> str:
+def brief(hub: Hub, task: Task) -> str:
     files = taskfiles.inputs(hub, task), taskfiles.outputs(hub, task)
     return wording.brief(task, hub.room.blockers(task), *files)
 
 
-def send_brief(hub: "Hub", task: Task) -> None:
+def send_brief(hub: Hub, task: Task) -> None:
     assert task.owner
     hub.post.send(
         HUB, task.owner, "task", brief(hub, task), summary=f"#{task.id} {task.subject}", task=task.key
     )
 
 
-def remind(hub: "Hub", task: Task, agent: str, text: str) -> None:
+def remind(hub: Hub, task: Task, agent: str, text: str) -> None:
     """Wakes an agent about a task."""
     hub.post.send(HUB, agent, "notice", text, task=task.key)
 
 
-def nudge(hub: "Hub", task: Task, agent: str) -> None:
+def nudge(hub: Hub, task: Task, agent: str) -> None:
     written = bool(task.outputs) and not taskfiles.faults(hub, task)
     when = {"told_at" if task.status == "pending" else "nudged_at": time.time()}
     task = hub.store.update(task, written=written, **when)
@@ -79,7 +77,7 @@ def holds_on_completion(room: Room, task: Task) -> list[str]:
     return [hold for hold in room.holds(task) if hold not in tries]
 
 
-def put_back(hub: "Hub", task: Task, *, by: str, why: str, **changes: Any) -> Task:
+def put_back(hub: Hub, task: Task, *, by: str, why: str, **changes: Any) -> Task:
     """Makes a task pending again, so that it is handed out anew, and with it those begun on its result."""
     _call_off(hub, task, by, why)
     for later in hub.room.dependents(task) if task.status == "completed" else ():
@@ -89,7 +87,7 @@ def put_back(hub: "Hub", task: Task, *, by: str, why: str, **changes: Any) -> Ta
     return hub.store.update(task, **_AFRESH, status="pending", unassigned=False, marked_by=None, **changes)
 
 
-def finish(hub: "Hub", task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
+def finish(hub: Hub, task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
     """Ends one of the room's own tasks, and passes the news on."""
     room = hub.room
     why = "was cancelled" if status == "cancelled" else f"was marked {status}"
@@ -119,7 +117,7 @@ def finish(hub: "Hub", task: Task, status: TaskStatus, *, by: str, verified: boo
     return task
 
 
-def cancel_chain(hub: "Hub", first: Task, *, by: str) -> list[Task]:
+def cancel_chain(hub: Hub, first: Task, *, by: str) -> list[Task]:
     """Cancels a task and all that is open after it, last first, so that none is reported as held up."""
     chain = {first.key: first}
     for task in (frontier := [first]):
@@ -130,7 +128,7 @@ def cancel_chain(hub: "Hub", first: Task, *, by: str) -> list[Task]:
     return [finish(hub, task, "cancelled", by=by) for task in ended][::-1]
 
 
-def _call_off(hub: "Hub", task: Task, by: str, why: str) -> None:
+def _call_off(hub: Hub, task: Task, by: str, why: str) -> None:
     """Takes back the mail about a task that has yet to go out, and stops an owner who has begun."""
     unsent = [
         m

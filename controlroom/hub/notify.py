@@ -1,16 +1,13 @@
 """Runs the user's `notify` command when something calls for them, with or without a screen."""
 
 import time
-from typing import TYPE_CHECKING
 
 from controlroom.host import shell
 from controlroom.hub.store import Changes
 from controlroom.model.news import News
 from controlroom.model.records import Alert
 from controlroom.model.text import one_line
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 TIMEOUT_SECONDS = 30
 FAILED = "notify_failed"
@@ -19,7 +16,7 @@ FAILED = "notify_failed"
 class Notifier:
     """A listener of the hub, which calls it at least once a second."""
 
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._news = News(hub.recall("notified") or ())
 

@@ -3,16 +3,13 @@
 import asyncio
 import time
 from collections import deque
-from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.host.paths import private_dir, write_private
 from controlroom.model.records import HUB, USER, Agent, Message
 from controlroom.model.text import one_line, plain
 from controlroom.rules import routing
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 LONG_TEXT = 4_000  # characters; a longer one is stored as a file
 OPEN_LIMIT = 10_000
@@ -21,7 +18,7 @@ WAKE_SECONDS = 2
 
 
 class Post:
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._sent_at: dict[str, deque[float]] = {}
 

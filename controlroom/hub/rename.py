@@ -2,17 +2,15 @@
 
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.model.records import Agent, Entry, Record
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 _NAMING = ("agent", "sender", "to", "parent", "owner", "creator", "chat")  # fields that hold an agent's key
 
 
-def rename(hub: "Hub", old: str, agent: Agent) -> None:
+def rename(hub: Hub, old: str, agent: Agent) -> None:
     new = agent.key
     hub.bind(old, None)
     hub.put(agent)

@@ -12,23 +12,23 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.client import hub_command
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
 from controlroom.model.records import Agent, Alert
-
-if TYPE_CHECKING:
-    from controlroom.config import Config, Template
-    from controlroom.hub.core import Hub
+lazy from controlroom.config import Config, Template, load
+lazy from controlroom.doctor import preflight
+lazy from controlroom.hub import worktrees
+lazy from controlroom.hub.core import Hub
 
 # Waits for a line that only a hub which leaves on purpose writes, and otherwise becomes the next hub.
 _KEEPER = 'read -r _ || { sleep 0.1; test -e "$0" && exec "$@" </dev/null; }'
 
 
 class Session:
-    def __init__(self, hub: "Hub") -> None:
+    def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self.url_file = hub.folder / "mcp-url"
         self._env_file = hub.folder / "environment.json"
@@ -43,15 +43,13 @@ class Session:
         return dict(os.environ)
 
     @property
-    def config(self) -> "Config":
+    def config(self) -> Config:
         """controlroom.toml as the last `up` read it."""
         if self._config is None:
-            from controlroom.config import Config
-
             self._config = Config.model_validate(self._hub.recall("config") or {})
         return self._config
 
-    def spec(self, agent: Agent) -> "Template":
+    def spec(self, agent: Agent) -> Template:
         found = (self.config.templates if agent.template else self.config.agents).get(
             agent.template or agent.name
         )
@@ -81,7 +79,6 @@ class Session:
                 self._read_preferences()
 
     def _read_preferences(self) -> None:
-        from controlroom.config import load
 
         try:
             config = load(self._hub.project)
@@ -95,8 +92,6 @@ class Session:
         self, env: dict[str, str], *, demo: bool = False, without: tuple[str, ...] = ()
     ) -> list[str]:
         """Starts the room and its leads, but for the roles in `without`. Returns notes for the user."""
-        from controlroom.config import load
-        from controlroom.doctor import preflight
 
         hub = self._hub
         async with self._turn:
@@ -113,7 +108,7 @@ class Session:
                     raise outcome
             return [note for note in notes if hub.store.once(f"note:{note}")]
 
-    def _begin(self, config: "Config", env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
+    def _begin(self, config: Config, env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
         hub = self._hub
         env = {name: value for name, value in env.items() if name not in paths.AGENT_VARIABLES}
         script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m controlroom "$@"\n'
@@ -145,7 +140,7 @@ class Session:
         _use_env(env)
         self._start_keeper()
 
-    def _enlist(self, config: "Config", without: tuple[str, ...]) -> None:
+    def _enlist(self, config: Config, without: tuple[str, ...]) -> None:
         """Brings the agents' records in line with the config. An adopted lead stands in for its role."""
         hub = self._hub
         adopted = {a.role: a.key for a in hub.room.agents.values() if a.origin == "adopted" and a.live}
@@ -194,8 +189,6 @@ class Session:
                 source.release(key)
         kept: list[str] = []
         if (hub.folder / "worktrees").exists():
-            from controlroom.hub import worktrees
-
             kept = await worktrees.kept(hub)
         self.end()
         return {"stopped": stopped, "failed": failed, "released": released, "kept": kept}
@@ -244,7 +237,7 @@ class Session:
             self._keeper.communicate(b"\n")
             self._keeper = None
 
-    def folder_of(self, spec: "Template") -> Path:
+    def folder_of(self, spec: Template) -> Path:
         """The real path in which an agent of that kind starts."""
         folder = (self._hub.project / os.path.expanduser(spec.dir or ".")).resolve()
         if not folder.is_dir():
@@ -252,7 +245,7 @@ class Session:
         return folder
 
 
-def _preferences(config: "Config") -> dict[str, Any]:
+def _preferences(config: Config) -> dict[str, Any]:
     """What also holds while the room is down, for the screen and for teams that are only watched."""
     return config.room.model_dump(include={"theme", "idle_shutdown", "alert_after"}) | {"keys": config.keys}
 

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.hub.journal import Journal, is_damage
-from controlroom.model.records import Agent, Alert, Decision, Entry, Info, Message, Record, Task, pack
+from controlroom.model.notes import Note
+from controlroom.model.records import Record, pack
 from controlroom.model.room import Room
 
-R = TypeVar("R", Agent, Task, Message, Entry, Decision, Alert, Info)
 Row = tuple[str, str, dict[str, Any] | None]
 Changes = dict[tuple[str, str], Record | None]
-_ABSENT: Any = object()
+_ABSENT = sentinel("_ABSENT")
 
 
 class Unwritable(Refused):
@@ -56,7 +56,7 @@ class Store:
         if self.room.get(record.TABLE, record.key) != record:
             self._change(record.TABLE, record.key, record)
 
-    def update(self, record: R, **fields: Any) -> R:
+    def update[R: Record](self, record: R, **fields: Any) -> R:
         """Changes fields of the latest version of a record, however old the one in hand is."""
         latest = self.get(record.TABLE, record.key)
         if isinstance(latest, type(record)):
@@ -70,10 +70,10 @@ class Store:
     def drop(self, record: Record) -> None:
         self._change(record.TABLE, record.key, None)
 
-    def recall(self, key: str) -> Any:
+    def recall[Value = Any](self, key: Note[Value] | str) -> Value | None:
         return self._notes.get(key)
 
-    def remember(self, key: str, value: Any) -> None:
+    def remember[Value](self, key: Note[Value] | str, value: Value | None) -> None:
         if value is None and key not in self._notes:
             return
         self._set(self._notes, key, _ABSENT if value is None else value)
@@ -87,10 +87,10 @@ class Store:
         self.remember(f"last:{table}", number)
         return f"{prefix}{number}"
 
-    def logged(self, key: str) -> list[Any] | None:
+    def logged[Value = Any](self, key: Note[Value] | str) -> list[Value] | None:
         return [self._unsaved_log[key]] if key in self._unsaved_log else self.journal.logged(key)
 
-    def once(self, key: str, value: Any = None) -> bool:
+    def once[Value](self, key: Note[Value] | str, value: Value | None = None) -> bool:
         """True the first time only. The key is saved in the same step as the changes made with it."""
         if self.logged(key):
             return False

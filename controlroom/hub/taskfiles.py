@@ -6,13 +6,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from stat import S_ISDIR
-from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.model.records import Task
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 FILES_SEARCHED = 100_000  # in an output that is a folder
 # Reading a folder, or running what is in it, writes these.
@@ -27,7 +24,7 @@ BY_PRODUCTS = {
 }
 
 
-def root_of(hub: "Hub", task: Task) -> Path:
+def root_of(hub: Hub, task: Task) -> Path:
     """What a task's paths and its check are relative to: the project, or its owner's copy of it."""
     agents = hub.room.agents
     agent = agents.get(task.owner or "")
@@ -43,12 +40,12 @@ def root_of(hub: "Hub", task: Task) -> Path:
     return Path(agent.worktree)
 
 
-def outputs(hub: "Hub", task: Task) -> list[str]:
+def outputs(hub: Hub, task: Task) -> list[str]:
     root = root_of(hub, task)
     return [str(_full(root, path)) for path in task.outputs]
 
 
-def inputs(hub: "Hub", task: Task) -> list[str]:
+def inputs(hub: Hub, task: Task) -> list[str]:
     """Its blockers' outputs, then its own inputs. One that its worktree lacks is read from the project."""
     places: list[tuple[Path, str]] = []
     for blocker in hub.room.blockers(task):
@@ -63,13 +60,13 @@ def inputs(hub: "Hub", task: Task) -> list[str]:
     return list(dict.fromkeys(map(str, found)))
 
 
-def missing_inputs(hub: "Hub", task: Task, owner: str | None = None) -> list[str]:
+def missing_inputs(hub: Hub, task: Task, owner: str | None = None) -> list[str]:
     return [
         path for path in inputs(hub, replace(task, owner=owner or task.owner)) if not os.path.exists(path)
     ]
 
 
-def faults(hub: "Hub", task: Task) -> list[str]:
+def faults(hub: Hub, task: Task) -> list[str]:
     """What is wrong with each output that does not count."""
     since = task.first_dispatched_at or task.created_at
     # File times can lag the clock, so they decide only for a file that was there before.
@@ -77,18 +74,18 @@ def faults(hub: "Hub", task: Task) -> list[str]:
     return [f"{path} {fault}" for path, fault in found.items() if fault]
 
 
-def written_since(hub: "Hub", task: Task, since: float) -> bool:
+def written_since(hub: Hub, task: Task, since: float) -> bool:
     return any(_fault(path, since) is None for path in outputs(hub, task))
 
 
-def absent_outputs(hub: "Hub", task: Task) -> list[str]:
+def absent_outputs(hub: Hub, task: Task) -> list[str]:
     return [path for path in outputs(hub, task) if path in task.absent or not os.path.exists(path)]
 
 
 def _fault(path: str, since: float) -> str | None:
     try:
         found = os.stat(path)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return "is missing"
     except (OSError, ValueError) as error:
         return f"cannot be read ({getattr(error, 'strerror', error)})"

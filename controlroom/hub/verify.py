@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import astuple
-from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.host import paths, shell
@@ -13,15 +12,13 @@ from controlroom.model.text import plain
 from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
 from controlroom.rules.choices import TRIES
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 OUTPUTS_VARIABLE = "CONTROLROOM_OUTPUTS"
 OUTPUT_SHOWN = 2_500  # characters, from the end of what a check printed
 
 
-def require_check(hub: "Hub", name: str) -> str:
+def require_check(hub: Hub, name: str) -> str:
     checks = hub.session.config.checks
     if name not in checks:
         raise Refused(
@@ -31,7 +28,7 @@ def require_check(hub: "Hub", name: str) -> str:
     return checks[name]
 
 
-def claim_done(hub: "Hub", task: Task, by: str) -> str | None:
+def claim_done(hub: Hub, task: Task, by: str) -> str | None:
     """Why a task is not complete. With None its outputs count, and its check is under way if it has one."""
     if faults := taskfiles.faults(hub, task):
         return _refuse(hub, task, "; ".join(faults), by)
@@ -40,7 +37,7 @@ def claim_done(hub: "Hub", task: Task, by: str) -> str | None:
     return None
 
 
-def start_check(hub: "Hub", task: Task, by: str) -> None:
+def start_check(hub: Hub, task: Task, by: str) -> None:
     """The rules run the check of every task that is marked so."""
     if by == USER:  # an agent that is caught by `down` keeps its claim, for after the next `up`
         hub.session.require_up()
@@ -57,7 +54,7 @@ def running(check: str, by: str) -> str:
     return f"The check `{check}` is running. {how}"
 
 
-async def gate_native(hub: "Hub", task: str, outputs: list[str], check: str | None) -> str | None:
+async def gate_native(hub: Hub, task: str, outputs: list[str], check: str | None) -> str | None:
     """Why a native task may not be marked complete yet. After a check that passes, the hub marks it."""
     if (found := hub.room.tasks.get(task)) is None:
         return None
@@ -73,7 +70,7 @@ async def gate_native(hub: "Hub", task: str, outputs: list[str], check: str | No
     return None
 
 
-async def complete_native(hub: "Hub", task: Task, *, verified: bool) -> None:
+async def complete_native(hub: Hub, task: Task, *, verified: bool) -> None:
     for source in hub.sources:
         if await source.complete_task(task):
             if task.key in hub.room.tasks:
@@ -82,7 +79,7 @@ async def complete_native(hub: "Hub", task: Task, *, verified: bool) -> None:
     raise Refused(f"The task list of {task.team} is gone")
 
 
-async def run_check(hub: "Hub", task: Task) -> None:
+async def run_check(hub: Hub, task: Task) -> None:
     """Runs a task's check and acts on the verdict. Until then `checking` is set, for a new hub to see."""
     try:
         trouble = await _run(hub, task)
@@ -105,13 +102,13 @@ async def run_check(hub: "Hub", task: Task) -> None:
             _passed(hub, task)
 
 
-def _concerned(hub: "Hub", task: Task) -> list[str]:
+def _concerned(hub: Hub, task: Task) -> list[str]:
     """The agents that hear a verdict: whoever asked for it, and an owner that has had the task."""
     owner = task.owner if task.team or task.status == "in_progress" else None
     return [key for key in dict.fromkeys([owner, task.marked_by]) if key and key in hub.room.agents]
 
 
-def _failed(hub: "Hub", task: Task) -> None:
+def _failed(hub: Hub, task: Task) -> None:
     verdict, concerned = _refuse(hub, task, task.refusal, task.marked_by or HUB), _concerned(hub, task)
     for key in concerned:
         also = f" {task.owner} has been told the same." if key != concerned[0] else ""
@@ -120,7 +117,7 @@ def _failed(hub: "Hub", task: Task) -> None:
         handoff.remind(hub, task, lead, verdict)
 
 
-def _passed(hub: "Hub", task: Task) -> None:
+def _passed(hub: Hub, task: Task) -> None:
     room = hub.room
     if not task.team:
         handoff.finish(hub, task, "completed", by=HUB, verified=bool(task.outputs))
@@ -136,7 +133,7 @@ def _terms(task: Task) -> object:
     return task.checking, task.open, task.attempt, task.marked_at, task.check, task.outputs
 
 
-async def _run(hub: "Hub", task: Task) -> str | None:
+async def _run(hub: Hub, task: Task) -> str | None:
     note, limit = f"check:{task.key}", hub.session.config.room.check_timeout
     if left_running := hub.recall(note):
         await Process(*left_running).end(grace=1)
@@ -159,7 +156,7 @@ async def _run(hub: "Hub", task: Task) -> str | None:
     return f"the check `{task.check}` {how}.\n{plain(output).strip()[-OUTPUT_SHOWN:]}".strip()
 
 
-def _refuse(hub: "Hub", task: Task, trouble: str, by: str) -> str:
+def _refuse(hub: Hub, task: Task, trouble: str, by: str) -> str:
     text = f"Task {task.id} is not complete: {trouble}"
     if by == USER:
         return text

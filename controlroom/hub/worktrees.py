@@ -10,7 +10,6 @@ import shlex
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from controlroom.config import Template
 from controlroom.errors import Refused
@@ -19,9 +18,7 @@ from controlroom.host.git import Checkout
 from controlroom.model.records import Agent
 from controlroom.model.summary import counted
 from controlroom.model.text import one_line
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 BRANCHES = "controlroom"
 SETUP_TIMEOUT = 1800  # seconds
@@ -65,7 +62,7 @@ class Work:
         return ", ".join(str(part) for part in parts if part)
 
 
-async def place(hub: "Hub", agent: Agent, spec: Template) -> Placement:
+async def place(hub: Hub, agent: Agent, spec: Template) -> Placement:
     """The agent's own slot, else a clean and merged one, else a new one."""
     try:
         main, head = await asyncio.to_thread(_project, hub)
@@ -103,7 +100,7 @@ async def place(hub: "Hub", agent: Agent, spec: Template) -> Placement:
     return Placement(str(cwd), list(map(str, tree.needed_to_commit(BRANCHES))), project)
 
 
-async def refresh(hub: "Hub", agent: Agent) -> None:
+async def refresh(hub: Hub, agent: Agent) -> None:
     """Brings the branch, the commits ahead and the changed files in its details up to date."""
     if slot := _slot_of(hub, agent.key):
         details = await asyncio.to_thread(_details, hub, slot)
@@ -112,7 +109,7 @@ async def refresh(hub: "Hub", agent: Agent) -> None:
                 hub.feed(agent.key).detail(label, text)
 
 
-async def kept(hub: "Hub") -> list[str]:
+async def kept(hub: Hub) -> list[str]:
     """A line for each slot that holds work."""
 
     def line(slot: Slot) -> str | None:
@@ -126,7 +123,7 @@ async def kept(hub: "Hub") -> list[str]:
     return list(filter(None, await asyncio.gather(*(asyncio.to_thread(line, slot) for slot in present))))
 
 
-async def diff(hub: "Hub", agent: Agent) -> str:
+async def diff(hub: Hub, agent: Agent) -> str:
     """All that an agent has done in its slot, committed or not."""
     if (slot := _slot_of(hub, agent.key)) is None:
         raise Refused(f"{agent.name} has no worktree")
@@ -141,7 +138,7 @@ async def diff(hub: "Hub", agent: Agent) -> str:
     )
 
 
-async def _choose(hub: "Hub", agent: Agent, branch: str, main: Checkout, head: str) -> Slot:
+async def _choose(hub: Hub, agent: Agent, branch: str, main: Checkout, head: str) -> Slot:
     slot = _slot_of(hub, agent.key)
     if slot and os.path.isdir(slot.root):
         return slot
@@ -164,7 +161,7 @@ async def _choose(hub: "Hub", agent: Agent, branch: str, main: Checkout, head: s
     return _save(hub, replace(slot, owner=agent.key, branch=branch, ready=False))
 
 
-def _spare(hub: "Hub", slot: Slot) -> bool:
+def _spare(hub: Hub, slot: Slot) -> bool:
     """Whether nothing suggests that its owner will be back."""
     owner = hub.room.agents.get(slot.owner or "")
     return owner is None or (
@@ -198,7 +195,7 @@ def _check_out(tree: Checkout, branch: str, head: str, leads: str | None) -> Non
         tree.switch((leads and tree.commit(f"refs/heads/{leads}")) or head, branch)
 
 
-async def _set_up(hub: "Hub", slot: Slot, tree: Checkout, command: str, cwd: Path) -> Slot:
+async def _set_up(hub: Hub, slot: Slot, tree: Checkout, command: str, cwd: Path) -> Slot:
     """Runs while the slot is at the project's HEAD, so that no agent has written what it runs."""
     program, space, rest = command.partition(" ")
     if "/" in program and (hub.project / program).is_file():  # also one that is not committed
@@ -241,7 +238,7 @@ def _survey(tree: Checkout, head: str, slot: Slot) -> Work:
 _LABELS = ("Commits ahead", "Changed files", "Worktree trouble")
 
 
-def _details(hub: "Hub", slot: Slot) -> dict[str, str | None]:
+def _details(hub: Hub, slot: Slot) -> dict[str, str | None]:
     try:
         tree, head = _open(hub, slot)
         work = _survey(tree, head, slot)
@@ -256,34 +253,34 @@ def _details(hub: "Hub", slot: Slot) -> dict[str, str | None]:
     return dict(zip(_LABELS, (str(work.ahead), listed, strayed), strict=True))
 
 
-def _project(hub: "Hub") -> tuple[Checkout, str]:
+def _project(hub: Hub) -> tuple[Checkout, str]:
     main = Checkout.find(hub.project, hub.env)
     if (head := main.commit()) is None:
         raise Refused(f"{main.root} has no commit yet")
     return main, head
 
 
-def _open(hub: "Hub", slot: Slot) -> tuple[Checkout, str]:
+def _open(hub: Hub, slot: Slot) -> tuple[Checkout, str]:
     main, head = _project(hub)
     return main.linked(Path(slot.root)), head
 
 
-def _folder(hub: "Hub") -> Path:
+def _folder(hub: Hub) -> Path:
     return hub.folder.resolve() / "worktrees"
 
 
-def _slots(hub: "Hub") -> list[Slot]:
+def _slots(hub: Hub) -> list[Slot]:
     """Also those that a lost journal knew."""
     known = {root: Slot(**slot) for root, slot in (hub.recall("slots") or {}).items()}
     found = {str(root): Slot(str(root)) for root in sorted(_folder(hub).glob("slot-*"))}
     return list((found | known).values())
 
 
-def _slot_of(hub: "Hub", agent: str) -> Slot | None:
+def _slot_of(hub: Hub, agent: str) -> Slot | None:
     return next((slot for slot in _slots(hub) if slot.owner == agent), None)
 
 
-def _save(hub: "Hub", slot: Slot) -> Slot:
+def _save(hub: Hub, slot: Slot) -> Slot:
     hub.remember("slots", {**(hub.recall("slots") or {}), slot.root: asdict(slot)})
     return slot
 

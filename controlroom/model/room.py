@@ -1,13 +1,11 @@
 """The present state of a project: the same in the hub and in every screen."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.model.indexes import Board, Ties
 from controlroom.model.records import Agent, Alert, Decision, Entry, Info, Message, Record, Task, key_of
-
-Named = TypeVar("Named", Agent, Task)
 
 
 class Room:
@@ -157,7 +155,7 @@ class Room:
         )
 
 
-def _only(name: str, found: list[Named], noun: str, known: Iterable[str]) -> Named:
+def _only[Named: (Agent, Task)](name: str, found: list[Named], noun: str, known: Iterable[str]) -> Named:
     if len(found) == 1:
         return found[0]
     if found:

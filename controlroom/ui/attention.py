@@ -7,15 +7,12 @@ import os
 import shutil
 from contextlib import suppress
 from html import escape
-from typing import TYPE_CHECKING
 
 from controlroom.host import tmux, visits
 from controlroom.model import summary
 from controlroom.model.news import News, calls
 from controlroom.model.text import one_line
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 
 class Attention:

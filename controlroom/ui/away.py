@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.model.text import span
 from controlroom.ui.dialogs.base import Reader
 from controlroom.ui.lines import Line, brief, hanging, joined, wrap
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 AWAY_SECONDS = 600
 REPORT_SECONDS = 60  # how often the hub hears that the user is here

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from controlroom.model import summary
 from controlroom.ui.lines import Line, Span, brief, hanging, joined, width_of, wrap
 from controlroom.ui.view import Hint
 from controlroom.ui.words import STATUS_MARKS
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 FLASH_ROWS = 4
 

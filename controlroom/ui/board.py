@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from textual.widget import Widget
 
@@ -11,9 +10,7 @@ from controlroom.ui import bars, layout
 from controlroom.ui.layout import Box
 from controlroom.ui.lines import Line
 from controlroom.ui.widgets import Canvas, place
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 LEAST_WIDTH, LEAST_HEIGHT = 20, 6
 

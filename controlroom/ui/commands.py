@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.model.summary import counted
@@ -13,9 +13,7 @@ from controlroom.ui.dialogs import reports
 from controlroom.ui.dialogs.base import Confirm, Filter, Prompt, Reader
 from controlroom.ui.dialogs.mail import AlertDialog
 from controlroom.ui.dialogs.picker import Choice, Picker
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 
 class Commands:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.model.records import Decision, Info, Record, unpack
@@ -31,9 +31,7 @@ from controlroom.ui.panels.tasks import Tasks
 from controlroom.ui.tasklist import TaskList
 from controlroom.ui.view import View
 from controlroom.ui.widgets import TextBox
-
-if TYPE_CHECKING:
-    from controlroom.ui.app import ControlRoom
+lazy from controlroom.ui.app import ControlRoom
 
 FLASH_SECONDS = 5.0
 CLOSED_KEPT = 50

@@ -31,5 +31,5 @@ class Drafts:
     def _read(self) -> list[str]:
         try:
             return list(filter(None, self._file.read_text(encoding="utf-8").split(_BETWEEN)))
-        except (OSError, UnicodeError):
+        except OSError, UnicodeError:
             return []

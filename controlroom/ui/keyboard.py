@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from textual.events import Key
 
 from controlroom.errors import Refused
@@ -11,9 +9,7 @@ from controlroom.ui.actions import PANELS, PLACES, Action
 from controlroom.ui.commands import Commands
 from controlroom.ui.dialogs.base import Filter, Prompt
 from controlroom.ui.widgets import TextBox
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 REPEAT_SECONDS = 0.8  # longer than a keyboard waits before it repeats a held key
 PASTE_LIMIT = 200_000  # characters; each key takes seconds in a text box that holds a million

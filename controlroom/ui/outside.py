@@ -7,7 +7,6 @@ import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux, visits
@@ -15,9 +14,7 @@ from controlroom.model.records import Agent
 from controlroom.model.room import Room
 from controlroom.model.text import plain
 from controlroom.ui.drafts import Drafts
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 SAVE_SECONDS = 0.5
 

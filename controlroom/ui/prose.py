@@ -6,6 +6,7 @@ from functools import lru_cache
 from controlroom.model.text import visible
 from controlroom.ui.lines import PROSE_LIMIT, Line, chop, clean, fit, wrap
 from controlroom.ui.theme import Theme
+lazy from controlroom.ui.markdown import typeset  # 60 ms that plain talk need not spend
 
 _MARKDOWN = re.compile(r"[*`|~]|\]\(|\b_|^\s*(?:[-+>#]|\d+[.)])", re.MULTILINE)
 _DIFF_ROLES = {"+++": "bold", "---": "bold", "diff ": "bold", "@@": "accent", "+": "good", "-": "bad"}
@@ -16,7 +17,6 @@ def markdown(text: str, width: int, theme: Theme) -> list[Line]:
         return chop(text, width)
     if not _MARKDOWN.search(text):
         return wrap(text.strip(), width)
-    from controlroom.ui.markdown import typeset  # 60 ms that plain talk need not spend
 
     return typeset(clean(text), max(width, 8), theme)
 

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from controlroom.model.room import Room
 from controlroom.ui.lines import Line, clip, fit, width_of
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 Hint = tuple[str, str]  # key and label
 

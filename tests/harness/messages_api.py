@@ -169,7 +169,7 @@ class MessagesApi:
                 try:
                     entry = json.loads(file.read_bytes())
                     self._names[entry["sessionId"]] = entry.get("name", "")
-                except (OSError, ValueError, KeyError):
+                except OSError, ValueError, KeyError:
                     torn = True
             if session in self._names or not torn:
                 break

@@ -22,5 +22,5 @@ def wait_for(condition, what=None, *, timeout=DEADLINE, every=0.02, explain=None
 def _source(function):
     try:
         return repr(function) if inspect.ismethod(function) else inspect.getsource(function).strip()
-    except (OSError, TypeError):
+    except OSError, TypeError:
         return repr(function)

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from controlroom.drivers.base import NotNow, pane_of, process_of
 from controlroom.drivers.claude import inbox, pane
@@ -23,7 +22,6 @@ from controlroom.model.records import USER, Message
 CONTEXT_LIMIT = 9500  # characters that a hook can add to a prompt before the CLI cuts them to a preview
 SHUN_SECONDS = 60
 TELLINGS = 2  # of one message, to an agent that does not fetch it
-Result = TypeVar("Result")
 
 
 class Delivery:
@@ -91,7 +89,7 @@ class Delivery:
     async def press(self, key: str) -> None:
         await self.in_pane(lambda target: tmux.paste(target, key))
 
-    async def in_pane(self, act: Callable[[tmux.Pane], Result]) -> Result:
+    async def in_pane[Result](self, act: Callable[[tmux.Pane], Result]) -> Result:
         agent = self._feed.agent
         target, process = pane_of(agent), process_of(agent)
         if target is None:

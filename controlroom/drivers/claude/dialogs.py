@@ -3,13 +3,10 @@
 import asyncio
 import hashlib
 import time
-from typing import TYPE_CHECKING
 
 from controlroom.model.records import Decision
 from controlroom.model.text import one_line
-
-if TYPE_CHECKING:
-    from controlroom.drivers.claude.observer import ClaudeObserver
+lazy from controlroom.drivers.claude.observer import ClaudeObserver
 
 SETTLE_SECONDS = 0.25  # a hook, the registry and the pane do not change at the same instant
 DRAW_SECONDS = 2  # that a busy machine may take to draw a dialog
@@ -19,7 +16,7 @@ _REF = "dialog:"
 class Dialogs:
     """While something waits on the user, keeps the queue true to what the pane shows."""
 
-    def __init__(self, observer: "ClaudeObserver") -> None:
+    def __init__(self, observer: ClaudeObserver) -> None:
         self._observer, self._feed = observer, observer.feed
         self._task: asyncio.Task[None] | None = None
 

@@ -10,6 +10,7 @@ import _socket
 import posix
 import sys
 import time
+lazy import subprocess
 
 PROMPT = b"PermissionRequest"
 ANSWERED = {b"UserPromptSubmit": 2.0, b"TaskCompleted": None, b"TeammateIdle": 10.0, PROMPT: None}
@@ -58,7 +59,6 @@ def status_line(path: str, payload: bytes, command: list[str]) -> int:
     call(path, b'{"hook_event_name":"StatusLine",' + payload[1:], 0.02, False)
     if not command:
         return 0
-    import subprocess
 
     return subprocess.run(command[0], shell=True, input=payload + b"\n").returncode
 

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+lazy from markdown_it import MarkdownIt
+
 from controlroom.drivers.specialists import read_instructions
 
 CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -35,7 +37,6 @@ def imported(text: str, folder: Path, home: Path) -> Iterator[Path]:
     """What a Markdown text imports. An @path in code, in HTML or glued to a word is no import."""
     if "@" not in text:
         return
-    from markdown_it import MarkdownIt
 
     for block in MarkdownIt().parse(text):
         for token in block.children or ():

@@ -121,7 +121,7 @@ def users_setting(launch: Launch, name: str) -> Any:
     for path in (path for source, path in files if sources is None or source in sources):
         try:
             return json.loads(read_instructions(path))[name]
-        except (ValueError, TypeError, KeyError):
+        except ValueError, TypeError, KeyError:
             continue
     return None
 

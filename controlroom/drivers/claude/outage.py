@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from typing import TYPE_CHECKING
 
 from controlroom.drivers.base import NotNow
 from controlroom.drivers.claude.events import Event
@@ -10,16 +9,14 @@ from controlroom.drivers.claude.receipts import shows
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Message
-
-if TYPE_CHECKING:
-    from controlroom.drivers.claude.observer import ClaudeObserver
+lazy from controlroom.drivers.claude.observer import ClaudeObserver
 
 LOOKS, LOOK_EVERY = 20, 0.25  # for a call that the CLI has yet to write down
 HOOKS_SECONDS = 60  # that the user's hooks may take over a prompt, which is in no record until they end
 WRITE_SECONDS = 1  # by which the transcript may lag
 
 
-async def recorded(observer: "ClaudeObserver", parcel: Parcel) -> bool:
+async def recorded(observer: ClaudeObserver, parcel: Parcel) -> bool:
     """Whether the transcript shows this mail. Raises NotNow if it yet may."""
     port, session, now = observer.feed.port, observer.session, time.time()
     if observer.transcript is None or not isinstance(message := port.get("message", parcel.ids[0]), Message):
@@ -42,7 +39,7 @@ async def recorded(observer: "ClaudeObserver", parcel: Parcel) -> bool:
     return False
 
 
-async def unsettled_call(observer: "ClaudeObserver", event: Event) -> str | None:
+async def unsettled_call(observer: ClaudeObserver, event: Event) -> str | None:
     """The id of the tool call that a prompt is for, unless that has been answered in the pane."""
     for _ in range(LOOKS):
         if found := _find(observer, event):
@@ -53,7 +50,7 @@ async def unsettled_call(observer: "ClaudeObserver", event: Event) -> str | None
     return None
 
 
-def _find(observer: "ClaudeObserver", event: Event) -> tuple[str, bool] | None:
+def _find(observer: ClaudeObserver, event: Event) -> tuple[str, bool] | None:
     """A hook outlives a Yes in the pane, so only calls that were open when it began can be its own."""
     if observer.transcript is None:
         return None

@@ -24,7 +24,7 @@ _BY_ITSELF = {"classifier": "auto mode", "mode": "its permission mode"}
 class _Waiting:
     call: Call
     key: str  # under which its answer is journalled
-    reply: "asyncio.Future[HookReply]"
+    reply: asyncio.Future[HookReply]
 
 
 class Prompts:

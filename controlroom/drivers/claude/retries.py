@@ -2,16 +2,14 @@
 
 import asyncio
 import time
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from controlroom.drivers.claude.observer import ClaudeObserver
+lazy from controlroom.drivers.claude.observer import ClaudeObserver
 
 LOOK_EVERY = 4.0  # seconds, while it works in silence
 
 
 class Retries:
-    def __init__(self, observer: "ClaudeObserver") -> None:
+    def __init__(self, observer: ClaudeObserver) -> None:
         self._observer, self._feed = observer, observer.feed
         self._task: asyncio.Task[None] | None = None
         self._seen, self._seen_at = "", 0.0

@@ -19,7 +19,7 @@ class Arguments:
     folders: list[str] = field(default_factory=list)  # of --add-dir, which it refuses with --remote
 
     @classmethod
-    def sort(cls, args: list[str]) -> "Arguments":
+    def sort(cls, args: list[str]) -> Arguments:
         found, rest = cls(), iter(args)
         for arg in rest:
             short = len(arg) > 2 and arg[0] == "-" and arg[1] != "-"

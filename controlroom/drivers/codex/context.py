@@ -25,7 +25,7 @@ class Instructions:
     given: list[str]
 
     @classmethod
-    def for_launch(cls, feed: Feed, launch: Launch) -> "Instructions":
+    def for_launch(cls, feed: Feed, launch: Launch) -> Instructions:
         patterns = specialists.excluded_instructions(feed, launch, _NAMES)
         files = [file for folder in folders_down_to(Path(launch.cwd)) if (file := _file_in(folder))]
         excluded = [file for file in files if any(file == each or fnmatch(file, each) for each in patterns)]

@@ -94,7 +94,7 @@ def _mapped(path: Path) -> Iterator[mmap.mmap | bytes]:
     try:
         with path.open("rb") as file:
             data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    except (OSError, ValueError):  # not there yet, or empty
+    except OSError, ValueError:  # not there yet, or empty
         yield b""
         return
     with data:

@@ -67,13 +67,13 @@ class Server:
         self._reader = asyncio.create_task(self._read())
 
     @classmethod
-    async def connect(cls, path: Path) -> "Server":
+    async def connect(cls, path: Path) -> Server:
         try:
             # No pings: a laptop that slept would take its own silence for the server's.
             socket = await unix_connect(
                 os.path.realpath(path), compression=None, max_size=None, ping_interval=None
             )
-        except (FileNotFoundError, ConnectionRefusedError):
+        except FileNotFoundError, ConnectionRefusedError:
             raise Absent("Codex's app-server is not running") from None
         except (OSError, WebSocketException) as error:
             raise Gone(f"Codex's app-server cannot be reached: {error}") from None

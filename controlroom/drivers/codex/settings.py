@@ -19,7 +19,7 @@ class Settings:
     trusted: bool  # the agent's folder, or the repository that it belongs to
 
     @classmethod
-    def read(cls, agent: Agent, launch: Launch, args: Arguments) -> "Settings":
+    def read(cls, agent: Agent, launch: Launch, args: Arguments) -> Settings:
         home, cwd = paths.codex_home(launch.env), Path(launch.cwd)
         profiles = [home / f"{name}.config.toml" for name in args.profile[1::2]]
         layers = [_read(file) for file in (SYSTEM_CONFIG, home / "config.toml", *profiles)]
@@ -56,7 +56,7 @@ def _read(path: Path) -> dict[str, Any]:
     """Codex itself reports a file that it cannot read."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
 
 

@@ -7,14 +7,11 @@ import asyncio
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from controlroom.drivers.base import Source
 from controlroom.drivers.ports import Port
 from controlroom.host import paths
-
-if TYPE_CHECKING:
-    from controlroom.drivers.codex.watched import Watched
+lazy from controlroom.drivers.codex.watched import Watched
 
 
 class CodexSource(Source):
@@ -51,8 +48,6 @@ class CodexSource(Source):
             }
             loaded = {lock.stem for lock in self._locks.glob("[!.]*.lock")} - ours
             if loaded and not self._watched:
-                from controlroom.drivers.codex.watched import Watched
-
                 self._watched = Watched(self.port, self._home, os.path.realpath(self._locks))
             if self._watched:
                 await self._watched.follow(loaded)

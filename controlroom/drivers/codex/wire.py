@@ -58,7 +58,7 @@ class Thread(Payload):
         """A sub-agent's place in the tree, such as /root/helper."""
         try:
             return str(self.source["subAgent"]["thread_spawn"]["agent_path"] or "") or None
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             return None
 
 

@@ -52,7 +52,7 @@ class Dialog:
             asked = given.get("questions") or [{}]
             labels = [_bare(option.get("label")) for option in asked[0].get("options", [])]
             listed = [_bare(label) for label in self.options.values()]
-            alike = len(labels) < len(listed) and all(map(str.startswith, labels, listed))
+            alike = len(labels) < len(listed) and all(map(str.startswith, labels, listed, strict=False))
             return self._is_question and alike and shown.endswith(_bare(asked[0].get("question")))
         if call.name.startswith("mcp__"):
             return self._shows_mcp_call(call)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -146,9 +146,6 @@ class Meta(_Loose):
     task_kind: str = ""
 
 
-Model = TypeVar("Model", bound=Format)
-
-
 def load(path: Path) -> Any:
     """A file's JSON value. Raises FileNotFoundError, Torn or Broken."""
     try:
@@ -156,7 +153,7 @@ def load(path: Path) -> Any:
         if found.st_size > SIZE_LIMIT or not stat.S_ISREG(found.st_mode):
             raise Broken(f"it is not a regular file of at most {SIZE_LIMIT >> 20} MB")
         return json.loads(path.read_bytes())
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise FileNotFoundError(path) from None
     except OSError as error:
         raise Broken(error.strerror) from None
@@ -164,7 +161,7 @@ def load(path: Path) -> Any:
         raise Torn(f"it is not valid JSON: {error}") from None
 
 
-def parse(kind: type[Model], value: Any) -> Model:
+def parse[Model: Format](kind: type[Model], value: Any) -> Model:
     try:
         return kind.model_validate(value)
     except ValidationError as error:

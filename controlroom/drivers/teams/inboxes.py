@@ -6,16 +6,14 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.drivers.teams import files
 from controlroom.drivers.teams.ledger import Trace
 from controlroom.drivers.teams.protocol import content_of, is_ours
 from controlroom.drivers.teams.reading import Stamp, stamp
 from controlroom.model.records import Alert
-
-if TYPE_CHECKING:
-    from controlroom.drivers.teams.team import Team
+lazy from controlroom.drivers.teams.team import Team
 
 CODE = "undeliverable"
 SMALL_BYTES = 32 << 10  # a larger inbox is a log, and so history
@@ -40,7 +38,7 @@ class _Box:
 
 
 class Inboxes:
-    def __init__(self, team: "Team") -> None:
+    def __init__(self, team: Team) -> None:
         self._team, self._port = team, team.port
         self.folder = team.home / "teams" / team.name / "inboxes"
         self._boxes: dict[Path, _Box] = {}

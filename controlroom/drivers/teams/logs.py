@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from controlroom.drivers.claude import transcript
 from controlroom.drivers.claude.rows import Row
@@ -12,9 +11,7 @@ from controlroom.drivers.teams import files
 from controlroom.drivers.teams.ledger import Trace
 from controlroom.drivers.teams.protocol import Content, content_of, is_ours, received_in
 from controlroom.drivers.teams.reading import stamp
-
-if TYPE_CHECKING:
-    from controlroom.drivers.teams.team import Team
+lazy from controlroom.drivers.teams.team import Team
 
 STEP_BYTES = 256 << 10
 HEAD_BYTES = 1 << 20
@@ -22,7 +19,7 @@ _MAIL_WORDS = (b"<teammate-message", b'"SendMessage"', b'"msg_id"', b'"senderTas
 
 
 class Logs:
-    def __init__(self, team: "Team") -> None:
+    def __init__(self, team: Team) -> None:
         self._team, self._port = team, team.port
         self._logs: dict[Path, _Log] = {}
         self._others: set[Path] = set()
@@ -105,7 +102,7 @@ class Logs:
 class _Log:
     """A place in one member's transcript. Reading a stretch again changes nothing."""
 
-    def __init__(self, team: "Team", path: Path, name: str) -> None:
+    def __init__(self, team: Team, path: Path, name: str) -> None:
         self._team, self.name = team, name
         self._memory = f"log:{team.name}:{path!a}"  # after /clear, a teammate has two files of one name
         self._transcript = Transcript(path, team.port.recall(self._memory) or 0)

@@ -14,7 +14,7 @@ def terminal_of(pid: int) -> str | None:
     try:
         # psutil keeps the first list of terminals that it saw, so it would not know a later one.
         return str(Path(f"/proc/{pid}/fd/0").readlink()) if psutil.LINUX else psutil.Process(pid).terminal()
-    except (OSError, psutil.Error):
+    except OSError, psutil.Error:
         return None
 
 

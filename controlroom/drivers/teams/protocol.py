@@ -37,7 +37,7 @@ class Content:
     def at(self) -> float | None:
         try:
             return datetime.fromisoformat(self.word("timestamp")).timestamp()
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
 
     @property

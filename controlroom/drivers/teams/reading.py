@@ -5,7 +5,6 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from controlroom.drivers.ports import Port
 from controlroom.drivers.teams.files import Broken, Torn
@@ -15,7 +14,6 @@ CODE = "broken_file"
 TORN_SECONDS = 2.0  # half-written JSON that is older than this will stay so
 RETRY_SECONDS = 0.2
 SLICE_SECONDS, REST_SECONDS = 0.008, 0.003
-Value = TypeVar("Value")
 Stamp = tuple[int, int, int]
 
 
@@ -56,7 +54,9 @@ class Troubles:
         self._port, self._timers, self._team = port, timers, team
         self._torn_at: dict[Path, float] = {}
 
-    def read(self, path: Path, reader: Callable[[Path], Value], again: Callable[[], object]) -> Value | None:
+    def read[Value](
+        self, path: Path, reader: Callable[[Path], Value], again: Callable[[], object]
+    ) -> Value | None:
         """None if the file cannot be used for now. Raises FileNotFoundError. `report` clears its alert."""
         try:
             value = reader(path)

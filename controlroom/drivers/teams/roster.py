@@ -3,7 +3,7 @@
 import asyncio
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import process_of
@@ -13,16 +13,14 @@ from controlroom.drivers.teams.teammate import STALLED, START_SECONDS, TeammateD
 from controlroom.host import tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert, Role
-
-if TYPE_CHECKING:
-    from controlroom.drivers.teams.team import Team
+lazy from controlroom.drivers.teams.team import Team
 
 LOOK_SECONDS = 0.2  # between searches for the process of a teammate that has just joined
 LEAVE_SECONDS = 3  # for the lead to take a teammate that has exited off its list
 
 
 class Roster:
-    def __init__(self, team: "Team") -> None:
+    def __init__(self, team: Team) -> None:
         self._team, self._port = team, team.port
         self.running: dict[str, TeammateDriver] = {}
         self._waiters: dict[str, asyncio.Task[None]] = {}

@@ -4,19 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom import __version__
 from controlroom.drivers.teams import files
 from controlroom.drivers.teams.reading import Stamp, stamp
 from controlroom.model.records import Task, key_of
-
-if TYPE_CHECKING:
-    from controlroom.drivers.teams.team import Team
+lazy from controlroom.drivers.teams.team import Team
 
 
 class Tasks:
-    def __init__(self, team: "Team") -> None:
+    def __init__(self, team: Team) -> None:
         self._team, self._port = team, team.port
         self.named = team.home / "tasks" / team.name  # which may only point to the list
         self.folder = self.named

@@ -4,7 +4,6 @@ import asyncio
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
@@ -21,9 +20,7 @@ from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.model.mail import Parcel, ids_in
 from controlroom.model.records import Alert, Decision, key_of
-
-if TYPE_CHECKING:
-    from controlroom.drivers.teams.team import Team
+lazy from controlroom.drivers.teams.team import Team
 
 STALLED = "shutdown_stalled"
 STOP_SECONDS = 45
@@ -38,7 +35,7 @@ _SHUT_DOWN = (
 class TeammateDriver(ClaudeObserver):
     recent_rows = 12
 
-    def __init__(self, feed: Feed, team: "Team", member: files.Member) -> None:
+    def __init__(self, feed: Feed, team: Team, member: files.Member) -> None:
         super().__init__(feed)
         self._team, self.member = team, member
         self._inbox = files.inbox_path(team.home, team.name, member.name)
@@ -235,7 +232,7 @@ class TeammateDriver(ClaudeObserver):
 def _ids_waiting(inbox: Path) -> list[str]:
     try:
         entries = files.read_inbox(inbox)
-    except (FileNotFoundError, files.Broken):
+    except FileNotFoundError, files.Broken:
         return []
     unread = (entry for entry in entries if isinstance(entry, dict) and not entry.get("read"))
     return [id for entry in unread for id in ids_in(str(entry.get("text")))]

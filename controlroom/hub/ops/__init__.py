@@ -6,22 +6,19 @@ import pkgutil
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal
+
+lazy from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
 from controlroom.model.records import Agent
-
-if TYPE_CHECKING:
-    from pydantic import BaseModel
-
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 TEXT_LIMIT = 1_000_000  # characters in any one argument
 
 # "team" is the user and the room's agents.
 Who = Literal["anyone", "user", "team", "agent"]
-Function = TypeVar("Function", bound=Callable[..., Any])
 EVERY_ROLE = ("main", "coordinator", "worker")
 NOT_MAIN = ("coordinator", "worker")
 
@@ -47,8 +44,7 @@ class Operation:
         return list(inspect.signature(self.function).parameters.values())[2:]
 
     @cached_property
-    def model(self) -> type["BaseModel"]:
-        from pydantic import ConfigDict, create_model
+    def model(self) -> type[BaseModel]:
 
         fields: dict[str, Any] = {
             p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in self.parameters
@@ -71,7 +67,6 @@ class Operation:
     def check(self, args: dict[str, Any]) -> dict[str, Any]:
         if not self.checked or (not args and all(p.default is not p.empty for p in self.parameters)):
             return args
-        from pydantic import ValidationError
 
         try:
             return dict(self.model.model_validate(args))
@@ -88,7 +83,7 @@ class Operation:
 _OPERATIONS: dict[str, Operation] = {}
 
 
-def op(
+def op[Function: Callable[..., Any]](
     who: Who, *, tool_for: tuple[str, ...] = (), waits: bool = False, checked: bool = True
 ) -> Callable[[Function], Function]:
     """Registers `function(hub, caller, *, arguments)`.
@@ -123,7 +118,7 @@ def tools_for(agent: Agent | None) -> list[Operation]:
 
 
 def call(
-    hub: "Hub", identify: Callable[[], Caller], name: str, args: dict[str, Any], once: object = None
+    hub: Hub, identify: Callable[[], Caller], name: str, args: dict[str, Any], once: object = None
 ) -> Any:
     """Runs an operation. Its result, or the awaitable of it, comes only after its changes are journalled.
 
@@ -148,7 +143,7 @@ def call(
     )
 
 
-async def _then_flush(hub: "Hub", pending: Awaitable[Any], key: str | None) -> Any:
+async def _then_flush(hub: Hub, pending: Awaitable[Any], key: str | None) -> Any:
     result = await pending
     if key:
         hub.store.once(key, result)
@@ -156,7 +151,7 @@ async def _then_flush(hub: "Hub", pending: Awaitable[Any], key: str | None) -> A
     return result
 
 
-def _admit(hub: "Hub", operation: Operation, caller: Caller) -> None:
+def _admit(hub: Hub, operation: Operation, caller: Caller) -> None:
     if operation.who == "anyone":
         return
     if caller.is_user:

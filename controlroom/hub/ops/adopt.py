@@ -5,7 +5,7 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from controlroom.errors import Refused
 from controlroom.host import paths, processes
@@ -13,9 +13,11 @@ from controlroom.hub import briefs
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.model.records import Agent
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES, load
+lazy from controlroom.drivers.teams.running import free_name
+lazy from controlroom.drivers.teams.source import TeamsSource
+lazy from controlroom.hub import adoption
+lazy from controlroom.hub.core import Hub
 
 AdoptedRole = Literal["coordinator", "worker", "main"]
 _COMMANDS = """\
@@ -29,22 +31,21 @@ Go on with what you were doing. This needs no answer."""
 
 
 @op("user")
-def adoptable(hub: "Hub", caller: Caller, *, agent: str | None = None) -> str:
+def adoptable(hub: Hub, caller: Caller, *, agent: str | None = None) -> str:
     """The key of the agent that is meant by a name, a pane or a process id, or of the only one."""
     return _find(hub, agent).key
 
 
 @op("user")
-def adopt_preview(hub: "Hub", caller: Caller, *, agent: str) -> str:
+def adopt_preview(hub: Hub, caller: Caller, *, agent: str) -> str:
     """The change to the user's settings, as a diff."""
-    from controlroom.hub import adoption
 
     return adoption.plan(hub, _find(hub, agent)).diff(hub.project)
 
 
 @op("user")
 async def adopt(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     agent: str,
@@ -54,9 +55,6 @@ async def adopt(
     settings: bool = True,
 ) -> dict[str, Any]:
     """Starts the room around a running agent. `settings` is the user's consent to the previewed change."""
-    from controlroom.config import load
-    from controlroom.drivers.teams.source import TeamsSource
-    from controlroom.hub import adoption
 
     found = _find(hub, agent)
     adopted = _as_member(
@@ -90,9 +88,8 @@ async def adopt(
 
 
 @op("user")
-def adopt_undo(hub: "Hub", caller: Caller) -> dict[str, list[str]]:
+def adopt_undo(hub: Hub, caller: Caller) -> dict[str, list[str]]:
     """Takes what adopting added out of the user's settings, and goes back to only watching."""
-    from controlroom.hub import adoption
 
     diffs = adoption.undo(hub)
     released = [agent.key for agent in hub.room.agents.values() if agent.origin == "adopted"]
@@ -102,7 +99,7 @@ def adopt_undo(hub: "Hub", caller: Caller) -> dict[str, list[str]]:
     return {"diffs": diffs, "released": released}
 
 
-def _find(hub: "Hub", name: str | None) -> Agent:
+def _find(hub: Hub, name: str | None) -> Agent:
     running = [a for a in hub.room.agents.values() if a.live and a.cli == "claude" and a.pid]
     able = [a for a in running if a.origin == "watched" and a.role != "teammate" and hub.driver(a.key)]
     able = [a for a in able if paths.belongs_to(hub.project, Path(a.cwd))]
@@ -120,10 +117,8 @@ def _find(hub: "Hub", name: str | None) -> Agent:
     raise Refused("Only a running Claude Code agent of this project can be adopted, and no teammate")
 
 
-def _as_member(hub: "Hub", agent: Agent, role: AdoptedRole, roles: dict[str, str]) -> Agent:
+def _as_member(hub: Hub, agent: Agent, role: AdoptedRole, roles: dict[str, str]) -> Agent:
     """The agent's row in the room. `roles` are those of the config's agents, by name."""
-    from controlroom.config import NAME_PATTERN, RESERVED_NAMES
-    from controlroom.drivers.teams.running import free_name
 
     if role == "worker":
         name = re.sub(r"[^A-Za-z0-9_-]", "-", agent.description if agent.team else agent.name)[:36]

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.drivers.base import Driver, pane_of
 from controlroom.errors import Refused
@@ -12,15 +12,14 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.ops import EVERY_ROLE, NOT_MAIN, op
 from controlroom.model.records import Agent
 from controlroom.rules import routing
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES
+lazy from controlroom.hub.core import Hub
 
 AGENT_LIMIT = 200  # of the room's own that run at once
 
 
 @op("user")
-async def stop(hub: "Hub", caller: Caller, *, agent: str, force: bool = False) -> str:
+async def stop(hub: Hub, caller: Caller, *, agent: str, force: bool = False) -> str:
     """Shuts an agent down, and returns once it is gone."""
     found = hub.room.find_agent(agent)
     if not found.live:
@@ -33,7 +32,7 @@ async def stop(hub: "Hub", caller: Caller, *, agent: str, force: bool = False) -
 
 
 @op("user")
-async def stop_done(hub: "Hub", caller: Caller) -> list[str]:
+async def stop_done(hub: Hub, caller: Caller) -> list[str]:
     """Shuts down every idle worker that is done, unless it is pinned."""
     room = hub.room
     done = [a.key for a in room.agents.values() if "stop" in a.can and not a.pinned and room.done(a)]
@@ -45,7 +44,7 @@ async def stop_done(hub: "Hub", caller: Caller) -> list[str]:
 
 
 @op("user")
-async def resume(hub: "Hub", caller: Caller, *, agent: str) -> str:
+async def resume(hub: Hub, caller: Caller, *, agent: str) -> str:
     found = hub.room.find_agent(agent)
     if found.live:
         raise Refused(f"{found.name} is already running")
@@ -57,29 +56,29 @@ async def resume(hub: "Hub", caller: Caller, *, agent: str) -> str:
 
 
 @op("user")
-async def interrupt(hub: "Hub", caller: Caller, *, agent: str) -> None:
+async def interrupt(hub: Hub, caller: Caller, *, agent: str) -> None:
     await _driver(hub, agent).interrupt()
 
 
 @op("user")
-async def compact(hub: "Hub", caller: Caller, *, agent: str) -> None:
+async def compact(hub: Hub, caller: Caller, *, agent: str) -> None:
     await _driver(hub, agent).compact()
 
 
 @op("user")
-async def release(hub: "Hub", caller: Caller, *, agent: str) -> None:
+async def release(hub: Hub, caller: Caller, *, agent: str) -> None:
     """Lets an agent's pane show the dialogs that our hook holds back."""
     if driver := hub.driver(hub.room.find_agent(agent).key):
         await driver.release()
 
 
 @op("user")
-def pin(hub: "Hub", caller: Caller, *, agent: str, pinned: bool = True) -> None:
+def pin(hub: Hub, caller: Caller, *, agent: str, pinned: bool = True) -> None:
     hub.store.update(hub.room.find_agent(agent), pinned=pinned)
 
 
 @op("user")
-async def peek(hub: "Hub", caller: Caller, *, agent: str) -> list[str]:
+async def peek(hub: Hub, caller: Caller, *, agent: str) -> list[str]:
     """What its pane shows, with colour, or last showed."""
     found = hub.room.find_agent(agent)
     if not found.live and "Last output" in found.details:
@@ -90,7 +89,7 @@ async def peek(hub: "Hub", caller: Caller, *, agent: str) -> list[str]:
 
 
 @op("team", tool_for=EVERY_ROLE)
-def list_agents(hub: "Hub", caller: Caller) -> list[dict[str, Any]]:
+def list_agents(hub: Hub, caller: Caller) -> list[dict[str, Any]]:
     """List the team: each agent's role, lead and status, and whether you can write to it."""
     room = hub.room
     reachable = [] if caller.is_user else routing.contacts(room, room.agents[caller.key])
@@ -111,9 +110,8 @@ def list_agents(hub: "Hub", caller: Caller) -> list[dict[str, Any]]:
 
 
 @op("team", tool_for=NOT_MAIN)
-def start_agent(hub: "Hub", caller: Caller, *, template: str, name: str | None = None) -> dict[str, Any]:
+def start_agent(hub: Hub, caller: Caller, *, template: str, name: str | None = None) -> dict[str, Any]:
     """Start a worker of your own from a template. Give it work with create_task or send_message."""
-    from controlroom.config import NAME_PATTERN, RESERVED_NAMES
 
     hub.session.require_up()
     room, templates = hub.room, hub.session.config.templates
@@ -146,7 +144,7 @@ def start_agent(hub: "Hub", caller: Caller, *, template: str, name: str | None =
 
 
 @op("agent", tool_for=NOT_MAIN)
-def stop_agent(hub: "Hub", caller: Caller, *, name: str) -> dict[str, Any]:
+def stop_agent(hub: Hub, caller: Caller, *, name: str) -> dict[str, Any]:
     """Shut down one of your workers. New work for it resumes it with its history."""
     agent = hub.room.find_agent(name)
     if caller.key not in hub.room.chain(agent.key) or agent.role != "worker" or agent.origin != "own":
@@ -158,7 +156,7 @@ def stop_agent(hub: "Hub", caller: Caller, *, name: str) -> dict[str, Any]:
     return {"name": agent.name, "status": "stopping" if agent.live else agent.status}
 
 
-def _driver(hub: "Hub", name: str) -> Driver:
+def _driver(hub: Hub, name: str) -> Driver:
     agent: Agent = hub.room.find_agent(name)
     if not agent.live or (driver := hub.driver(agent.key)) is None:
         raise Refused(

@@ -1,7 +1,7 @@
 """Operations that ask the user, and that answer."""
 
 from collections.abc import Awaitable
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
@@ -9,9 +9,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.ops import NOT_MAIN, op
 from controlroom.model.records import USER, Decision
 from controlroom.model.text import one_line
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 OPTIONS_LIMIT = 9  # each has a digit key
 OPEN_LIMIT = 500
@@ -19,7 +17,7 @@ OPEN_LIMIT = 500
 
 @op("agent", tool_for=NOT_MAIN)
 def request_decision(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     summary: str,
@@ -56,7 +54,7 @@ def request_decision(
 
 
 @op("agent", tool_for=("main",))
-def answer_decision(hub: "Hub", caller: Caller, *, id: str, option: str) -> dict[str, Any]:
+def answer_decision(hub: Hub, caller: Caller, *, id: str, option: str) -> dict[str, Any]:
     """Relay the answer that the user gave you to an open choice."""
     decision = hub.decisions.find(id)
     if decision.kind != "choice" or decision.ref:
@@ -70,7 +68,7 @@ def answer_decision(hub: "Hub", caller: Caller, *, id: str, option: str) -> dict
 
 @op("user")
 def decide(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     id: str,

@@ -1,6 +1,6 @@
 """What the user does about work that has stalled: the keys on the watchdog's alerts."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.hub import handoff, taskfiles, verify
@@ -10,13 +10,11 @@ from controlroom.hub.ops.tasks import own_task
 from controlroom.model import public
 from controlroom.model.records import USER, Agent, Message, Task, name_of
 from controlroom.rules import routing
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 @op("user")
-def nudge_task(hub: "Hub", caller: Caller, *, id: str) -> str:
+def nudge_task(hub: Hub, caller: Caller, *, id: str) -> str:
     """Reminds a task's owner of it, or in a native team with none, the lead. Returns whom."""
     room, task = hub.room, _open_task(hub, id)
     if task.status == "pending" and (holds := room.holds(task)):
@@ -33,7 +31,7 @@ def nudge_task(hub: "Hub", caller: Caller, *, id: str) -> str:
 
 
 @op("user")
-async def complete_task(hub: "Hub", caller: Caller, *, id: str, force: bool = False) -> dict[str, Any]:
+async def complete_task(hub: Hub, caller: Caller, *, id: str, force: bool = False) -> dict[str, Any]:
     """Marks a task complete for its owner, if it passes. With `force` it is accepted unverified."""
     task = _open_task(hub, id)
     # A team that is only watched names no check of ours.
@@ -55,13 +53,13 @@ async def complete_task(hub: "Hub", caller: Caller, *, id: str, force: bool = Fa
 
 
 @op("user")
-def cancel_chain(hub: "Hub", caller: Caller, *, id: str) -> list[str]:
+def cancel_chain(hub: Hub, caller: Caller, *, id: str) -> list[str]:
     """Cancels a task, and every open one that comes after it. Returns their ids."""
     return [task.id for task in handoff.cancel_chain(hub, own_task(hub.room, id), by=USER)]
 
 
 @op("user")
-def nudge_request(hub: "Hub", caller: Caller, *, id: str) -> None:
+def nudge_request(hub: Hub, caller: Caller, *, id: str) -> None:
     """Reminds an agent of a request that it has not answered."""
     if (request := hub.room.messages.get(id)) is None or request.kind != "request":
         raise Refused(f"Message {id} is not a request that waits for an answer")
@@ -73,7 +71,7 @@ def nudge_request(hub: "Hub", caller: Caller, *, id: str) -> None:
 
 
 @op("user")
-def resend(hub: "Hub", caller: Caller, *, id: str) -> None:
+def resend(hub: Hub, caller: Caller, *, id: str) -> None:
     """Puts a message that failed back in the mail."""
     message = hub.record("message", id)
     if not isinstance(message, Message) or not message.routed or message.state != "failed":
@@ -85,7 +83,7 @@ def resend(hub: "Hub", caller: Caller, *, id: str) -> None:
 
 
 @op("user")
-def manage_team(hub: "Hub", caller: Caller, *, team: str, on: bool = True) -> None:
+def manage_team(hub: Hub, caller: Caller, *, team: str, on: bool = True) -> None:
     """Lets the rules start the ready tasks of a watched team, and shut down its finished teammates."""
     led = {agent.leads for agent in hub.room.agents.values()}
     if on and team not in led:
@@ -94,14 +92,14 @@ def manage_team(hub: "Hub", caller: Caller, *, team: str, on: bool = True) -> No
     hub.store.update(hub.room.info, managed_teams=others + [team] * on)
 
 
-def _open_task(hub: "Hub", id: str) -> Task:
+def _open_task(hub: Hub, id: str) -> Task:
     task = hub.room.find_task(id)
     if not task.open or task.archived:
         raise Refused(f"Task {task.id} is already {'gone from its list' if task.open else task.status}")
     return task
 
 
-def _reachable(hub: "Hub", agent: Agent | None) -> Agent:
+def _reachable(hub: Hub, agent: Agent | None) -> Agent:
     if agent is None:
         raise Refused("The agent that this is for is gone")
     if why := routing.why_down(hub.room, agent):

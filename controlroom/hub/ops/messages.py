@@ -1,6 +1,6 @@
 """Operations that send and read mail."""
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
@@ -10,13 +10,11 @@ from controlroom.model.mail import frame
 from controlroom.model.records import USER, Message
 from controlroom.model.views import chat_target
 from controlroom.rules import routing
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 @op("user")
-def say(hub: "Hub", caller: Caller, *, text: str, to: str | None = None) -> dict[str, Any]:
+def say(hub: Hub, caller: Caller, *, text: str, to: str | None = None) -> dict[str, Any]:
     """The user's words, for the agent in the chat or the one named."""
     if to is None:
         if (target := chat_target(hub.room)) is None:
@@ -36,13 +34,13 @@ def say(hub: "Hub", caller: Caller, *, text: str, to: str | None = None) -> dict
 
 
 @op("user")
-def choose_chat(hub: "Hub", caller: Caller, *, agent: str) -> None:
+def choose_chat(hub: Hub, caller: Caller, *, agent: str) -> None:
     hub.store.update(hub.room.info, chat=(hub.room.find_agent(agent)).key)
 
 
 @op("agent", tool_for=EVERY_ROLE)
 def send_message(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     to: str,
@@ -72,7 +70,7 @@ def send_message(
 
 
 @op("agent", tool_for=EVERY_ROLE)
-def read_messages(hub: "Hub", caller: Caller, *, id: str | None = None) -> str:
+def read_messages(hub: Hub, caller: Caller, *, id: str | None = None) -> str:
     """Fetch your unread mail or, by id, the whole text of a long message."""
     if id is None:
         texts = [frame(m) for m in take_mail(hub, caller.key)]
@@ -86,7 +84,7 @@ def read_messages(hub: "Hub", caller: Caller, *, id: str | None = None) -> str:
     return frame(message, whole=True)
 
 
-def take_mail(hub: "Hub", agent: str) -> list[Message]:
+def take_mail(hub: Hub, agent: str) -> list[Message]:
     """Marks as read, and returns, the mail that is not on its way by another channel."""
     fetches_all, driver = "deliver" not in hub.room.agents[agent].can, hub.driver(agent)
     mail = [m for m in hub.room.messages.values() if m.to == agent and m.unread]

@@ -2,7 +2,7 @@
 
 import re
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.host.paths import CONFIG_NAME
@@ -11,15 +11,13 @@ from controlroom.hub.ops import op
 from controlroom.hub.ops.tasks import create_task
 from controlroom.model import public
 from controlroom.model.text import one_line, plain
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 TOPIC_BYTES = 150  # a file's name holds 255
 
 
 @op("team", tool_for=("coordinator",))
-def run_pipeline(hub: "Hub", caller: Caller, *, name: str, topic: str) -> list[dict[str, Any]]:
+def run_pipeline(hub: Hub, caller: Caller, *, name: str, topic: str) -> list[dict[str, Any]]:
     """Run a pipeline of controlroom.toml on a topic. Its steps become tasks that follow each other by
     themselves, and you are woken when the last is done."""
     hub.session.require_up()

@@ -1,7 +1,7 @@
 """Operations for a program on the command driver, which must itself tell what a CLI would show."""
 
 import time
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from controlroom.drivers.command import CommandDriver
 from controlroom.errors import Refused
@@ -13,13 +13,11 @@ from controlroom.model.mail import frame
 from controlroom.model.records import USER, Decision
 from controlroom.model.text import one_line
 from controlroom.rules.delivery import may_start
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 @op("agent", waits=True)
-async def await_mail(hub: "Hub", caller: Caller) -> None:
+async def await_mail(hub: Hub, caller: Caller) -> None:
     """Ends the program's turn, and returns once there is mail that wakes it."""
     if isinstance(driver := hub.driver(caller.key), CommandDriver):
         driver.rest()
@@ -27,7 +25,7 @@ async def await_mail(hub: "Hub", caller: Caller) -> None:
 
 
 @op("agent")
-def fetch_mail(hub: "Hub", caller: Caller) -> list[dict[str, Any]]:
+def fetch_mail(hub: Hub, caller: Caller) -> list[dict[str, Any]]:
     mail = take_mail(hub, caller.key)
     if mail and isinstance(driver := hub.driver(caller.key), CommandDriver):
         driver.work(for_user=any(m.sender == USER and m.kind == "text" for m in mail))
@@ -36,7 +34,7 @@ def fetch_mail(hub: "Hub", caller: Caller) -> list[dict[str, Any]]:
 
 @op("agent")
 def report(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     text: str | None = None,
@@ -60,7 +58,7 @@ def report(
 
 @op("agent", waits=True)
 async def ask_permission(
-    hub: "Hub", caller: Caller, *, tool: str, details: str, syntax: Literal["text", "shell", "diff"] = "shell"
+    hub: Hub, caller: Caller, *, tool: str, details: str, syntax: Literal["text", "shell", "diff"] = "shell"
 ) -> dict[str, Any]:
     """Waits until the user allows or denies something."""
     request = Decision(
@@ -75,7 +73,7 @@ async def ask_permission(
     return {"allow": answer.allow, "reason": answer.reason}
 
 
-def _driver(hub: "Hub", caller: Caller) -> CommandDriver:
+def _driver(hub: Hub, caller: Caller) -> CommandDriver:
     if not isinstance(driver := hub.driver(caller.key), CommandDriver):
         raise Refused('That is only for an agent with cli = "command"')
     return driver

@@ -3,7 +3,7 @@
 import time
 from dataclasses import asdict
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
@@ -11,38 +11,36 @@ from controlroom.hub.ops import op
 from controlroom.model import public, summary
 from controlroom.model.records import Message
 from controlroom.model.views import in_scope
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 LOG_PAGE = 500
 
 
 @op("user")
-async def up(hub: "Hub", caller: Caller, *, env: dict[str, Any], demo: bool = False) -> dict[str, Any]:
+async def up(hub: Hub, caller: Caller, *, env: dict[str, Any], demo: bool = False) -> dict[str, Any]:
     notes = await hub.session.up(env, demo=demo)
     return {"notes": notes, "agents": [agent.name for agent in hub.crew.running()]}
 
 
 @op("user")
-async def down(hub: "Hub", caller: Caller) -> dict[str, Any]:
+async def down(hub: Hub, caller: Caller) -> dict[str, Any]:
     return await hub.session.down()
 
 
 @op("anyone", checked=False)
-async def status(hub: "Hub", caller: Caller, *, team: str | None = None) -> dict[str, Any]:
+async def status(hub: Hub, caller: Caller, *, team: str | None = None) -> dict[str, Any]:
     await open_team(hub, caller, name=team)
     return public.status(hub.room, team)
 
 
 @op("anyone")
-def status_line(hub: "Hub", caller: Caller) -> str:
+def status_line(hub: Hub, caller: Caller) -> str:
     return summary.status_line(hub.room)
 
 
 @op("anyone", checked=False)
 async def log(
-    hub: "Hub", caller: Caller, *, team: str | None = None, after: tuple[float, str] | None = None
+    hub: Hub, caller: Caller, *, team: str | None = None, after: tuple[float, str] | None = None
 ) -> dict[str, Any]:
     """One page of messages, oldest first, and where the next one starts."""
     if after is None:
@@ -56,7 +54,7 @@ async def log(
 
 
 @op("anyone", checked=False)
-async def open_team(hub: "Hub", caller: Caller, *, name: str | None) -> None:
+async def open_team(hub: Hub, caller: Caller, *, name: str | None) -> None:
     """Brings a native team into the room, unless only its history is left and already here."""
     if name is None:
         return
@@ -71,13 +69,13 @@ async def open_team(hub: "Hub", caller: Caller, *, name: str | None) -> None:
 
 
 @op("anyone")
-def inspect(hub: "Hub", caller: Caller, *, table: str, key: str) -> dict[str, Any]:
+def inspect(hub: Hub, caller: Caller, *, table: str, key: str) -> dict[str, Any]:
     """Every field of one record."""
     return asdict(hub.record(table, key))
 
 
 @op("user")
-def dismiss(hub: "Hub", caller: Caller, *, id: str) -> None:
+def dismiss(hub: Hub, caller: Caller, *, id: str) -> None:
     """Hides an alert. One that a rule raises stays hidden for as long as its cause lasts."""
     if alert := hub.room.alerts.get(id):
         hub.store.update(alert, dismissed=True, cleared_at=None if alert.by_rule else time.time())

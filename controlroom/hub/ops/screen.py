@@ -4,7 +4,7 @@ import heapq
 import time
 from collections.abc import Iterator
 from itertools import islice, takewhile
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from controlroom.hub.callers import Caller
 from controlroom.hub.journal import Dated
@@ -14,20 +14,18 @@ from controlroom.model import news
 from controlroom.model.records import Decision, Message, name_of
 from controlroom.model.room import Room
 from controlroom.model.views import belongs, chat_target, coordinator_of, in_scope, parties
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 @op("anyone")
-def subscribe(hub: "Hub", caller: Caller) -> dict[str, Any]:
+def subscribe(hub: Hub, caller: Caller) -> dict[str, Any]:
     """The room as it is. Changes follow on the same connection."""
     return {"records": [row_of(record) for record in hub.room.records()]}
 
 
 @op("anyone", checked=False)
 def history(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     view: Literal["chat", "coordinator", "inbox", "decisions"],
@@ -79,14 +77,14 @@ def history(
 
 
 @op("anyone")
-def message_text(hub: "Hub", caller: Caller, *, id: str) -> str:
+def message_text(hub: Hub, caller: Caller, *, id: str) -> str:
     message = hub.record("message", id)
     assert isinstance(message, Message)
     return message.text
 
 
 @op("anyone")
-def thread(hub: "Hub", caller: Caller, *, id: str) -> list[Row]:
+def thread(hub: Hub, caller: Caller, *, id: str) -> list[Row]:
     """A message with the request that it answers and all replies to that, oldest first."""
     hub.store.flush()
     first = hub.record("message", id)
@@ -107,7 +105,7 @@ def thread(hub: "Hub", caller: Caller, *, id: str) -> list[Row]:
 
 
 @op("anyone", checked=False)
-def digest(hub: "Hub", caller: Caller, *, since: float, team: str | None = None) -> dict[str, list[str]]:
+def digest(hub: Hub, caller: Caller, *, since: float, team: str | None = None) -> dict[str, list[str]]:
     """What finished and what failed since then, and what waits now, in a line each."""
     hub.store.flush()
     room = Room(record for record in hub.room.records() if in_scope(hub.room, team, record))
@@ -141,5 +139,5 @@ def digest(hub: "Hub", caller: Caller, *, since: float, team: str | None = None)
 
 
 @op("user", checked=False)
-def seen(hub: "Hub", caller: Caller, *, reports: bool = False) -> None:
+def seen(hub: Hub, caller: Caller, *, reports: bool = False) -> None:
     hub.store.update(hub.room.info, **{"reports_seen_at" if reports else "seen_at": time.time()})

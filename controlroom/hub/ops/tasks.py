@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 from controlroom.errors import Refused
 from controlroom.host.paths import short
@@ -17,9 +17,7 @@ from controlroom.model.records import Task, TaskStatus
 from controlroom.model.room import Room
 from controlroom.model.text import one_line, plain
 from controlroom.rules import authority, wording
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 TASK_LIMIT = 10_000  # that are open
 LIST_LIMIT = 1_000  # blockers, inputs or outputs of one task
@@ -31,7 +29,7 @@ OnDone = Literal["chain", "notify"]
 
 @op("team", tool_for=NOT_MAIN)
 def create_task(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     subject: str,
@@ -59,7 +57,7 @@ def create_task(
 
 @op("team", tool_for=NOT_MAIN)
 def update_task(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     *,
     id: str,
@@ -124,7 +122,7 @@ def update_task(
 
 
 @op("agent", tool_for=NOT_MAIN)
-def claim_task(hub: "Hub", caller: Caller, *, id: str | None = None) -> dict[str, Any]:
+def claim_task(hub: Hub, caller: Caller, *, id: str | None = None) -> dict[str, Any]:
     """Take a ready task that has no owner, or is yours, and start on it. With no id, the oldest."""
     room, me = hub.room, caller.key
     if id is None:
@@ -157,7 +155,7 @@ def claim_task(hub: "Hub", caller: Caller, *, id: str | None = None) -> dict[str
 
 
 @op("team", tool_for=NOT_MAIN)
-def release_task(hub: "Hub", caller: Caller, *, id: str) -> dict[str, Any]:
+def release_task(hub: Hub, caller: Caller, *, id: str) -> dict[str, Any]:
     """Let the tasks that come after a completed one start, once you have reviewed or merged its result."""
     task = own_task(hub.room, id)
     if task.status != "completed":
@@ -175,7 +173,7 @@ def release_task(hub: "Hub", caller: Caller, *, id: str) -> dict[str, Any]:
 
 
 @op("team", tool_for=NOT_MAIN)
-def list_tasks(hub: "Hub", caller: Caller) -> list[dict[str, Any]]:
+def list_tasks(hub: Hub, caller: Caller) -> list[dict[str, Any]]:
     """List the team's open tasks and the latest finished ones. Those that you are on have their brief."""
     room = hub.room
     tasks = [task for task in room.tasks.values() if task.team is None]
@@ -198,7 +196,7 @@ def own_task(room: Room, id: str) -> Task:
     return task
 
 
-def _apply(hub: "Hub", caller: Caller, before: Task, task: Task, status: TaskStatus | None) -> Task:
+def _apply(hub: Hub, caller: Caller, before: Task, task: Task, status: TaskStatus | None) -> Task:
     """Stores an edit. A task that its owner can no longer go on with returns to the list."""
     why, begun = None, before.status == "in_progress"
     if status == "pending" and before.status != "pending":
@@ -219,7 +217,7 @@ def _apply(hub: "Hub", caller: Caller, before: Task, task: Task, status: TaskSta
     return task
 
 
-def _complete(hub: "Hub", caller: Caller, task: Task) -> Any:
+def _complete(hub: Hub, caller: Caller, task: Task) -> Any:
     room = hub.room
     if holds := handoff.holds_on_completion(room, task):
         raise Refused(f"Task {task.id} cannot be completed while it waits for {', '.join(holds)}")
@@ -235,7 +233,7 @@ async def _refuse_once_saved(refusal: str) -> NoReturn:
     raise Refused(refusal)
 
 
-def _result(hub: "Hub", task: Task) -> dict[str, Any]:
+def _result(hub: Hub, task: Task) -> dict[str, Any]:
     result = public.task(hub.room, task)
     if not task.open and (dependents := [t for t in hub.room.dependents(task) if t.open]):
         result["note"] = wording.next_step(task, dependents, authority.lead_of(hub.room, task))
@@ -243,7 +241,7 @@ def _result(hub: "Hub", task: Task) -> dict[str, Any]:
 
 
 def _edited(
-    hub: "Hub",
+    hub: Hub,
     caller: Caller,
     task: Task,
     subject: str | None,

@@ -1,26 +1,24 @@
 """Operations on native teams."""
 
 import asyncio
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.drivers.base import pane_of, process_of
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub.core import Hub
 
 
 @op("anyone")
-def teams(hub: "Hub", caller: Caller) -> list[dict[str, Any]]:
+def teams(hub: Hub, caller: Caller) -> list[dict[str, Any]]:
     """The native teams that can be opened, live or left over."""
     return [team for source in hub.sources for team in source.teams()]
 
 
 @op("user")
-async def end_teammate(hub: "Hub", caller: Caller, *, agent: str) -> str:
+async def end_teammate(hub: Hub, caller: Caller, *, agent: str) -> str:
     """Ends the process and pane of a teammate that would not shut down. Its lead goes on listing it."""
     found = hub.room.find_agent(agent)
     if found.role != "teammate" or not found.live:

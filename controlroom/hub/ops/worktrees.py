@@ -1,18 +1,14 @@
 """Operations on an agent's worktree."""
 
-from typing import TYPE_CHECKING
-
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
-
-if TYPE_CHECKING:
-    from controlroom.hub.core import Hub
+lazy from controlroom.hub import worktrees
+lazy from controlroom.hub.core import Hub
 
 
 @op("user")
-async def diff(hub: "Hub", caller: Caller, *, agent: str) -> str:
+async def diff(hub: Hub, caller: Caller, *, agent: str) -> str:
     """All that an agent has changed in its worktree, committed or not."""
-    from controlroom.hub import worktrees
 
     found = hub.room.find_agent(agent)
     hub.crew.refresh_worktree(found)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.ui.layout import Box
 from controlroom.ui.lines import Line, brief, text_of, width_of, wrap
 from controlroom.ui.view import Hint, View
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 CURSOR = ("▌", "accent")  # starts the row that a dialog keeps in sight
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.model.records import Decision, unpack
@@ -14,9 +14,7 @@ from controlroom.ui.lines import Line, brief, chop, date_time, hanging, joined, 
 from controlroom.ui.link import Row
 from controlroom.ui.prose import for_approval
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 
 def answer(desk: Desk, decision: Decision, option: str | None, **more: Any) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rich.cells import cell_len
 
@@ -16,9 +16,7 @@ from controlroom.ui.dialogs.picker import Choice, Picker
 from controlroom.ui.lines import Line, brief, cell, date_time, hanging, wrap
 from controlroom.ui.prose import diff, markdown
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 
 def table(rows: Mapping[str, str | None], width: int) -> list[Line]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.model.records import Alert, Message, StreamItem, unpack
@@ -11,9 +11,7 @@ from controlroom.ui.dialogs.base import Dialog, Reader
 from controlroom.ui.lines import Line, brief, chop, date_time, hanging, joined, wrap
 from controlroom.ui.prose import markdown
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 TEXT_LIMIT = 20_000  # characters of one item that a stream shows; of a message, it holds no more
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import re
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.style import Style
@@ -15,9 +14,7 @@ from controlroom.ui.dialogs.base import Dialog
 from controlroom.ui.layout import Box
 from controlroom.ui.lines import Line, clean
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 REFRESH_SECONDS = 0.3
 _BLANK = "Its pane is blank"

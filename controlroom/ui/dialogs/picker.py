@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from controlroom.errors import Refused
 from controlroom.ui.dialogs.base import Dialog
 from controlroom.ui.layout import Box
 from controlroom.ui.lines import Line, brief, clip, fit, spread, tinted
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 ROWS = 16
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from rich.cells import cell_len
 
 from controlroom.errors import Refused
@@ -17,9 +15,7 @@ from controlroom.ui.outside import pane_owner
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.prose import diff
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 _ROLE_ORDER = {"main": 0, "coordinator": 1, "lead": 2}
 

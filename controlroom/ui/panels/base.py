@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from controlroom.errors import Refused
 from controlroom.model.records import Record
 from controlroom.ui.actions import PANELS
 from controlroom.ui.lines import Line, Span, brief, fit, joined, tinted, width_of, wrap
 from controlroom.ui.view import View
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 SETTLE_SECONDS = 0.5  # quicker than anyone can read an item and mean a key for it
 

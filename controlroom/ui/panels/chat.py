@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from rich.cells import cell_len
 
 from controlroom.errors import Refused
@@ -15,9 +13,7 @@ from controlroom.ui.lines import Line, Span, brief, cell, hanging, wrap
 from controlroom.ui.panels.stream import Stream, shortened
 from controlroom.ui.prose import markdown, unfinished
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 BOX_ROWS = 8
 _NEXT_STEPS = {

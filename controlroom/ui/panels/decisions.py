@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from controlroom.model.records import Decision, Record
 from controlroom.ui import prose, words
 from controlroom.ui.dialogs.decision import DecisionDialog, answer, deny, require_permission, show_history
 from controlroom.ui.lines import Line, Span, brief, hanging, joined, spread, width_of, wrap
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 TEXT_ROWS = 4
 

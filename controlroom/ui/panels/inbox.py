@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from controlroom.model import summary
 from controlroom.model.records import HUB, Alert, Message, StreamItem
 from controlroom.ui import words
 from controlroom.ui.lines import Line, Span, brief, cell, hanging, spread, width_of, wrap_to
 from controlroom.ui.panels.stream import Stream
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 PINNED_ALERTS = 3
 ALERT_ROWS = 3

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import bisect
 from dataclasses import replace
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, cast
 
 from controlroom.errors import Refused
 from controlroom.model import views
@@ -16,9 +16,7 @@ from controlroom.ui.lines import Line, joined
 from controlroom.ui.link import Row
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 PAGE = 100
 KEPT = 300  # items held while following

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from controlroom.errors import Refused
 from controlroom.model.records import Record, Task, name_of
@@ -15,9 +14,7 @@ from controlroom.ui.lines import Line, Span, brief, cell, joined, width_of
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.tasklist import FINISHED
 from controlroom.ui.view import Hint
-
-if TYPE_CHECKING:
-    from controlroom.ui.desk import Desk
+lazy from controlroom.ui.desk import Desk
 
 FOLD_FROM = 12  # tasks
 LONG_LIST = 200
