@@ -75,7 +75,7 @@ def undo(hub: Hub) -> list[str]:
                 with suppress(OSError):
                     if note["folder"]:
                         path.parent.rmdir()
-        hub.remember(_MEMORY, {k: v for k, v in hub.recall(_MEMORY).items() if k != name} or None)
+        hub.remember(_MEMORY, {k: v for k, v in (hub.recall(_MEMORY) or {}).items() if k != name} or None)
     return diffs
 
 
