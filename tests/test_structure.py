@@ -10,8 +10,8 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "controlroom"
 LAYERS = [
     {"errors", "model", "host"},
-    {"rules", "drivers", "client", "config"},
-    {"ui", "hub", "doctor", "demo"},
+    {"rules", "drivers", "client", "config", "api"},
+    {"ui", "hub", "doctor", "setup", "demo"},
     {"cli", "__main__"},
 ]
 

@@ -1,0 +1,93 @@
+"""Requests about agents."""
+
+from typing import NotRequired, TypedDict
+
+from controlroom.api.request import EVERY_ROLE, NOT_MAIN, Request
+
+
+class Stop(Request[str], who="user"):
+    """Shuts an agent down, and returns its key once it is gone."""
+
+    agent: str
+    force: bool = False
+
+
+class StopDone(Request[list[str]], who="user"):
+    """Shuts down every idle worker that is done, unless it is pinned."""
+
+
+class Resume(Request[str], who="user"):
+    """Starts a stopped or dead agent again, with its conversation."""
+
+    agent: str
+
+
+class Interrupt(Request[None], who="user"):
+    """Cuts an agent's turn short."""
+
+    agent: str
+
+
+class Compact(Request[None], who="user"):
+    """Has an agent's CLI compact its conversation."""
+
+    agent: str
+
+
+class Release(Request[None], who="user"):
+    """Lets an agent's pane show the dialogs that our hook holds back."""
+
+    agent: str
+
+
+class Pin(Request[None], who="user"):
+    """Keeps an agent from being shut down when idle."""
+
+    agent: str
+    pinned: bool = True
+
+
+class Peek(Request[list[str]], who="user"):
+    """What an agent's pane shows, with colour, or last showed."""
+
+    agent: str
+
+
+class Diff(Request[str], who="user"):
+    """All that an agent has changed in its worktree, committed or not."""
+
+    agent: str
+
+
+class Colleague(TypedDict):
+    name: str
+    role: str
+    cli: str
+    description: str
+    reports_to: str | None
+    status: str
+    branch: str | None
+    you_can_write_to_it: bool
+
+
+class ListAgents(Request[list[Colleague]], who="team", tool_for=EVERY_ROLE):
+    """List the team: each agent's role, lead and status, and whether you can write to it."""
+
+
+class AgentState(TypedDict):
+    name: str
+    status: str
+    note: NotRequired[str]
+
+
+class StartAgent(Request[AgentState], who="team", tool_for=NOT_MAIN):
+    """Start a worker of your own from a template. Give it work with create_task or send_message."""
+
+    template: str
+    name: str | None = None
+
+
+class StopAgent(Request[AgentState], who="agent", tool_for=NOT_MAIN):
+    """Shut down one of your workers. New work for it resumes it with its history."""
+
+    name: str

@@ -1,0 +1,26 @@
+"""An alert's fixes: requests that are journalled with it, and sent when the user picks one."""
+
+from collections.abc import Mapping
+from typing import TypedDict
+
+from controlroom.api.request import Request
+
+
+class Fix(TypedDict):
+    label: str
+    op: str
+    args: dict[str, object]
+
+
+def fix[Result](label: str, request: Request[Result]) -> Fix:
+    op, args = request.wire()
+    return {"label": label, "op": op, "args": dict(args)}
+
+
+class SavedRequest(Request[object], who="user"):
+    """The request that a fix holds."""
+
+    fix: Fix
+
+    def wire(self) -> tuple[str, Mapping[str, object]]:
+        return self.fix["op"], self.fix["args"]

@@ -1,0 +1,82 @@
+"""Requests about the task list."""
+
+from controlroom.api.request import NOT_MAIN, Request
+from controlroom.api.rows import TaskRow
+from controlroom.model.states import OnDone, TaskStatus
+
+
+class CreateTask(Request[TaskRow], who="team", tool_for=NOT_MAIN):
+    """Add a task. Once the tasks in `blocked_by` are completed it goes to its owner, or with none to an idle
+    worker. `inputs` and `outputs` are paths from the project root. It completes only when its outputs are
+    written and its `check`, a name from controlroom.toml, passes. Then with `on_done` "chain" (the default if
+    it has dependents) they start at once; with "notify" you are woken, and they wait for release_task."""
+
+    subject: str
+    description: str = ""
+    owner: str | None = None
+    blocked_by: list[str] | None = None
+    inputs: list[str] | None = None
+    outputs: list[str] | None = None
+    check: str | None = None
+    on_done: OnDone | None = None
+
+
+class UpdateTask(Request[TaskRow], who="team", tool_for=NOT_MAIN):
+    """Change a task, or end it: "completed" with the result as `reason`, "failed" with why, or "cancelled".
+    "pending" retries it, with `reason` added to its brief. A list replaces the one before; an empty `owner`
+    or `check` removes it."""
+
+    id: str
+    status: TaskStatus | None = None
+    reason: str | None = None
+    subject: str | None = None
+    description: str | None = None
+    owner: str | None = None
+    blocked_by: list[str] | None = None
+    inputs: list[str] | None = None
+    outputs: list[str] | None = None
+    check: str | None = None
+    on_done: OnDone | None = None
+
+
+class ClaimTask(Request[TaskRow], who="agent", tool_for=NOT_MAIN):
+    """Take a ready task that has no owner, or is yours, and start on it. With no id, the oldest."""
+
+    id: str | None = None
+
+
+class ReleaseTask(Request[TaskRow], who="team", tool_for=NOT_MAIN):
+    """Let the tasks that come after a completed one start, once you have reviewed or merged its result."""
+
+    id: str
+
+
+class ListTasks(Request[list[TaskRow]], who="team", tool_for=NOT_MAIN):
+    """List the team's open tasks and the latest finished ones. Those that you are on have their brief."""
+
+
+class RunPipeline(Request[list[TaskRow]], who="team", tool_for=("coordinator",)):
+    """Run a pipeline of controlroom.toml on a topic. Its steps become tasks that follow each other by
+    themselves, and you are woken when the last is done."""
+
+    name: str
+    topic: str
+
+
+class NudgeTask(Request[str], who="user"):
+    """Reminds a task's owner of it, or in a native team with none, the lead. Returns whom."""
+
+    id: str
+
+
+class CompleteTask(Request[TaskRow], who="user"):
+    """Marks a task complete for its owner, if it passes. With `force` it is accepted unverified."""
+
+    id: str
+    force: bool = False
+
+
+class CancelChain(Request[list[str]], who="user"):
+    """Cancels a task, and every open one that comes after it. Returns their ids."""
+
+    id: str
