@@ -1,0 +1,61 @@
+"""Running an operation so that it acts once, however often its caller has to repeat the call."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from controlroom.errors import Refused
+from controlroom.hub import slow
+from controlroom.hub.store import Store
+from controlroom.model.notes import Note
+
+_REFUSAL = Note[str]("refusal")
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """What an operation returns to refuse a call and yet keep its changes, such as a count of tries."""
+
+    text: str
+
+
+def run(store: Store, operation: Callable[[], object], key: Note[object] | None, *, resumes: bool) -> object:
+    """Its result, or the awaitable of it. A call with the `key` of an earlier one gets that one's outcome.
+
+    An operation that `resumes` works in many steps, and takes up what is left when it is called again.
+    """
+
+    def step() -> object:
+        if key and (earlier := store.logged(key)):
+            if refusal := store.logged(_REFUSAL.of(key)):
+                raise Refused(refusal[0])
+            return earlier[0]
+        with store.atomic():
+            result = operation()
+            if key and isinstance(result, Refusal):
+                store.once(key)
+                store.once(_REFUSAL.of(key), result.text)
+            elif key and store.touched and not isinstance(result, Awaitable):
+                store.once(key, result)
+        if isinstance(result, Refusal):
+            raise Refused(result.text)
+        return (
+            _then_save(store, result, None if resumes else key) if isinstance(result, Awaitable) else result
+        )
+
+    try:
+        return slow.attempt(step, {})
+    except slow.Needed:
+        return _after_slow_work(step)
+
+
+async def _after_slow_work(step: Callable[[], object]) -> object:
+    result = await slow.finish(step)
+    return await result if isinstance(result, Awaitable) else result
+
+
+async def _then_save(store: Store, pending: Awaitable[object], key: Note[object] | None) -> object:
+    result = await pending
+    if key:
+        store.once(key, result)
+    store.flush()
+    return result

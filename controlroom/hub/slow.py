@@ -1,0 +1,47 @@
+"""Lets an atomic step use the result of slow reading, without holding the event loop up.
+
+A step calls `result_of(job)`. The first time, that raises `Needed`, which takes back all that the step has
+changed. The job is run in a thread, and the step starts again, on the room as it is by then, with the result
+at hand. So nothing is journalled until the one run that goes through, and that run has checked everything.
+"""
+
+import asyncio
+from collections.abc import Callable
+from contextvars import ContextVar
+from typing import cast
+
+type Job[Result] = Callable[[], Result]  # it only reads, and equal jobs ask the same question
+type Results = dict[Job[object], object]
+
+_results: ContextVar[Results] = ContextVar("results")
+
+
+class Needed(Exception):
+    """The step cannot go on until this job has been run."""
+
+    def __init__(self, job: Job[object]) -> None:
+        self.job = job
+
+
+def result_of[Result](job: Job[Result]) -> Result:
+    """For use in a step that `attempt` or `finish` has started."""
+    results = _results.get()
+    if job not in results:
+        raise Needed(job)
+    return cast(Result, results[job])
+
+
+def attempt[Value](step: Callable[[], Value], results: Results) -> Value:
+    """Runs a step once. It raises `Needed` if these results are not enough."""
+    with _results.set(results):
+        return step()
+
+
+async def finish[Value](step: Callable[[], Value]) -> Value:
+    """Runs a step, and the jobs that it needs, until it goes through."""
+    results: Results = {}
+    while True:
+        try:
+            return attempt(step, results)
+        except Needed as needed:
+            results[needed.job] = await asyncio.to_thread(needed.job)
