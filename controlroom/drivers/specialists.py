@@ -1,9 +1,10 @@
 """Making sure that an agent with a folder of its own is itself, whichever CLI it runs."""
 
 import os
-import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from controlroom.drivers.base import Launch
@@ -12,13 +13,6 @@ from controlroom.model.records import Agent, Alert
 from controlroom.model.room import Room
 
 CODE = "wrong_context"
-_IDENTITY = re.compile(
-    # Not in a condition, as in "if you are a new contributor".
-    r"(?<!if )(?<!when )(?<!unless )(?<!whether )\b(you are|you['’]re|act as) (the|a|an|our|my)\b"
-    r"|\byour role\b|\byour name(:| is\b)|(?<!如果)(?<!若)你是(?![否不])|あなたは"
-    r"|\A\W*(\w+\W){0,2}(lead|coordinator|orchestrator|main agent|identity|persona|role)\b",  # its title
-    re.IGNORECASE,
-)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -41,9 +35,39 @@ def read_instructions(path: Path) -> str:
         return ""
 
 
-def is_identity(path: Path) -> bool:
-    """Whether an instruction file says who its reader is, and not only how the project works."""
-    return bool(_IDENTITY.search(read_instructions(path)))
+def as_on_disk(path: str | Path) -> Path:
+    """A path in the disk's own spelling. On a disk that ignores case, other spellings open it too."""
+    spelled = Path()
+    for part in Path(path).parts:
+        spelled /= _entry(spelled, part)
+    return spelled
+
+
+def _entry(folder: Path, name: str) -> str:
+    """What a folder's listing calls the entry that this name opens."""
+    if os.path.isabs(name) or not os.path.lexists(folder / name):
+        return name
+    try:
+        listed = os.listdir(folder)
+    except OSError:
+        return name
+    if name in listed:
+        return name
+    return next((each for each in listed if _folded(each) == _folded(name)), name)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def real(path: str | Path) -> Path:
+    """The one path that every link to a file, and every spelling of it, comes to."""
+    return as_on_disk(os.path.realpath(path))
+
+
+def is_excluded(file: Path, excluded: Iterable[str]) -> bool:
+    """Whether one of these paths or globs means that file."""
+    return any(fnmatch(str(file), each) or real(each) == real(file) for each in excluded)
 
 
 def others_folders(feed: Feed, cwd: str) -> list[Path]:
@@ -51,16 +75,19 @@ def others_folders(feed: Feed, cwd: str) -> list[Path]:
     agent = feed.agent
     if not agent.specialist:
         return []
-    homes = {str(feed.port.project), agent.worktree, *(each.cwd for each in feed.port.room.agents.values())}
-    return [folder for folder in reversed(Path(cwd).parents) if str(folder) in homes]
+    folders = [feed.port.project, agent.worktree, *(each.cwd for each in feed.port.room.agents.values())]
+    taken = {real(folder) for folder in set(folders) if folder}
+    return [folder for folder in reversed(real(cwd).parents) if folder in taken]
 
 
 def excluded_instructions(feed: Feed, launch: Launch, names: Sequence[str]) -> list[str]:
-    """What the config excludes or, where it is silent, other agents' identities in files of these names."""
-    if launch.exclude_instructions is not None:
-        return launch.exclude_instructions
-    files = (folder / name for folder in others_folders(feed, launch.cwd) for name in names)
-    return [str(file) for file in files if is_identity(file)]
+    """What the config excludes, spelled as the CLI will spell it. `names` are those that it looks for."""
+    excluded = []
+    for given in launch.exclude_instructions or []:
+        file = as_on_disk(given)
+        looked_for = (file.parent / name for name in names)
+        excluded.append(str(next((each for each in looked_for if as_on_disk(each) == file), file)))
+    return excluded
 
 
 def check(feed: Feed, wanted: Context, seen: Context, *, also: Sequence[str] = ()) -> None:
@@ -71,15 +98,15 @@ def check(feed: Feed, wanted: Context, seen: Context, *, also: Sequence[str] = (
         return ", ".join(os.path.relpath(path, wanted.cwd) for path in paths)
 
     faults = list(also)
-    if seen.cwd and wanted.cwd and os.path.realpath(seen.cwd) != os.path.realpath(wanted.cwd):
+    if seen.cwd and wanted.cwd and real(seen.cwd) != real(wanted.cwd):
         faults.append(f"it runs in {seen.cwd}, not in {wanted.cwd}")
     if seen.instructions is not None:
-        loaded = set(map(os.path.realpath, seen.instructions))
+        loaded = set(map(real, seen.instructions))
         feed.detail("Instructions", listed([*wanted.carried, *seen.instructions]) or "none")
         feed.detail("Left out", listed(wanted.excluded) or None)
-        if missing := [path for path in wanted.instructions or [] if os.path.realpath(path) not in loaded]:
+        if missing := [path for path in wanted.instructions or [] if real(path) not in loaded]:
             faults.append(f"it did not load its {listed(missing)}; look for a setting that excludes it")
-        if foreign := [path for path in wanted.excluded if os.path.realpath(path) in loaded]:
+        if foreign := [path for path in wanted.excluded if real(path) in loaded]:
             faults.append(f"it loaded {listed(foreign)}, which is not meant for it")
     if seen.skills is not None:
         own = [name for name in wanted.skills or [] if name in seen.skills]

@@ -1,10 +1,16 @@
 """An agent with a folder of its own must be itself."""
 
 import json
+import os
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from controlroom.drivers.specialists import is_identity
+from controlroom.drivers import specialists
+from controlroom.drivers.claude import identity
+from controlroom.model.records import Agent
+from controlroom.model.room import Room
 from tests.claude.team import ALONE, Team
 from tests.harness import Sandbox, tool
 
@@ -34,7 +40,8 @@ def test_it_has_its_own_identity_and_the_shared_rules_but_not_its_leads(team):
     write("agents/wiki/.claude/commands/page/new.md", "Make a page.")
     write("agents/docs/AGENTS.md", "MARK-DOCS")
     model.on("coordinator", "shortcut", tool("Agent", name="Wiki", description="job", prompt="pretend"))
-    team.up(WIKI + '[agents.docs]\ndir = "agents/docs"\n')
+    exclusion = 'exclude_instructions = ["CLAUDE.md"]\n'
+    team.up(WIKI + exclusion + '[agents.docs]\ndir = "agents/docs"\n' + exclusion)
 
     team.say("shortcut")
     assert "MARK-LEAD" in team.hears("coordinator", "wiki is a specialist").everything
@@ -69,6 +76,7 @@ def test_the_config_says_what_to_exclude_and_a_wrong_context_names_its_cause(tea
         team.say("who are you", to=name)
     given = team.hears("wiki", "who are you").everything
     assert "MARK-LEAD" in given and "MARK-MIDDLE" not in given
+    assert "MARK-LEAD" in team.hears("mute", "who are you").everything
 
     def causes():
         alerts = team.sandbox.status()["alerts"]
@@ -81,17 +89,51 @@ def test_the_config_says_what_to_exclude_and_a_wrong_context_names_its_cause(tea
     assert [each["state"] for each in team.log() if each["from"] == "user"] == ["read", "read"]
 
 
-@pytest.mark.parametrize(
-    ("text", "identity"),
-    [
-        ("You are the lead.", True),
-        ("Your name is Ada", True),
-        ("你是协调者", True),
-        ("If you are a new contributor, run make.", False),
-        ("Add your name to AUTHORS.", False),
-        ("提交前检查你是否运行了测试", False),
-    ],
-)
-def test_project_rules_are_not_taken_for_an_identity(tmp_path, text, identity):
-    (tmp_path / "CLAUDE.md").write_text(f"# Notes\n\nRead all of this.\n{text}", encoding="utf-8")
-    assert is_identity(tmp_path / "CLAUDE.md") == identity
+def lay_out(project, files):
+    for name, text in files.items():
+        (project / name).parent.mkdir(parents=True, exist_ok=True)
+        (project / name).write_text(text, encoding="utf-8")
+
+
+def specialist(project, folder, excluded=None):
+    """The feed and launch of an agent in that folder."""
+    feed = mock.Mock(agent=Agent(name="wiki", specialist=True, cwd=str(folder)))
+    feed.port.project, feed.port.room = project, Room([feed.agent])
+    return feed, mock.Mock(cwd=str(folder), env={}, exclude_instructions=excluded)
+
+
+@pytest.mark.parametrize("text", ["# Lead scoring", "You are the lead.", "你是协调者"])
+def test_no_file_is_left_out_for_its_wording(tmp_path, text):
+    lay_out(tmp_path, {"CLAUDE.md": text, "wiki/CLAUDE.md": "Keep the wiki"})
+    assert identity.expect(*specialist(tmp_path, tmp_path / "wiki")).excluded == []
+    assert identity.inherited(tmp_path / "wiki", [], tmp_path / "home") == [tmp_path / "CLAUDE.md"]
+
+
+def test_the_list_of_what_it_inherits(tmp_path):
+    def inherited(*excluded):
+        files = identity.inherited(
+            tmp_path / "wiki", [f"{tmp_path}/{each}" for each in excluded], Path("/none")
+        )
+        return [str(file.relative_to(tmp_path)) for file in files]
+
+    lay_out(tmp_path, {"AGENTS.md": "Shared", "wiki/AGENTS.md": "Own"})
+    assert inherited() == ["AGENTS.md"]
+    lay_out(tmp_path, {"CLAUDE.md": "@soul.md", "soul.md": "Lead", ".claude/rules/a.md": "Rule"})
+    assert inherited() == ["CLAUDE.md", "soul.md", ".claude/rules/a.md"]
+    assert inherited("CLAUDE.md", "so*.md") == ["AGENTS.md", ".claude/rules/a.md"]
+
+
+def test_on_a_disk_that_ignores_case_any_spelling_names_the_same_file(tmp_path, monkeypatch):
+    project = tmp_path / "Orders"
+    lay_out(project, {"CLAUDE.md": "Lead", "AGENTS.md": "Shared", "wiki/CLAUDE.md": "Own"})
+    typed = tmp_path / "orders"
+    feed, launch = specialist(typed, typed / "Wiki", [str(typed / "claude.md")])
+    assert specialists.as_on_disk(typed) == typed
+
+    on_disk = {str(path).lower() for path in (*project.parents, project, *project.rglob("*"))}
+    monkeypatch.setattr(os.path, "lexists", lambda path: str(path).lower() in on_disk)
+    wanted = identity.expect(feed, launch)
+    assert (wanted.excluded, wanted.carried) == ([str(project / "CLAUDE.md")], [str(project / "AGENTS.md")])
+    seen = specialists.Context(cwd=str(project / "wiki"), instructions=[str(project / "wiki/CLAUDE.md")])
+    specialists.check(feed, wanted, seen)
+    feed.detail.assert_called_with("Context check", "passed")

@@ -3,11 +3,11 @@
 import re
 import time
 from datetime import UTC, datetime
-from typing import Any
 
 from controlroom.drivers.claude import inbox
 from controlroom.drivers.claude.blocked import Blocked, Prompt
 from controlroom.drivers.claude.events import Event
+from controlroom.drivers.claude.notes import Progress
 from controlroom.drivers.claude.receipts import Receipts, context_of, is_fetch_line, to_fetch
 from controlroom.drivers.claude.rows import Origin, Row, as_typed
 from controlroom.drivers.claude.speech import Speech
@@ -25,7 +25,7 @@ _COMMAND = re.compile(
 
 
 class Conversation:
-    def __init__(self, feed: Feed, saved: dict[str, Any]) -> None:
+    def __init__(self, feed: Feed, saved: Progress) -> None:
         self._feed = feed
         self.speech = Speech(feed, saved.get("speech", []))
         self.turns = Turns(feed, self.speech, saved.get("turns", []))
@@ -39,8 +39,9 @@ class Conversation:
         self.prompt: Prompt | None = None  # the last that a hook reported, unless it was blocked by then
         self.left_in_box = False  # the last blocked prompt was our paste
 
-    def saved(self) -> dict[str, Any]:
-        return self.receipts.saved() | {
+    def saved(self) -> Progress:
+        return {
+            **self.receipts.saved(),
             "speech": self.speech.saved(),
             "turns": self.turns.saved(),
             "reading": self._reading.id if self._reading else None,
@@ -272,9 +273,13 @@ class Conversation:
                 Row(type="system", timestamp=datetime.fromtimestamp(at, UTC)), self._reading.last_words, past
             )
 
-    def _end(self, row: Row, words: str, past: bool, **how: Any) -> None:
+    def _end(
+        self, row: Row, words: str, past: bool, *, error: str | None = None, interrupted: bool = False
+    ) -> None:
         if turn := self._reading:
-            self.turns.end(turn, words, at=row.at, evidence="transcript", past=past, **how)
+            self.turns.end(
+                turn, words, at=row.at, evidence="transcript", past=past, error=error, interrupted=interrupted
+            )
             turn.written, turn.last_words, self._reading = True, "", None
 
     def _called(self, id: str, call: Call, turn: Turn, at: float | None) -> None:

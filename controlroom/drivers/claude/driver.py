@@ -8,7 +8,7 @@ from pathlib import Path
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import Hook, HookReply, Launch, NotNow
-from controlroom.drivers.claude import identity, registry, transcript
+from controlroom.drivers.claude import identity, notes, registry, transcript
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.launch import TEAMS_ON, command_line, users_setting
 from controlroom.drivers.claude.observer import ClaudeObserver
@@ -37,10 +37,10 @@ class ClaudeDriver(ClaudeObserver):
         self._wanted: Context | None = None
         self._seen = Context()
         self._loaded: list[str] = []
-        self._cost_key = f"claude-cost:{feed.agent.key}"  # the CLI's own last figure
-        self._tools_key = f"claude-tools:{feed.agent.key}"  # whether this process has them, once known
+        self._cost_key = notes.COST.of(feed.agent.key)
+        self._tools_key = notes.HAS_TOOLS.of(feed.agent.key)
         # A wrapper script can give the CLI another folder than our environment names.
-        self._home_key = f"claude-home:{feed.agent.key}:{self.home}"
+        self._home_key = notes.HOME.of(f"{feed.agent.key}:{self.home}")
         self.home = self.guards.home = Path(feed.port.recall(self._home_key) or self.home)
 
     async def launch(self, launch: Launch) -> None:

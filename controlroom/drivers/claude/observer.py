@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -17,6 +16,7 @@ from controlroom.drivers.claude.dialogs import Dialogs
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.formats import NotUnderstood
 from controlroom.drivers.claude.interrupt import interrupt, take_back_prompt
+from controlroom.drivers.claude.notes import PROGRESS, Progress
 from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.retries import Retries
 from controlroom.drivers.claude.rows import Row
@@ -48,16 +48,12 @@ class ClaudeObserver(Driver):
         self.delivery = Delivery(feed, self.prompts, self.how_to_fetch, lambda: self.home)
         self.dialogs = Dialogs(self)
         self._retries = Retries(self)
-        self._saved: dict[str, Any] = feed.port.recall(self._memory) or {}
+        self._saved: Progress = feed.port.recall(PROGRESS.of(feed.agent.key)) or {}
         self.conversation = Conversation(feed, self._saved)
         self.guards = guards.Guards(feed, self.home, self._saved.get("subagents", []))
         self.live_since: float = self._saved.get("live_since", time.time())  # rows before this are history
         self._unwatch: dict[str, Callable[[], None]] = {}
         self._closed = self._garbled = False
-
-    @property
-    def _memory(self) -> str:
-        return f"claude:{self.feed.agent.key}"
 
     async def attach(self) -> None:
         self.prompts.orphan()
@@ -163,15 +159,13 @@ class ClaudeObserver(Driver):
         self.save()
 
     def save(self) -> None:
-        saved = self.conversation.saved() | {
-            "live_since": self.live_since,
-            "subagents": self.guards.subagents,
-        }
+        saved = self.conversation.saved()
+        saved["live_since"], saved["subagents"] = self.live_since, self.guards.subagents
         if self.transcript:
-            saved |= {"path": str(self.transcript.path), "offset": self.transcript.offset}
+            saved["path"], saved["offset"] = str(self.transcript.path), self.transcript.offset
         if saved != self._saved:
             self._saved = saved
-            self.feed.port.remember(self._memory, saved)
+            self.feed.port.remember(PROGRESS.of(self.feed.agent.key), saved)
 
     def owns(self, hook: Hook) -> bool:
         """Its subagents' hooks and task completions too, unless the driver of a teammate claims one."""

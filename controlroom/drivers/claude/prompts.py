@@ -9,10 +9,12 @@ from typing import Any
 from controlroom.drivers.base import Answer, HookReply
 from controlroom.drivers.claude import events
 from controlroom.drivers.claude.events import Event
+from controlroom.drivers.claude.notes import HOOK_REPLY
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.tools import PLAN, QUESTION, Call
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
+from controlroom.model.notes import Note
 from controlroom.model.records import Decision
 
 CALL = "call:"
@@ -23,7 +25,7 @@ _BY_ITSELF = {"classifier": "auto mode", "mode": "its permission mode"}
 @dataclass(slots=True)
 class _Waiting:
     call: Call
-    key: str  # under which its answer is journalled
+    key: Note[str]  # under which its answer is journalled
     reply: asyncio.Future[HookReply]
 
 
@@ -148,9 +150,8 @@ class Prompts:
                 waiting.reply.set_result(HookReply())
         self._waiting.clear()
 
-    def _key(self, event: Event) -> str:
-        """Like those of clients' calls, it is soon forgotten. No caller's name is empty."""
-        return f"call::{self._feed.agent.key}:{event.asked_at}"
+    def _key(self, event: Event) -> Note[str]:
+        return HOOK_REPLY.of(f"{self._feed.agent.key}:{event.asked_at}")
 
     def _id_of(self, call: Call) -> str | None:
         """The payload has no id, so find the call that PreToolUse, the transcript or an earlier hub saw."""

@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-from typing import Any
 
+from controlroom.drivers.claude.notes import Progress
 from controlroom.drivers.claude.pane import essence, inert
 from controlroom.drivers.claude.rows import Row, as_typed
 from controlroom.drivers.ports import Feed
@@ -51,7 +51,7 @@ def shows(row: Row, parcel: Parcel) -> bool:
 
 
 class Receipts:
-    def __init__(self, feed: Feed, saved: dict[str, Any]) -> None:
+    def __init__(self, feed: Feed, saved: Progress) -> None:
         self._feed = feed
         # Digests of our pastes that a hook reported read, the transcript not yet.
         self.unwritten: list[str] = list(saved.get("unwritten", []))
@@ -59,7 +59,7 @@ class Receipts:
         # Held mail that our hook added to a prompt in the CLI's queue, with that prompt's digest.
         self._riding: dict[str, str] = dict(saved.get("riding", {}))
 
-    def saved(self) -> dict[str, Any]:
+    def saved(self) -> Progress:
         return {"unwritten": list(self.unwritten), "told": list(self.told), "riding": dict(self._riding)}
 
     def ride(self, ids: list[str], key: str) -> None:

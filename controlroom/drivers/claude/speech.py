@@ -4,8 +4,9 @@ The two share no id, so they are paired by their text, and each message becomes 
 """
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import cast
 
+from controlroom.drivers.claude.notes import SavedProse
 from controlroom.drivers.ports import Feed
 
 KEPT = 12
@@ -28,13 +29,13 @@ class _Message:
 
 
 class Speech:
-    def __init__(self, feed: Feed, saved: list[dict[str, Any]]) -> None:
+    def __init__(self, feed: Feed, saved: list[SavedProse]) -> None:
         self._feed = feed
         self._messages = [_Message(**each) for each in saved]
 
-    def saved(self) -> list[dict[str, Any]]:
+    def saved(self) -> list[SavedProse]:
         """What the next hub needs to pair the messages that are under way."""
-        return [asdict(each) for each in self._messages if not each.written_as]
+        return [cast(SavedProse, asdict(each)) for each in self._messages if not each.written_as]
 
     def shown(self, id: str, delta: str, *, turn: str, for_user: bool, streaming: bool) -> None:
         message = next((each for each in self._messages if each.shown_as == id), None)

@@ -1,8 +1,9 @@
 """An agent's turns. Hooks report them first and the transcript reports them again; each counts once."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import cast
 
+from controlroom.drivers.claude.notes import SavedTurn
 from controlroom.drivers.claude.speech import Speech
 from controlroom.drivers.ports import Feed
 
@@ -26,12 +27,12 @@ class Turn:
 
 
 class Turns:
-    def __init__(self, feed: Feed, speech: Speech, saved: list[dict[str, Any]]) -> None:
+    def __init__(self, feed: Feed, speech: Speech, saved: list[SavedTurn]) -> None:
         self._feed, self._speech = feed, speech
         self._turns = [Turn(**each) for each in saved]
 
-    def saved(self) -> list[dict[str, Any]]:
-        return [asdict(each) for each in self._turns]
+    def saved(self) -> list[SavedTurn]:
+        return [cast(SavedTurn, asdict(each)) for each in self._turns]
 
     @property
     def latest(self) -> Turn | None:

@@ -1,0 +1,60 @@
+"""What is journalled about a Claude Code process, so that the next hub can go on where this one stopped."""
+
+from typing import TypedDict
+
+from controlroom.model.notes import Note
+
+
+class SavedTurn(TypedDict):
+    """The fields of `turns.Turn`."""
+
+    id: str
+    for_user: bool
+    started_at: float
+    evidence: str
+    ended_at: float | None
+    error: str | None
+    pasted: bool
+    last_words: str
+    stopped_at: float
+    parting: str
+    sent_back: bool
+    written: bool
+
+
+class SavedProse(TypedDict):
+    """The fields of a message in `speech`."""
+
+    entry: str
+    turn: str
+    text: str
+    shown_as: str | None
+    written_as: str | None
+    probe: str
+    streaming: bool
+
+
+class Progress(TypedDict, total=False):
+    """How far an agent's conversation has been followed. Each part restores its own keys."""
+
+    path: str  # of its transcript
+    offset: int
+    live_since: float
+    subagents: list[str]
+    speech: list[SavedProse]
+    turns: list[SavedTurn]
+    reading: str | None
+    counted: str
+    scheduled: int
+    unwritten: list[str]
+    told: list[str]
+    riding: dict[str, str]
+
+
+# Each of these is kept for one agent: `PROGRESS.of(agent.key)`.
+PROGRESS = Note[Progress]("claude")
+COST = Note[float]("claude-cost")  # the CLI's own last figure
+HAS_TOOLS = Note[bool]("claude-tools")  # whether its process has listed our tools, once that is known
+HOME = Note[str]("claude-home")  # the folder that a wrapper script gave the CLI
+# Our reply to one hook. It shares the prefix of clients' calls, with an empty caller, to expire as they do.
+HOOK_REPLY = Note[str]("call:")
