@@ -95,8 +95,10 @@ class Feed(Protocol):
     def detail(self, label: str, text: str | None) -> None:
         """Sets or removes one line of the agent's details."""
 
-    def status(self, status: Status, evidence: str, why: str = "", *, at: float | None = None) -> None:
-        """Mail is delivered once an agent is no longer `starting`."""
+    def status(
+        self, status: Status, evidence: str, why: str = "", *, at: float | None = None, retrying: bool = False
+    ) -> None:
+        """Mail is delivered once an agent is no longer `starting`. `retrying`: its API request keeps failing."""
 
     def turn_started(self, *, for_user: bool) -> None:
         """A prompt was read. Does not set the status."""
@@ -115,8 +117,11 @@ class Feed(Protocol):
     ) -> None:
         """The whole text so far of one block of prose. The same id replaces it."""
 
-    def ran(self, id: str, text: str, *, at: float | None = None) -> None:
-        """A tool call, in one line. Does not set the activity."""
+    def said_to_user(self, id: str, text: str, *, at: float | None = None) -> None:
+        """Words that it addressed to the user. They show in the chat if it is there, or else in the Inbox."""
+
+    def ran(self, id: str, text: str, *, at: float | None = None, talk: bool = False) -> None:
+        """A tool call, in one line. `talk` is no work: see `drivers.talk`. Does not set the activity."""
 
     def note(self, id: str, text: str, *, at: float | None = None) -> None:
         """Something that happened to the conversation, such as an API error or `/clear`."""
@@ -124,8 +129,13 @@ class Feed(Protocol):
     def user_typed(self, id: str, text: str, *, at: float | None = None, live: bool = False) -> None:
         """The user wrote to the agent in its own pane. With `at` and not `live`, nobody is told."""
 
-    def receipt(self, ids: Iterable[str], state: MessageState, why: str = "") -> None:
-        """Evidence from the agent's side: `delivered`, `read` or `failed`. `queued` has it sent again."""
+    def receipt(
+        self, ids: Iterable[str], state: MessageState, why: str = "", *, to_fetch: bool = False
+    ) -> None:
+        """Evidence from the agent's side: `delivered`, `read` or `failed`. `queued` has it sent again.
+
+        With `to_fetch`, what was delivered is only a line that tells the agent to fetch this mail.
+        """
 
     def in_flight(self) -> list[Parcel]:
         """What was handed to a driver of this agent and is not yet read, also before the hub restarted."""

@@ -78,16 +78,20 @@ class Courier:
                 batches.setdefault(message.attempted_at, []).append(message)
         return [parcel_of(batch) for batch in batches.values()]
 
-    def receipt(self, agent: str, ids: Iterable[str], state: MessageState, why: str = "") -> None:
+    def receipt(
+        self, agent: str, ids: Iterable[str], state: MessageState, why: str = "", *, to_fetch: bool = False
+    ) -> None:
         for message in self._unread(agent, ids):
             if state == "queued":
                 self._put_back(message, why)
             elif state == "read":
-                self._hub.store.update(message, state=state, why="", attempted_at=None, read_at=time.time())
+                self._hub.store.update(
+                    message, state=state, why="", to_fetch=False, attempted_at=None, read_at=time.time()
+                )
                 if message.kind == "text":
                     self._hub.remember(f"user_wrote:{agent}", message.time)
             else:
-                self._hub.store.update(message, state=state, why=why)
+                self._hub.store.update(message, state=state, why=why, to_fetch=to_fetch)
 
     def requeue(self, agent: str) -> None:
         """Mail that an agent had not read when it stopped goes out again."""
@@ -142,7 +146,7 @@ class Courier:
     def _put_back(self, message: Message, why: str, **fields: int) -> None:
         state = routing.resting_state(self._hub.room.agents[message.to], message.sender, message.kind)
         why = why if state == "queued" else ""
-        self._hub.store.update(message, state=state, why=why, attempted_at=None, **fields)
+        self._hub.store.update(message, state=state, why=why, to_fetch=False, attempted_at=None, **fields)
 
     def _mail(self, agent: str) -> list[Message]:
         return [m for m in self._hub.room.messages.values() if m.to == agent and m.unread]

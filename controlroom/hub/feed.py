@@ -8,6 +8,7 @@ from controlroom.drivers.ports import Port
 from controlroom.hub import verify
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Agent, Decision, Entry, MessageState, Status
+from controlroom.model.views import chat_target
 from controlroom.rules import routing
 lazy from controlroom.hub.core import Hub
 
@@ -37,13 +38,15 @@ class AgentFeed:
         details = {**self.agent.details, label: text}
         self.update(details={label: text for label, text in details.items() if text is not None})
 
-    def status(self, status: Status, evidence: str, why: str = "", *, at: float | None = None) -> None:
+    def status(
+        self, status: Status, evidence: str, why: str = "", *, at: float | None = None, retrying: bool = False
+    ) -> None:
         agent = self.agent
+        self.update(why=why, evidence=evidence, retrying=retrying)
         if status == agent.status:
-            self.update(why=why, evidence=evidence)
             return
         activity = agent.activity if status in ("working", "waiting") else ""
-        self.update(status=status, why=why, evidence=evidence, since=at or time.time(), activity=activity)
+        self.update(status=status, since=at or time.time(), activity=activity)
         if agent.status == "starting":  # it has grown since it was first weighed
             self.update(memory_mb=None)
         self._hub.courier.retry_now(self._key)
@@ -74,13 +77,19 @@ class AgentFeed:
         at: float | None = None,
         for_user: bool | None = None,
     ) -> None:
-        self._entry(id, "said", text, at, for_user, streaming)
+        self._entry(id, "said", text, at, for_user=for_user, streaming=streaming)
 
-    def ran(self, id: str, text: str, *, at: float | None = None) -> None:
-        self._entry(id, "ran", text, at, None, False)
+    def said_to_user(self, id: str, text: str, *, at: float | None = None) -> None:
+        if self._key == chat_target(self._hub.room):
+            self.said(id, text, at=at, for_user=True)
+        else:
+            self._hub.post.show_user(self.agent, f"{self._key}:{id}", text, at=at)
+
+    def ran(self, id: str, text: str, *, at: float | None = None, talk: bool = False) -> None:
+        self._entry(id, "ran", text, at, talk=talk)
 
     def note(self, id: str, text: str, *, at: float | None = None) -> None:
-        self._entry(id, "note", text, at, None, False)
+        self._entry(id, "note", text, at)
 
     def _entry(
         self,
@@ -88,17 +97,21 @@ class AgentFeed:
         kind: Literal["said", "ran", "note"],
         text: str,
         at: float | None,
-        for_user: bool | None,
-        streaming: bool,
+        *,
+        for_user: bool | None = None,
+        streaming: bool = False,
+        talk: bool = False,
     ) -> None:
         id = f"{self._key}:{id}"
+        if self.agent.role == "main":  # whoever woke it
+            for_user = True
         if isinstance(before := self._hub.get("entry", id), Entry):
             for_user = before.for_user if for_user is None else for_user
             if (before.text, before.streaming, before.for_user) != (text, streaming, for_user):
                 self._hub.store.update(before, text=text, streaming=streaming, for_user=for_user)
             return
         if for_user is None:
-            for_user = self.agent.for_user or self.agent.role == "main"
+            for_user = self.agent.for_user
         when = at or time.time()
         self._hub.put(
             Entry(
@@ -109,14 +122,17 @@ class AgentFeed:
                 text=text,
                 for_user=for_user,
                 streaming=streaming,
+                talk=talk,
             )
         )
 
     def user_typed(self, id: str, text: str, *, at: float | None = None, live: bool = False) -> None:
         self._hub.post.note_typed(self.agent, f"{self._key}:{id}", text, at, live or at is None)
 
-    def receipt(self, ids: Iterable[str], state: MessageState, why: str = "") -> None:
-        self._hub.courier.receipt(self._key, ids, state, why)
+    def receipt(
+        self, ids: Iterable[str], state: MessageState, why: str = "", *, to_fetch: bool = False
+    ) -> None:
+        self._hub.courier.receipt(self._key, ids, state, why, to_fetch=to_fetch)
 
     def in_flight(self) -> list[Parcel]:
         return self._hub.courier.in_flight(self._key)

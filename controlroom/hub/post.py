@@ -97,6 +97,26 @@ class Post:
             self._hub.remember(f"user_wrote:{agent.key}", when)
             self._tell_lead(agent, text)
 
+    def show_user(
+        self, agent: Agent, id: str, text: str, *, at: float | None = None, reply_to: str | None = None
+    ) -> None:
+        """Puts what an agent said to the user in the Inbox. The same id replaces it."""
+        before = self._hub.get("message", id)
+        self._hub.put(
+            Message(
+                id=id,
+                team=agent.team,
+                time=before.time if isinstance(before, Message) else at or time.time(),
+                sender=agent.key,
+                to=USER,
+                kind="reply" if reply_to else "text",
+                summary=one_line(text, 200),
+                text=text,
+                state="delivered",
+                reply_to=reply_to,
+            )
+        )
+
     def turn_started(self, agent: str) -> None:
         self._hub.remember(f"last_words:{agent}", None)
 

@@ -15,6 +15,7 @@ Status = Literal["starting", "working", "waiting", "idle", "stopped", "dead", "u
 TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
 MessageState = Literal["held", "queued", "delivered", "read", "answered", "failed"]
 DecisionKind = Literal["choice", "permission", "question", "plan", "dialog"]
+ChoiceCause = Literal["confirm", "tries"]  # a task needs a go-ahead, or was refused too often
 Ability = Literal["deliver", "interrupt", "compact", "stop", "resume"]
 
 
@@ -53,6 +54,7 @@ class Agent:
     background: int = 0  # subagents and commands that outlive the turn
     for_user: bool = False  # the user started the current or last turn
     error: str | None = None  # the API error that ended the last turn, such as "rate_limit"
+    retrying: bool = False  # its CLI is retrying a request that failed
     interrupted: bool = False  # the user cut its last turn short
     spent: bool = False  # its conversation has had a turn
     stopped_by: Literal["user", "lead", "idle", "down"] | None = None
@@ -153,7 +155,7 @@ class Message:
 
     Agents send a `request`, `reply` or `fyi`. The user's words are `text`, and their `answer` to a choice
     is a fixed line. The hub sends a `task` brief, a `notice` that wakes, or an `fyi`. Native mail is `text`
-    or has its protocol type as kind.
+    or has its protocol type as kind. A `reply` to the user is only shown, in the Inbox.
     """
 
     TABLE: ClassVar[str] = "message"
@@ -168,6 +170,7 @@ class Message:
     text: str = ""
     state: MessageState = "queued"
     why: str = ""  # why it waits or failed
+    to_fetch: bool = False  # it is left to the recipient to fetch it
     routed: bool = False
     protocol: bool = False  # chatter that the screen folds
     automatic: bool = False
@@ -205,6 +208,7 @@ class Entry:
     text: str
     for_user: bool = False
     streaming: bool = False
+    talk: bool = False  # a tool call that only passes messages or looks at the team
 
     @property
     def key(self) -> str:
@@ -225,6 +229,7 @@ class Decision:
     syntax: Literal["text", "shell", "diff", "markdown"] = "text"
     options: list[str] = field(default_factory=list)
     default: str | None = None
+    proposed: str | None = None  # the option that main took the user to mean, for them to confirm
     # Each is {"question": str, "options": [str], "multiple": bool}.
     questions: list[dict[str, Any]] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)  # task keys
@@ -232,6 +237,7 @@ class Decision:
     tool: str | None = None
     fingerprint: str | None = None  # the tool with its exact input, for "always allow"
     answerable: bool = True  # False: only in the pane
+    cause: ChoiceCause | None = None  # why the hub itself asks, about the one task that this blocks
     ref: str | None = None  # how the driver or rule that raised it knows it
     answer: str | None = None
     answered_by: str | None = None
@@ -330,4 +336,13 @@ def pack(record: Record) -> dict[str, Any]:
 
 
 def unpack(table: str, data: dict[str, Any]) -> Record:
-    return _CLASSES[table](**data)
+    return _CLASSES[table](**_implied(table, data) | data)
+
+
+def _implied(table: str, data: dict[str, Any]) -> dict[str, Any]:
+    """The fields that the first release journalled only as part of a text."""
+    if table == "decision" and data.get("kind") == "choice" and data.get("ref"):
+        return {"cause": data["ref"].partition(":")[0]}
+    if table == "message" and data.get("why") == "it has been told to fetch its mail":
+        return {"to_fetch": True}
+    return {}

@@ -1,8 +1,9 @@
 """The choices that the hub itself puts to the user, and the defaults of those that agents put."""
 
 from collections.abc import Iterator
+from typing import Literal
 
-from controlroom.model.records import HUB, Decision, Task, name_of
+from controlroom.model.records import HUB, ChoiceCause, Decision, Task, name_of
 from controlroom.model.room import Room
 from controlroom.rules import wording
 from controlroom.rules.actions import Action, ApplyDefault, Ask, Withdraw
@@ -12,24 +13,38 @@ TRIES = 3  # refused completions after which the user is asked
 START, CANCEL = "Start", "Cancel the rest"
 AGAIN, ACCEPT, FAIL = "Try again", "Accept it as it is", "Fail it"
 
+Outcome = Literal["start", "cancel", "again", "accept", "fail"]
+# What each option does, in the order in which they are offered. The last is also what turning all down does.
+_OUTCOMES: dict[ChoiceCause, list[Outcome]] = {
+    "confirm": ["start", "cancel"],
+    "tries": ["again", "accept", "fail"],
+}
+
 
 def choices(room: Room, clock: Clock) -> Iterator[Action]:
-    """A choice of ours is open while its cause lasts. Its `ref` is `confirm:TASK` or `tries:TASK`."""
-    wanted = {f"confirm:{task.key}": task for task in room.board.unconfirmed}
-    wanted |= {f"tries:{task.key}": task for task in room.board.refused if task.tries >= TRIES}
+    """A choice of ours is open while its cause lasts."""
+    wanted = {("confirm", task.key): task for task in room.board.unconfirmed}
+    wanted |= {("tries", task.key): task for task in room.board.refused if task.tries >= TRIES}
     for decision in room.decisions.values():
         if decision.kind != "choice":
             continue
-        if decision.ref and wanted.pop(decision.ref, None) is None:
+        if decision.cause and wanted.pop((decision.cause, decision.blocks[0]), None) is None:
             yield Withdraw(decision)
         elif decision.default and decision.deadline and clock.past(decision.time, decision.deadline):
             yield ApplyDefault(decision, decision.default)
-    for ref, task in wanted.items():
+    for (cause, _), task in wanted.items():
         if room.info.up:
-            yield Ask(_confirm(room, task, ref) if ref.startswith("confirm:") else _tries(task, ref))
+            yield Ask(_confirm(room, task) if cause == "confirm" else _tries(task))
 
 
-def _confirm(room: Room, task: Task, ref: str) -> Decision:
+def outcome(decision: Decision, option: str) -> Outcome:
+    """What an answer to a choice of ours means."""
+    assert decision.cause
+    outcomes = _OUTCOMES[decision.cause]
+    return outcomes[decision.options.index(option)] if option in decision.options else outcomes[-1]
+
+
+def _confirm(room: Room, task: Task) -> Decision:
     before = [wording.outcome(blocker, blocker.outputs, [], None) for blocker in room.blockers(task)]
     return Decision(
         kind="choice",
@@ -39,11 +54,12 @@ def _confirm(room: Room, task: Task, ref: str) -> Decision:
         options=[START, CANCEL],
         default=START,
         blocks=[task.key],
-        ref=ref,
+        cause="confirm",
+        ref=f"confirm:{task.key}",
     )
 
 
-def _tries(task: Task, ref: str) -> Decision:
+def _tries(task: Task) -> Decision:
     who = name_of(task.owner or "Its owner")
     return Decision(
         kind="choice",
@@ -53,5 +69,6 @@ def _tries(task: Task, ref: str) -> Decision:
         options=[AGAIN, ACCEPT] if task.team else [AGAIN, ACCEPT, FAIL],
         default=AGAIN,
         blocks=[task.key],
-        ref=ref,
+        cause="tries",
+        ref=f"tries:{task.key}",
     )

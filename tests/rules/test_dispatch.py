@@ -222,7 +222,7 @@ def test_a_step_to_confirm_is_put_to_the_user_once_its_turn_has_come(world):
     (ask,) = world.wait()
     assert (ask.decision.blocks, ask.decision.default) == (["2"], "Start")
 
-    asked = world.choice("controlroom", ref=ask.decision.ref, blocks=["2"])
+    asked = world.choice("controlroom", cause=ask.decision.cause, blocks=["2"])
     assert world.wait() == []
     world.set(step, status="cancelled")
     assert world.wait() == [Withdraw(asked)]

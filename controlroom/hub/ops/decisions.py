@@ -44,7 +44,6 @@ def request_decision(
         agent=caller.key,
         summary=line,
         details="\n\n".join(part for part in (summary if line != summary.strip() else "", details) if part),
-        syntax="markdown",
         options=options,
         default=_pick(options, default, "The default"),
         blocks=[hub.room.find_task(id).key for id in dict.fromkeys(blocks or [])],
