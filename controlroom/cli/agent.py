@@ -23,7 +23,7 @@ def send(to: str, text: tuple[str, ...], kind: str | None, summary: str | None, 
 @click.option("--option", "options", multiple=True, required=True, help="Give two or more.")
 @click.option("--default", required=True, help="The option that you recommend.")
 @click.option("--blocks", multiple=True, metavar="ID", help="A task that must wait for the answer.")
-@click.option("--details", callback=piped, help="More to read, in Markdown.")
+@click.option("--details", callback=piped, help="More to read, shown as written.")
 @click.option("--deadline", type=float, metavar="SECONDS", help="When the default applies.")
 def ask(**fields: object) -> None:
     """For agents: ask the user to choose. Prints the decision's id."""

@@ -98,7 +98,7 @@ class Feed(Protocol):
     def status(
         self, status: Status, evidence: str, why: str = "", *, at: float | None = None, retrying: bool = False
     ) -> None:
-        """Mail is delivered once an agent is no longer `starting`. `retrying`: its API request keeps failing."""
+        """Mail is delivered once an agent is no longer `starting`. `retrying` is for a failing API."""
 
     def turn_started(self, *, for_user: bool) -> None:
         """A prompt was read. Does not set the status."""

@@ -52,6 +52,7 @@ class Agent:
     since: float = 0.0
     activity: str = ""  # the tool that it is running
     background: int = 0  # subagents and commands that outlive the turn
+    scheduled: int = 0  # jobs that it has set itself for later, which fire only while it runs
     for_user: bool = False  # the user started the current or last turn
     error: str | None = None  # the API error that ended the last turn, such as "rate_limit"
     retrying: bool = False  # its CLI is retrying a request that failed
@@ -121,11 +122,13 @@ class Task:
     waiting: str = ""  # why a ready task has not started
     missing: list[str] = field(default_factory=list)  # inputs that were not there when last looked for
     absent: list[str] = field(default_factory=list)  # outputs, in full, not there when it was handed out
+    noted: list[str] = field(default_factory=list)  # outputs whose state at hand-out is in the journal
     written: bool = False  # its outputs were there when last looked for
     released: bool = True  # False while its dependents wait for release_task
     checking: bool = False
     marked_by: str | None = None  # who last tried to complete it, and so waits for its check
     marked_at: float = 0.0  # its check judges the outputs as they were then
+    marked_state: str = ""  # a digest of its outputs at that time
     verified: bool = False
     tries: int = 0  # completions that were refused
     refusal: str = ""  # why the last of them was
