@@ -4,6 +4,7 @@ An action is carried out by the method `do_<name>` of the dialog or panel in fro
 """
 
 import difflib
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -174,10 +175,17 @@ class Keymap:
                     self.problems.append(f"keys.{winner.name} leaves {other.name} without a key")
 
 
+def key_for(character: str) -> str:
+    """The key that types a character. An input method's full-width ？ and ： come from the keys ? and :."""
+    if unicodedata.east_asian_width(character) == "F":
+        character = unicodedata.normalize("NFKC", character)
+    return {" ": "space", "。": "."}.get(character, character)
+
+
 def _as_sent(key: str) -> str:
     """A key as Textual names it: `shift+a` is `A`, and `Ctrl+X` is `ctrl+x`."""
     if len(key) == 1:
-        return key
+        return key_for(key)
     last = key.lower().removeprefix("shift+")
     return last.upper() if len(last) == 1 and last.isalpha() else key.lower()
 

@@ -227,7 +227,7 @@ class Desk:
                 self.app.crash(error)
             self.redraw_soon()
 
-        task = asyncio.create_task(work)
+        task = asyncio.create_task(work, eager_start=False)  # Textual would run its start inside this call
         self._running.add(task)
         task.add_done_callback(finished)
         return task

@@ -5,7 +5,7 @@ from __future__ import annotations
 from textual.events import Key
 
 from controlroom.errors import Refused
-from controlroom.ui.actions import PANELS, PLACES, Action
+from controlroom.ui.actions import PANELS, PLACES, Action, key_for
 from controlroom.ui.commands import Commands
 from controlroom.ui.dialogs.base import Filter, Prompt
 from controlroom.ui.widgets import TextBox
@@ -161,9 +161,9 @@ class Keyboard:
 
     async def _type(self, box: TextBox, key: str, event: Key) -> None:
         desk = self.desk
-        action = None if event.is_printable else desk.keymap.find(key, "typing", "moving", "room")
+        action = None if _types(event) else desk.keymap.find(key, "typing", "moving", "room")
         name = action.name if action else ""
-        if event.is_printable:
+        if _types(event):
             box.type(event.character or "")
         elif name == "newline":
             box.type("\n")
@@ -192,4 +192,9 @@ class Keyboard:
 
 def _name(event: Key) -> str:
     """A key as the action table writes it."""
-    return event.character if event.is_printable and event.character and event.character != " " else event.key
+    return key_for(event.character) if event.character and _types(event) else event.key
+
+
+def _types(event: Key) -> bool:
+    """Python does not call the full-width space printable."""
+    return event.is_printable or event.character == "\u3000"

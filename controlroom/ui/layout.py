@@ -16,6 +16,10 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    def meets(self, other: Box) -> bool:
+        across = self.x < other.x + other.width and other.x < self.x + self.width
+        return across and self.y < other.y + other.height and other.y < self.y + self.height
+
 
 def widths(width: int, zoomed: bool = False) -> dict[str, int]:
     """Each panel's width, which does not depend on what it holds."""

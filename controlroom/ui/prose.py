@@ -9,6 +9,8 @@ from controlroom.ui.theme import Theme
 lazy from controlroom.ui.markdown import typeset  # 60 ms that plain talk need not spend
 
 _MARKDOWN = re.compile(r"[*`|~]|\]\(|\b_|^\s*(?:[-+>#]|\d+[.)])", re.MULTILINE)
+_HEADING = re.compile(r"#{1,6} ")
+_PARAGRAPH_LIMIT = 2000  # characters; a longer one is slow to break between words
 _DIFF_ROLES = {"+++": "bold", "---": "bold", "diff ": "bold", "@@": "accent", "+": "good", "-": "bad"}
 
 
@@ -43,13 +45,22 @@ def diff(text: str, width: int) -> list[Line]:
     return lines
 
 
-def for_approval(text: str, syntax: str, width: int, theme: Theme) -> list[Line]:
+def for_approval(text: str, syntax: str, width: int) -> list[Line]:
     """What the user is asked to allow, whole, with unseen characters spelled out."""
     if syntax == "diff":
         return diff(text, width)
     if syntax == "markdown":
-        return markdown(visible(text), width, theme)
+        return as_written(text, width)
     return command(text, width, "other" if syntax == "shell" else "")
+
+
+def as_written(text: str, width: int) -> list[Line]:
+    """Prose with every character kept. Typesetting would take `__init__` and `*.o` for emphasis."""
+    lines: list[Line] = []
+    for row in visible(text).rstrip("\n").split("\n"):
+        role = "bold" if _HEADING.match(row) else ""
+        lines += chop(row, width, role) if len(row) > _PARAGRAPH_LIMIT else wrap(row, width, role)
+    return lines
 
 
 def command(text: str, width: int, role: str = "other") -> list[Line]:

@@ -1,11 +1,13 @@
 """The two widgets that the screen is made of."""
 
+from collections.abc import Iterable
 from functools import lru_cache
+from typing import NamedTuple
 
 from rich.segment import Segment
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Region, Size
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import TextArea
@@ -16,44 +18,56 @@ from controlroom.ui.lines import Line, text_of
 from controlroom.ui.theme import Theme
 
 
+class Sheet(NamedTuple):
+    """Lines at a place on a canvas."""
+
+    box: Box
+    lines: list[Line]
+    faded: bool = False
+
+
+class _Piece(NamedTuple):
+    """One row of a sheet."""
+
+    x: int
+    width: int
+    line: Line
+    faded: bool
+
+
 class Canvas(Widget):
-    """Shows lines, and repaints only those that changed."""
+    """Shows sheets, the later over the earlier, and repaints only the rows that changed.
+
+    Sheets are not widgets of their own, because Textual cuts a widget at the edges of all that lie under it,
+    and loses any wide character that such a cut goes through.
+    """
 
     ALLOW_SELECT = False
 
     def __init__(self, id: str) -> None:
         super().__init__(id=id)
         self.auto_links = False
-        self.lines: list[Line] = []
-        self.faded = False
+        self._rows: dict[int, tuple[_Piece, ...]] = {}
         self._theme: Theme | None = None
 
-    def fade(self, faded: bool) -> None:
-        if faded != self.faded:
-            self.faded = faded
-            self.refresh()
-
-    def show(self, lines: list[Line], theme: Theme) -> None:
-        before, self.lines = self.lines, lines
-        if theme is not self._theme or len(lines) != len(before):
+    def show(self, sheets: Iterable[Sheet], theme: Theme) -> None:
+        rows: dict[int, tuple[_Piece, ...]] = {}
+        for box, lines, faded in sheets:
+            for y, line in enumerate(lines[: box.height], box.y):
+                rows[y] = (*rows.get(y, ()), _Piece(box.x, box.width, line, faded))
+        before, self._rows = self._rows, rows
+        if theme is not self._theme:
             self._theme = theme
             self.refresh()
-        elif changed := [y for y, line in enumerate(lines) if line != before[y]]:
+        elif changed := [y for y in rows.keys() | before.keys() if rows.get(y) != before.get(y)]:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
-    def _size_updated(
-        self, size: Size, virtual_size: Size, container_size: Size, layout: bool = True
-    ) -> bool:
-        """Textual would lay out and paint the screen a second time, for scroll bars that it never has."""
-        return super()._size_updated(size, virtual_size, container_size, layout=False)
-
     def render_lines(self, crop: Region) -> list[Strip]:
-        """Goes round Textual's own cache, which forgets every line whenever a widget moves."""
+        """Goes round Textual's own cache, which is slower than ours."""
         width, theme = self.size.width, self._theme
         if theme is None:
             return [Strip.blank(crop.width)] * crop.height
-        lines = (self.lines[y] if y < len(self.lines) else () for y in crop.line_range)
-        strips = [_strip(line, width, self.faded, theme) for line in lines]
+        strips = [_row(self._rows.get(y, ()), width, theme) for y in crop.line_range]
         background = self.background_colors[1]
         for line_filter in self.get_line_filters():
             strips = [strip.apply_filter(line_filter, background) for strip in strips]
@@ -102,6 +116,16 @@ def place(widget: Widget, box: Box | None) -> None:
     if box:
         widget.styles.offset = (box.x, box.y)
         widget.styles.width, widget.styles.height = box.width, box.height
+
+
+@lru_cache(256)
+def _row(pieces: tuple[_Piece, ...], width: int, theme: Theme) -> Strip:
+    row, blank = Strip([], 0), theme.style("")
+    for piece in pieces:
+        left = row.adjust_cell_length(piece.x, blank)
+        right = row.crop(piece.x + piece.width)
+        row = Strip.join([left, _strip(piece.line, piece.width, piece.faded, theme), right])
+    return row.adjust_cell_length(width, blank)
 
 
 @lru_cache(512)

@@ -53,6 +53,10 @@ class Screen:
         strips = self.app.screen._compositor.render_strips()
         return "".join(strip.text.rstrip() + "\n" for strip in strips)
 
+    def sheet(self, name):
+        """The text of one panel, or of the dialog."""
+        return "\n".join("".join(text for text, _ in line) for line in self.app.board.sheets[name].lines)
+
     def row(self, text):
         """The one row of the screen that holds a text."""
         (found,) = [row for row in self.text().splitlines() if text in row]
@@ -119,6 +123,8 @@ class Screen:
 @asynccontextmanager
 async def open_screen(project, records, size=(140, 40), looked=1, **options):
     """`looked` is how many seconds the user has had the screen before them."""
+    # `App.run` does this and `run_test` does not.
+    asyncio.get_running_loop().set_task_factory(asyncio.eager_task_factory)
     hub = Hub(project)
     server = Server(hub)
     listener = await server.listen()

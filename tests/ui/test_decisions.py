@@ -164,7 +164,7 @@ async def test_diffs_and_plans_are_read_first(screen):
     )
     async with screen([*team(), diff, plan]) as s:
         await s.press("escape", "2", "a")
-        styles = dict(span for line in s.app.board.canvases["dialog"].lines for span in line)
+        styles = dict(span for line in s.app.board.sheets["dialog"].lines for span in line)
         assert (styles["-old"], styles["+new"]) == ("bad", "good")
         await s.press("enter", "escape", "j", "a")
         await s.shows("Steps")

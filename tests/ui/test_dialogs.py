@@ -25,7 +25,7 @@ async def test_a_filter_that_is_typed_away_is_gone(screen):
 async def test_a_click_on_the_palettes_border_runs_nothing(screen):
     async with screen(team()) as s:
         await s.press("ctrl+p")
-        (palette,), box = s.desk.dialogs, s.app.board.boxes["dialog"]
+        (palette,), box = s.desk.dialogs, s.app.board.sheets["dialog"].box
         await s.mouse(MouseDown, box.x + 5, box.y + box.height - 1)
         assert s.desk.dialogs == [palette]
 

@@ -19,7 +19,7 @@ async def test_a_click_picks_an_option_and_a_double_click_answers_no_more(screen
         await s.click("Partial?", times=3)
         await s.shows("2 Full only")
         s.later(1)
-        box = s.app.board.boxes["dialog"]
+        box = s.app.board.sheets["dialog"].box
         await s.mouse(MouseDown, box.x + box.width - 5, box.y + box.height - 2)  # beside the last option
         assert s.acts == []
         await s.click("Full only", times=4)

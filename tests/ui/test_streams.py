@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 
 
 def panel_text(screen, name):
-    return "\n".join("".join(text for text, _ in line) for line in screen.app.board.canvases[name].lines)
+    return "\n".join("".join(text for text, _ in line) for line in screen.app.board.sheets[name].lines)
 
 
 async def test_the_chat_holds_only_the_conversation_and_shows_receipts(screen):

@@ -59,9 +59,9 @@ async def test_any_text_is_harmless_in_every_panel_and_dialog(screen, text):
             s.later(1)
             assert not ACTIVE.search(s.text())
             assert text[:7] in s.text()
-            for name, canvas in s.app.board.canvases.items():
+            for name, sheet in s.app.board.sheets.items():
                 if name in s.desk.panels:
-                    assert {lines.width_of(line) for line in canvas.lines} == {canvas.size.width}
+                    assert {lines.width_of(line) for line in sheet.lines} == {sheet.box.width}
         assert emitted[0].startswith("\x1b]2;3 decisions · 1 alert")
         assert not ACTIVE.search(emitted[0][1:-1])
 

@@ -36,6 +36,11 @@ class Dialog(View):
         self._foot: tuple[int, list[Line]] = (0, [])  # its first row in the body, and its lines as last drawn
         self._cached: tuple[object, list[Line]] = (None, [])
 
+    @property
+    def read_whole(self) -> bool:
+        """Whether the last line of its content has been in sight."""
+        return self._cached[0] is not None and self._reached >= len(self._cached[1])
+
     def content(self, width: int) -> list[Line]:
         raise NotImplementedError
 

@@ -79,7 +79,7 @@ class DecisionDialog(Dialog):
         return self.decision.agent
 
     def version(self) -> object:
-        return self.decision, len(self._answers)
+        return self.decision
 
     def border(self) -> str:
         return "warn" if self._open else super().border()
@@ -90,7 +90,7 @@ class DecisionDialog(Dialog):
         if decision.kind == "question" and [q["question"] for q in decision.questions] == [decision.summary]:
             lines = []
         if decision.details and decision.details != decision.summary:
-            lines += [(), *for_approval(decision.details, decision.syntax, width, self.desk.theme)]
+            lines += [(), *for_approval(decision.details, decision.syntax, width)]
         held = [
             self.room.tasks[key] for key in self.desk.task_list.stopped_by(decision) if key in self.room.tasks
         ]
@@ -116,7 +116,7 @@ class DecisionDialog(Dialog):
         if question := self._question:
             count = len(self.decision.questions)
             number = f"{len(self._answers) + 1}/{count} " * (count > 1)
-            rows += wrap(number + brief(question["question"], 2000), width, "bold")
+            rows += wrap(number + brief(visible(question["question"]), 2000), width, "bold")
         elif not self._options:
             keys = self.keys_for("approve", "deny", *["always"] * (self.decision.kind == "permission"))
             return [(), tuple(part for key, label in keys for part in ((key, "key"), (f" {label}   ", "")))]
@@ -127,7 +127,8 @@ class DecisionDialog(Dialog):
             head = (CURSOR if at == self._cursor else (" ", ""), (f"{at + 1} ", "key"), (tick, "good"))
             default = option == self.decision.default
             rows += hanging(
-                head, wrap(brief(option, 1000) + " (default)" * default, width - 8, "bold+good" * default)
+                head,
+                wrap(brief(visible(option), 1000) + " (default)" * default, width - 8, "bold+good" * default),
             )
         if question:
             rows.append(((" 0 ", "key"), ("Type your own answer", "muted")))
@@ -251,7 +252,7 @@ class DecisionDialog(Dialog):
         if (now.summary, now.details) != (self.decision.summary, self.decision.details):
             self.decision, self.offset = now, 0
             raise Refused("The request just changed. Read it again")
-        if option == "allow" and self.unread > 0:
+        if not self.read_whole:
             raise Refused(f"Read to the end first: space pages on, {self.desk.keymap.key('last')} goes there")
         self.desk.keyboard.once()
         self.close()

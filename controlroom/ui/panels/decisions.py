@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from controlroom.model.records import Decision, Record
+from controlroom.model.text import visible
 from controlroom.ui import prose, words
 from controlroom.ui.dialogs.decision import DecisionDialog, answer, deny, require_permission, show_history
-from controlroom.ui.lines import Line, Span, brief, hanging, joined, spread, width_of, wrap
+from controlroom.ui.lines import Line, Span, brief, hanging, joined, spread, tinted, width_of, wrap
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.view import Hint
 lazy from controlroom.ui.desk import Desk
@@ -127,8 +128,13 @@ class Decisions(Panel):
             if decision.details and decision.syntax == "text":
                 head += ((" " + brief(decision.summary.removeprefix(kind).lstrip(": ")), ""),)
         else:
-            text = wrap(brief(decision.summary, 1000), width)
+            text = wrap(brief(visible(decision.summary[:2000]), 1000), width)
             whole = decision.kind != "permission"
+            if decision.kind == "choice" and decision.details not in ("", decision.summary):
+                details = prose.as_written(decision.details[: width * TEXT_ROWS], width)
+                whole = len(decision.details) <= width * TEXT_ROWS and len(text + details) <= TEXT_ROWS
+                if whole:
+                    text += [tinted(line, "muted") for line in details]
             if kind and decision.summary.startswith(kind):
                 head = head[:-2]
         whole = whole and len(text) <= TEXT_ROWS
@@ -151,17 +157,19 @@ class Decisions(Panel):
         key = self.desk.keymap.key
         if not decision.answerable:
             return ((key("open_pane"), "key"), (" answers it in the pane", "muted"))
-        if decision.kind == "choice":
+        if decision.kind == "choice" and whole:
             others = joined([(brief(o, 80), "") for o in decision.options if o != decision.default], " | ")
             if decision.default is None:
                 return others
-            default = ((brief(decision.default), "bold+good"), (" (default)", "muted"))
+            default = ((brief(visible(decision.default)), "bold+good"), (" (default)", "muted"))
             return (*default, (" | " if others else "", "muted"), *others)
         if decision.kind == "question" and len(decision.questions) == 1:
             return joined([(brief(o, 80), "") for o in decision.questions[0]["options"]], " | ")
         if decision.kind == "permission" and whole:
             return ()
-        what = {"diff": "the diff", "markdown": "the plan"}.get(decision.syntax, "it all")
+        what = (
+            "the plan" if decision.kind == "plan" else "the diff" if decision.syntax == "diff" else "it all"
+        )
         return ((key("details"), "key"), (f" shows {what}", "muted"))
 
     def _stakes(self, decision: Decision, width: int) -> Line:
