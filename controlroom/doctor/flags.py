@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from controlroom.doctor import jsontext, programs
+from controlroom.doctor import programs
 from controlroom.doctor.findings import Finding, Mend, Severity
 from controlroom.doctor.layers import Layer, option
 from controlroom.doctor.survey import Seat, Survey
+from controlroom.host import jsontext
 
 TEAMS = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"

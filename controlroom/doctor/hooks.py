@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from controlroom.doctor import jsontext, programs, scripts
+from controlroom.doctor import programs, scripts
 from controlroom.doctor.findings import Finding, Mend, Severity
-from controlroom.doctor.jsontext import Place, dotted
 from controlroom.doctor.layers import Layer
 from controlroom.doctor.settings import KINDS
 from controlroom.doctor.survey import Seat, Survey
+from controlroom.host import jsontext
+from controlroom.host.jsontext import Place, dotted
 
 EVENTS = (
     *("SessionStart", "SessionEnd", "Setup", "InstructionsLoaded", "ConfigChange", "Notification"),

@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from controlroom.doctor import jsontext, shell
+from controlroom.doctor import shell
 from controlroom.doctor.findings import Finding, Mend, Severity
-from controlroom.doctor.jsontext import Place
 from controlroom.doctor.layers import Layer
 from controlroom.doctor.survey import Seat, Survey
+from controlroom.host import jsontext
+from controlroom.host.jsontext import Place
 
 PROJECT_DIR = "CLAUDE_PROJECT_DIR"
 _SOMEONES_HOME = r"/(?:home|Users)/(?!linuxbrew/|Shared/)\w[\w.-]*(?=/)|[A-Z]:[\\/]+Users"

@@ -18,6 +18,10 @@ BOM = "\ufeff"
 SIZE_LIMIT = 4 << 20
 
 
+class NotUtf8(Refused):
+    """A file is in another encoding, so its text cannot be kept as it is."""
+
+
 @dataclass(frozen=True, slots=True)
 class Edit:
     """A planned change. Texts are exact, with any BOM and CRLF; `before` is None for a new file."""
@@ -159,7 +163,7 @@ def _read_exact(path: Path) -> str | None:
     except FileNotFoundError, NotADirectoryError:
         return None
     except UnicodeDecodeError:
-        raise Refused(f"{path}: not UTF-8 text; save it as UTF-8") from None
+        raise NotUtf8(f"{path}: not UTF-8 text; save it as UTF-8") from None
     except OSError as error:
         raise Refused(f"{path}: {error.strerror}") from None
 

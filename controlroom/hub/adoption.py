@@ -5,12 +5,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from controlroom.doctor import jsontext
-from controlroom.doctor.programs import numbers
 from controlroom.drivers.claude import TESTED_VERSION, events
 from controlroom.drivers.teams import marks
 from controlroom.errors import Refused
-from controlroom.host import edits
+from controlroom.host import edits, jsontext
+from controlroom.host.versions import numbers
 from controlroom.model.records import Agent
 lazy from controlroom.hub.core import Hub
 

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controlroom.doctor import hooks, jsontext
+from controlroom.doctor import hooks
+from controlroom.host import jsontext
 
 FILE = ".claude/settings.json"
 OK = {"type": "command", "command": "true"}

@@ -3,8 +3,9 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+type Json = dict[str, Json] | list[Json] | str | float | bool | None
 Place = tuple[str | int, ...]
 
 _BETWEEN = re.compile(r"[\s,:]*")
@@ -18,7 +19,7 @@ class _Member(NamedTuple):
     end: int
 
 
-def update(text: str, place: Place, change: Callable[[Any], Any]) -> str:
+def update(text: str, place: Place, change: Callable[[Json], object]) -> str:
     """The text with the value at a place changed. A missing key is added, and `change` gets None for it."""
     text = text if text.strip() else "{}\n"
     start = _skip(text, 0)
@@ -37,7 +38,7 @@ def update(text: str, place: Place, change: Callable[[Any], Any]) -> str:
     return text[:start] + (_dump(new) if one_line else _dump_indented(new, text, start)) + text[end:]
 
 
-def put(text: str, place: Place, value: Any) -> str:
+def put(text: str, place: Place, value: object) -> str:
     return update(text, place, lambda _: value)
 
 
@@ -60,7 +61,7 @@ def dotted(place: Place) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in place).lstrip(".")
 
 
-def _add(text: str, start: int, members: Sequence[_Member], place: Place, value: Any) -> str:
+def _add(text: str, start: int, members: Sequence[_Member], place: Place, value: object) -> str:
     for key in reversed(place[1:]):
         value = {key: value}
     if not members:
@@ -90,12 +91,12 @@ def _skip(text: str, position: int) -> int:
     return found.end() if found else position
 
 
-def _dump(value: Any, indent: str | int | None = None) -> str:
+def _dump(value: object, indent: str | int | None = None) -> str:
     """Text stays readable. Only half of a surrogate pair, which UTF-8 cannot hold, is escaped."""
     return json.dumps(value, ensure_ascii=False, indent=indent).encode(errors="backslashreplace").decode()
 
 
-def _dump_indented(value: Any, text: str, position: int) -> str:
+def _dump_indented(value: object, text: str, position: int) -> str:
     step = re.search(r"^[ \t]+(?=\S)", text, re.MULTILINE)
     dumped = _dump(value, step[0] if step else 2)
     return dumped.replace("\n", f"\n{_indent_at(text, position)}")
