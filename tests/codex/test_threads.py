@@ -114,3 +114,36 @@ def test_retries_show_before_the_turn_has_failed(sandbox, codex, team):
     sandbox.wait_for(lambda: sandbox.agent("w")["why"].startswith("API error: Reconnecting"))
     back.set()
     assert sandbox.wait_status("w", "idle")["why"] == ""
+
+
+@pytest.mark.parametrize("args", [[], ["--disable", "goals"]], ids=["with a sign", "with no sign"])
+def test_mail_goes_to_the_conversation_that_the_pane_went_back_to(sandbox, codex, team, args):
+    team.up(toml("agents.w", cli="codex", args=args))
+    team.wait_reply(team.send("w", "first words"))
+    first, pane = team.record("w")["session"], sandbox.pane("w")
+    sandbox.wait_status("w", "idle")
+    team.type_in(pane, "/new")
+    sandbox.wait_for(lambda: team.record("w")["session"] != first)
+    team.wait_reply(team.send("w", "second words"))
+    pane.wait_for("second words")
+    sandbox.wait_status("w", "idle")
+
+    team.type_in(pane, f"/resume {first}")
+    sandbox.wait_for(lambda: "first words" in pane.text() and "second words" not in pane.text())
+    if not args:
+        sandbox.wait_for(lambda: team.record("w")["session"] == first)
+    team.wait_reply(team.send("w", "third words"))
+    (request,) = codex.seen("w", "third words")
+    assert ("first words" in request.everything, "second words" in request.everything) == (True, False)
+    pane.wait_for("third words")
+    assert team.record("w")["session"] == first
+
+
+def test_no_credit_is_not_taken_for_a_limit_that_passes(sandbox, codex, team):
+    codex.on("w", "no credit", ApiError(429, "insufficient_quota"))
+    codex.on("w", "plan limit", ApiError(429, "usage_limit_reached"))
+    team.up(WORKER)
+    team.say("w", "no credit")
+    assert sandbox.wait_for(lambda: team.record("w")["error"]) == "billing_error"
+    team.say("w", "plan limit")
+    sandbox.wait_for(lambda: team.record("w")["error"] == "rate_limit")

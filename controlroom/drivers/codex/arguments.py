@@ -8,6 +8,7 @@ _PERMISSION_OPTIONS = ("-s", "--sandbox", "-a", "--ask-for-approval")
 _PERMISSION_FLAGS = ("--approve-for-me", "--dangerously-bypass-approvals-and-sandbox", "--yolo")
 _PERMISSION_KEYS = ("sandbox_", "approval", "permissions", "default_permissions")
 _PROFILE = ("-p", "--profile")
+_WITH_VALUE = (*_CONFIG, *_FEATURES, *_PERMISSION_OPTIONS, *_PROFILE, "--add-dir")
 
 
 @dataclass(slots=True)
@@ -22,20 +23,32 @@ class Arguments:
     def sort(cls, args: list[str]) -> Arguments:
         found, rest = cls(), iter(args)
         for arg in rest:
-            short = len(arg) > 2 and arg[0] == "-" and arg[1] != "-"
-            flag, joined, value = (arg[:2], "=", arg[2:].removeprefix("=")) if short else arg.partition("=")
-            if flag not in (*_CONFIG, *_FEATURES, *_PERMISSION_OPTIONS, *_PROFILE, "--add-dir"):
-                (found.permissions if arg in _PERMISSION_FLAGS else found.tui).append(arg)
-                continue
-            value = value if joined else next(rest, "")
-            if flag in (*_CONFIG, *_FEATURES):
-                found.server += [flag, value]
-            if flag == "--add-dir":
-                found.folders.append(value)
-            elif flag in _PROFILE:
-                found.profile += [flag, value]
-            elif flag in _PERMISSION_OPTIONS or (flag in _CONFIG and value.startswith(_PERMISSION_KEYS)):
-                found.permissions += [] if "writable_roots" in value else [flag, value]
+            flag, value = _split(arg)
+            if flag in _WITH_VALUE:
+                found._add_option(flag, next(rest, "") if value is None else value)
+            elif arg in _PERMISSION_FLAGS:
+                found.permissions.append(arg)
             else:
-                found.tui += [flag, value]
+                found.tui.append(arg)
         return found
+
+    def _add_option(self, flag: str, value: str) -> None:
+        if flag in (*_CONFIG, *_FEATURES):
+            self.server += [flag, value]
+        if flag == "--add-dir":
+            self.folders.append(value)
+        elif flag in _PROFILE:
+            self.profile += [flag, value]
+        elif flag in _PERMISSION_OPTIONS or (flag in _CONFIG and value.startswith(_PERMISSION_KEYS)):
+            if "writable_roots" not in value:  # the server gets those, together with ours
+                self.permissions += [flag, value]
+        else:
+            self.tui += [flag, value]
+
+
+def _split(arg: str) -> tuple[str, str | None]:
+    """A flag and the value that is joined to it, as in `-cVALUE`, `-c=VALUE` and `--config=VALUE`."""
+    if len(arg) > 2 and arg[0] == "-" and arg[1] != "-":
+        return arg[:2], arg[2:].removeprefix("=")
+    flag, equals, value = arg.partition("=")
+    return flag, value if equals else None

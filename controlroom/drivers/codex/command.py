@@ -4,7 +4,6 @@ import json
 import os
 import sys
 from pathlib import Path
-from typing import Any
 
 from controlroom.drivers.base import Launch
 from controlroom.drivers.codex.arguments import Arguments
@@ -19,6 +18,7 @@ _MAIN_SERVER = ("--disable", "shell_tool", "--disable", "goals", "-c", "agents.e
 # No setting removes apply_patch, so the sandbox refuses it.
 _MAIN_TUI = ("--sandbox", "read-only", "--ask-for-approval", "never")
 _ROOTS = "sandbox_workspace_write.writable_roots"
+_USUAL_TITLE = ("activity", "thread-title", "project-name")
 
 
 def socket_for(folder: Path) -> Path:
@@ -51,20 +51,34 @@ def pane_command(
         # On its own Codex trusts the subfolders and worktrees of a trusted repository, but not with --remote.
         folders = filter(None, (str(cwd), agent.worktree))
         ours += _override("projects", {folder: {"trust_level": "trusted"} for folder in folders})
-    if roots := [*launch.writable, *(str((cwd / folder).resolve()) for folder in args.folders)]:
+    roots = [*launch.writable, *(str((cwd / folder).resolve()) for folder in args.folders)]
+    if roots:
         ours += _override(_ROOTS, [*theirs.writable_roots, *roots])
     server = ["codex", "app-server", "--listen", f"unix://{socket}", *args.server, *ours]
     thread = ["resume", resume] if resume else args.permissions
-    tui = ["codex", *thread, "--remote", f"unix://{socket}", "-C", str(cwd), *args.profile, *args.tui]
+    # The server is not told which thread the TUI shows, so the pane's title has to say it.
+    title = _USUAL_TITLE if theirs.terminal_title is None else theirs.terminal_title
+    tui_title = _override("tui.terminal_title", list(dict.fromkeys([*title, "thread-id"])))
+    tui = [
+        "codex",
+        *thread,
+        "--remote",
+        f"unix://{socket}",
+        "-C",
+        str(cwd),
+        *args.profile,
+        *args.tui,
+        *tui_title,
+    ]
     script = [sys.executable, "-I", "-S", str(Path(__file__).with_name("pane.py"))]
     return [*script, str(socket), str(launch.folder / "codex.log"), str(len(server)), *server, *tui]
 
 
-def _override(key: str, value: Any) -> list[str]:
+def _override(key: str, value: object) -> list[str]:
     return ["-c", f"{key}={_toml(value)}"]
 
 
-def _toml(value: Any) -> str:
+def _toml(value: object) -> str:
     if isinstance(value, dict):
         return "{" + ",".join(f"{_toml(key)}={_toml(each)}" for key, each in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")

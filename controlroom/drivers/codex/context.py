@@ -29,7 +29,8 @@ class Instructions:
         patterns = specialists.excluded_instructions(feed, launch, _NAMES)
         files = [file for folder in folders_down_to(Path(launch.cwd)) if (file := _file_in(folder))]
         excluded = [file for file in files if any(file == each or fnmatch(file, each) for each in patterns)]
-        return cls(excluded, [file for file in files if excluded and file not in excluded])
+        others = [file for file in files if file not in excluded]
+        return cls(excluded, given=others if excluded else [])
 
     @property
     def text(self) -> str:
@@ -41,12 +42,12 @@ class Instructions:
 async def check(feed: Feed, server: Server, thread: Subscription, notes: Notes) -> None:
     agent, folder = feed.agent, Path(feed.agent.cwd)
     skills = (await server.call("skills/list", cwds=[thread.cwd]))["data"][0]
-    servers = await server.call("mcpServerStatus/list", threadId=thread.thread.id, serverName=MCP_SERVER)
+    servers = await server.list_all("mcpServerStatus/list", threadId=thread.thread.id, serverName=MCP_SERVER)
     seen = specialists.Context(
         cwd=thread.cwd,
         instructions=[*thread.instruction_sources, *notes.given.splitlines()],
         skills=[skill["name"] for skill in skills["skills"] if skill["enabled"]],
-        tools=any(each["name"] == MCP_SERVER and each["tools"] for each in servers["data"]),
+        tools=any(each["name"] == MCP_SERVER and each["tools"] for each in servers),
     )
     wanted = specialists.Context(cwd=agent.cwd, excluded=notes.excluded.splitlines())
     faults = []
@@ -57,13 +58,14 @@ async def check(feed: Feed, server: Server, thread: Subscription, notes: Notes) 
         broken = [error for error in skills["errors"] if Path(error["path"]).is_relative_to(folder)]
         faults = [f"{error['path']} was not loaded ({one_line(error['message'])})" for error in broken]
         if own := _file_in(folder):
-            wanted.instructions = [own] * (own not in wanted.excluded)
+            wanted.instructions = [] if own in wanted.excluded else [own]
         elif (folder / "CLAUDE.md").exists() and str(folder / "CLAUDE.md") not in thread.instruction_sources:
             faults.append("its folder has only a CLAUDE.md, and Codex reads AGENTS.md")
     specialists.check(feed, wanted, seen, also=faults)
 
 
 def _file_in(folder: Path) -> str | None:
+    """The instruction file that Codex takes from a folder."""
     return next(
         (str(folder / name) for name in _NAMES if specialists.read_instructions(folder / name).strip()), None
     )

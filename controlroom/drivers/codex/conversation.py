@@ -8,11 +8,11 @@ from controlroom.drivers.ports import Feed
 from controlroom.model.records import Message
 from controlroom.model.text import one_line
 
-OPEN_QUESTION = "question:"  # how the ref of one begins
+OPEN_QUESTION = "question:"  # begins the ref of a question that the turn does not wait for
 
 
 class Conversation:
-    """With `missed`, a step is one that happened while no hub listened. It may have been told before."""
+    """A step that is `missed` happened while no hub listened. The room may have heard of it before."""
 
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
@@ -45,7 +45,8 @@ class Conversation:
     def ended(self, turn: Turn, *, missed: bool = False) -> None:
         self.cut_off()
         at = turn.completed_at + 1 if missed and turn.completed_at else None
-        last_words = next((item.text for item in reversed(turn.items) if item.type == "agentMessage"), "")
+        replies = [item for item in turn.items if item.type == "agentMessage" and not item.is_message_to_user]
+        last_words = replies[-1].text if replies else ""
         if turn.status == "interrupted":
             self._feed.note(turn.id, "Interrupted", at=at)
             self._feed.update(interrupted=True)
@@ -64,7 +65,8 @@ class Conversation:
     def _read(self, item: Item, at: float | None) -> None:
         feed, ids = self._feed, mail.ids_of(item.client_id)
         self.cut_off()
-        senders = [m.sender for id in ids if isinstance(m := feed.port.get("message", id), Message)]
+        messages = [feed.port.get("message", id) for id in ids]
+        senders = [message.sender for message in messages if isinstance(message, Message)]
         typed = not (item.client_id or "").startswith(mail.OURS)
         feed.turn_started(for_user=typed or not ids or "user" in senders)
         feed.receipt(ids, "read")

@@ -2,10 +2,9 @@
 
 import asyncio
 import shlex
-from collections.abc import Coroutine
+from collections.abc import Awaitable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 
@@ -25,9 +24,9 @@ from controlroom.drivers.codex.conversation import OPEN_QUESTION
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.pane import SERVER_START
 from controlroom.drivers.codex.rpc import Absent, Gone, Rejected, Server, Unsupported
-from controlroom.drivers.codex.session import Session
+from controlroom.drivers.codex.session import PaneUnreadable, Session
 from controlroom.drivers.codex.settings import Settings
-from controlroom.drivers.codex.threads import EVIDENCE, Track
+from controlroom.drivers.codex.threads import EVIDENCE, ThreadState
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.host import paths
@@ -50,7 +49,7 @@ class CodexDriver(Driver):
         self._notes = Notes(feed)
         self._session: Session | None = None
         self._tools = asyncio.Event()
-        self._tasks: set[asyncio.Task[Any]] = set()
+        self._tasks: set[asyncio.Task[None]] = set()
         self._broken = ""
         self._stopping = False
 
@@ -61,27 +60,37 @@ class CodexDriver(Driver):
         if files.excluded:
             args.server += ["-c", "project_doc_max_bytes=0"]
         permissions = shlex.join([*args.permissions, *args.profile])
-        resume = launch.resume
-        seen_at, home = Path(notes.rollout), paths.codex_home(launch.env)
-        # Tried once: the wrapper that put it there may be gone.
-        wrapped = notes.home == str(home) and seen_at.name.endswith(f"{resume}.jsonl") and seen_at.is_file()
-        notes.save(rollout="", home=str(home))
-        if resume and not wrapped and not rollout.find(home, resume):
-            resume = None
-        elif resume and permissions != notes.permissions:  # a thread keeps those that it began with
-            feed.note(f"{resume}:left", "Its permissions have changed, so it starts a new conversation")
-            resume = None
+        resume = self._thread_to_resume(launch, permissions)
         feed.update(session=resume)
         theirs, brief = Settings.read(feed.agent, launch, args), launch.brief + files.text
         argv = command.pane_command(feed.agent, launch, args, theirs, brief=brief, resume=resume)
-        notes.save(
-            folder=str(launch.folder), title=launch.title, brief=brief, theirs="".join(theirs.instructions)
-        )
-        notes.save(permissions=permissions, excluded="\n".join(files.excluded), given="\n".join(files.given))
+        notes.folder = str(launch.folder)
+        notes.title = launch.title
+        notes.brief = brief
+        notes.theirs = "".join(theirs.instructions)
+        notes.permissions = permissions
+        notes.excluded = "\n".join(files.excluded)
+        notes.given = "\n".join(files.given)
         self._socket.unlink(missing_ok=True)
         feed.port.clear("format_changed", feed.agent.key)
         await self.open_pane(launch, argv)
         self._spawn(self._run(patience=SERVER_START))
+
+    def _thread_to_resume(self, launch: Launch, permissions: str) -> str | None:
+        notes, thread = self._notes, launch.resume
+        home, last_seen = paths.codex_home(launch.env), Path(notes.rollout)
+        # A wrapper script can keep the file outside Codex's folder. That place is tried only once, since
+        # the wrapper may be gone.
+        same_home = notes.home == str(home)
+        still_there = same_home and last_seen.name.endswith(f"{thread}.jsonl") and last_seen.is_file()
+        notes.rollout = ""
+        notes.home = str(home)
+        if not thread or not (still_there or rollout.find(home, thread)):
+            return None
+        if permissions != notes.permissions:  # a thread keeps those that it began with
+            self.feed.note(f"{thread}:left", "Its permissions have changed, so it starts a new conversation")
+            return None
+        return thread
 
     async def attach(self) -> None:
         self._tools.set()
@@ -91,17 +100,17 @@ class CodexDriver(Driver):
         self._tools.set()
 
     async def deliver(self, parcel: Parcel) -> None:
-        session, own = self._connected(NotNow)
         try:
-            await session.courier.send(own, parcel)
+            session, own = await self._in_pane(NotNow)
+            await session.sender.send(own, parcel)
         except Unsupported as error:
-            self._break(str(error))
+            self._give_up(str(error))
             raise NotNow(str(error)) from None
 
     async def recorded(self, parcel: Parcel) -> bool:
         session, own = self._connected(NotNow)
         read = all(mail.was_read(own, id) for id in parcel.ids)
-        if not read and (own.in_turn or not session.courier.sure):  # a turn may yet read it
+        if not read and (own.in_turn or not session.sender.past_reconnect):  # a turn may yet read it
             raise NotNow(mail.BUSY)
         return read
 
@@ -130,7 +139,7 @@ class CodexDriver(Driver):
         await session.interrupt()
 
     async def compact(self) -> None:
-        session, own = self._connected(Refused)
+        session, own = await self._in_pane(Refused)
         if own.in_turn:
             raise Refused(f"{self.feed.agent.name} is in a turn; compact it once that ends")
         await session.server.call("thread/compact/start", threadId=own.thread.id)
@@ -146,7 +155,10 @@ class CodexDriver(Driver):
             with suppress(Refused, TimeoutError):
                 await asyncio.wait_for(self._session.interrupt(), 2)
         self.close()
-        await asyncio.gather(super().stop(), *([server.end()] if server else []))
+        endings = [super().stop()]
+        if server:
+            endings.append(server.end())
+        await asyncio.gather(*endings)
         threads.show_subagents(self.feed, [])
         if self._notes.folder:
             self._socket.unlink(missing_ok=True)
@@ -161,26 +173,35 @@ class CodexDriver(Driver):
     def _socket(self) -> Path:
         return command.socket_for(Path(self._notes.folder))
 
-    def _connected(self, otherwise: type[Exception]) -> tuple[Session, Track]:
+    def _connected(self, otherwise: type[Exception]) -> tuple[Session, ThreadState]:
         session = self._session
         if self._broken or not (session and session.own and session.ready):
             raise otherwise(self._broken or "Codex has not finished starting")
         return session, session.own
 
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+    async def _in_pane(self, otherwise: type[Exception]) -> tuple[Session, ThreadState]:
+        """Like `_connected`, after making sure that the thread is the one which the pane shows."""
+        session, _ = self._connected(otherwise)
+        try:
+            await session.follow_pane()
+        except (PaneUnreadable, Gone) as error:
+            raise otherwise(str(error)) from None
+        return self._connected(otherwise)
+
+    def _spawn(self, work: Awaitable[None]) -> None:
         task = self.feed.port.spawn(self._guarded(work))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _guarded(self, work: Coroutine[Any, Any, None]) -> None:
+    async def _guarded(self, work: Awaitable[None]) -> None:
         try:
             await work
         except Gone:
             pass  # `_run` deals with that
         except Refused as error:
-            self._break(str(error))
+            self._give_up(str(error))
         except (ValidationError, KeyError) as error:
-            self._break(f"Codex's app-server said something that is not understood ({wire.misfit(error)})")
+            self._give_up(f"Codex's app-server said something that is not understood ({wire.misfit(error)})")
 
     async def _run(self, patience: float) -> None:
         """Follows the server for as long as there is one. A server may drop a client that falls behind."""
@@ -197,7 +218,8 @@ class CodexDriver(Driver):
                     await self._guarded(session.handle(event))
             session.ready, patience = False, 0
         # The TUI would wait for its server for ever.
-        if not self._stopping and (process := process_of(self.feed.agent)) and process.alive:
+        process = process_of(self.feed.agent)
+        if not self._stopping and process and process.alive:
             self.last_error = "Codex's app-server ended"
             self.feed.port.spawn(process.end())
 
@@ -228,7 +250,7 @@ class CodexDriver(Driver):
         with suppress(TimeoutError):
             await asyncio.wait_for(self._tools.wait(), TOOLS_WAIT)
         if session.own:
-            await session.courier.settle(session.own)
+            await session.sender.settle(session.own)
             if self.feed.in_flight():
                 self._spawn(self._settle_later(session))
         session.ready = True
@@ -238,40 +260,42 @@ class CodexDriver(Driver):
     async def _settle_later(self, session: Session) -> None:
         await asyncio.sleep(mail.TURN_STARTS_IN)
         if session.own and session.ready:
-            await session.courier.settle(session.own)
+            await session.sender.settle(session.own)
 
     async def _watch_dialogs(self, session: Session) -> None:
         """Until there is a thread, Codex may be waiting at a dialog of which its server says nothing."""
         shown, pause = None, DIALOG_POLL
         while (pane := pane_of(self.feed.agent)) and session is self._session:
             await asyncio.sleep(pause)
-            try:
-                text = None if session.own else await asyncio.to_thread(screen.dialog, pane)
-            except Refused:
-                return
-            if text and text != shown:
-                account = await session.server.call("account/read")
-                logged_out = account.get("requiresOpenaiAuth") and not account.get("account")
-                summary = "Codex is not logged in: sign in in its pane" if logged_out else screen.gist(text)
+            pause = min(pause * 1.2, 2.0)
             if session.own:
                 return
+            try:
+                text = await asyncio.to_thread(screen.dialog, pane)
+            except Refused:
+                continue  # tmux did not answer, so what was last seen stands
             if text != shown:
-                self._withdraw_dialog()
-                if text:
-                    ask = Decision(
-                        kind="dialog", summary=summary, details=text, answerable=False, ref=_DIALOG
-                    )
-                    self.feed.ask(ask)
-                self.feed.status("waiting" if text else "starting", "its pane", summary if text else "")
-            shown, pause = text, min(pause * 1.2, 2.0)
+                summary = await _summary_of_dialog(session.server, text) if text else ""
+                if session.own:
+                    return
+                self._show_dialog(text, summary)
+                shown = text
+
+    def _show_dialog(self, text: str | None, summary: str) -> None:
+        self._withdraw_dialog()
+        if text:
+            self.feed.ask(
+                Decision(kind="dialog", summary=summary, details=text, answerable=False, ref=_DIALOG)
+            )
+        self.feed.status("waiting" if text else "starting", "its pane", summary)
 
     def _withdraw_dialog(self) -> None:
         for decision in self.feed.prompts():
             if decision.ref == _DIALOG:
                 self.feed.withdraw(decision.id)
 
-    def _break(self, cause: str) -> None:
-        """From here on its status could be wrong, so it has none."""
+    def _give_up(self, cause: str) -> None:
+        """Gives up on a server that is not understood. Any status could be wrong, so it is `unknown`."""
         agent = self.feed.agent
         self._broken = one_line(cause, 300)
         if self._session:
@@ -281,3 +305,10 @@ class CodexDriver(Driver):
         self.feed.port.alert(
             Alert(code="format_changed", agent=agent.key, message=f"{agent.name}: {self._broken}. {advice}")
         )
+
+
+async def _summary_of_dialog(server: Server, text: str) -> str:
+    account = await server.call("account/read")
+    if account.get("requiresOpenaiAuth") and not account.get("account"):
+        return "Codex is not logged in: sign in in its pane"
+    return screen.gist(text)

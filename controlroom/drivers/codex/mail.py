@@ -5,12 +5,12 @@ import re
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from controlroom.drivers.base import NotNow
 from controlroom.drivers.codex import rollout
 from controlroom.drivers.codex.rpc import Gone, Rejected, Server
-from controlroom.drivers.codex.threads import Track
+from controlroom.drivers.codex.threads import ThreadState
 from controlroom.drivers.codex.wire import Turn
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel
@@ -21,7 +21,7 @@ BUSY = "it is in the middle of a turn"
 _ID = re.compile(rf"{OURS}(m\d+);")
 
 
-def submission(parcel: Parcel) -> dict[str, Any]:
+def submission(parcel: Parcel) -> dict[str, object]:
     """Codex hands the client id back once it reads the message, which is the receipt."""
     label = "".join(f"{OURS}{id};" for id in parcel.ids) or OURS
     return {"input": [{"type": "text", "text": parcel.text}], "clientUserMessageId": label}
@@ -37,8 +37,8 @@ async def inject(server: Server, thread: str, role: Literal["user", "developer"]
     await server.call("thread/inject_items", threadId=thread, items=[item])
 
 
-class Courier:
-    """Sees each parcel read by one thread, or hands it back."""
+class MailSender:
+    """Sends mail to the agent's thread, and reports whether it was read, lost or passed over."""
 
     def __init__(self, feed: Feed, server: Server) -> None:
         self._feed, self._server = feed, server
@@ -46,11 +46,11 @@ class Courier:
         self._connected_at = time.monotonic()
 
     @property
-    def sure(self) -> bool:
+    def past_reconnect(self) -> bool:
         """Whether mail that Codex took over an earlier connection would have begun its turn by now."""
         return time.monotonic() >= self._connected_at + TURN_STARTS_IN
 
-    async def send(self, own: Track, parcel: Parcel) -> None:
+    async def send(self, own: ThreadState, parcel: Parcel) -> None:
         if own.in_turn and not parcel.from_user:
             raise NotNow(BUSY)
         self._turns = {id: turn for id, turn in self._turns.items() if id in self._unread()}
@@ -73,7 +73,7 @@ class Courier:
         except Gone:
             pass  # it may have arrived, which `settle` finds out
 
-    async def add_held(self, own: Track) -> None:
+    async def add_held(self, own: ThreadState) -> None:
         """Lets the held mail ride along with a turn of the user's."""
         if held := self._feed.take_held():
             turn = own.turn
@@ -82,32 +82,34 @@ class Courier:
             # A running turn takes it in at its next step, unless it is cut short first.
             self._feed.receipt(held.ids, "delivered" if turn else "read")
 
-    def look_for_read(self, own: Track) -> None:
+    def look_for_read(self, own: ThreadState) -> None:
         self._feed.receipt([id for id in self._unread() if was_read(own, id)], "read")
 
-    async def settle(self, own: Track, ended: Turn | None = None) -> None:
+    async def settle(self, own: ThreadState, ended: Turn | None = None) -> None:
         """Between turns, finds out what became of mail that is still unread."""
         waiting = await self._start_queue(own)
         self._feed.receipt(waiting & self._unread(), "delivered")
         self.look_for_read(own)
-        for id in () if own.in_turn else self._unread() - waiting:
+        if own.in_turn:
+            return
+        for id in self._unread() - waiting:
             turn = self._turns.get(id)
             if turn is None:
-                if self.sure:  # it was lost with a connection
+                if self.past_reconnect:  # it was lost with a connection
                     self._feed.receipt([id], "queued")
             elif ended and turn == ended.id and ended.status != "completed":
                 self._feed.receipt([id], "queued")
             elif ended:
                 asyncio.get_running_loop().call_later(TURN_STARTS_IN, self._give_up, own, id, own.turns)
 
-    def _give_up(self, own: Track, id: str, turns: int) -> None:
+    def _give_up(self, own: ThreadState, id: str, turns: int) -> None:
         if own.turns == turns and not own.in_turn and self._server.open and id in self._unread():
             self._feed.receipt([id], "failed", "Codex passed it over, as when a hook blocks a prompt")
 
-    async def _start_queue(self, own: Track) -> set[str]:
-        """Returns our messages in Codex's queue, which an interrupt pauses and which outlives its server."""
+    async def _start_queue(self, own: ThreadState) -> set[str]:
+        """Restarts Codex's queue, which an interrupt pauses, and returns the ids of our mail in it."""
         waiting: set[str] = set()
-        for entry in (await self._server.call("thread/queue/list", threadId=own.thread.id))["data"]:
+        for entry in await self._server.list_all("thread/queue/list", threadId=own.thread.id):
             ids, target = ids_of(entry["clientUserMessageId"]), {"queuedSubmissionId": entry["id"]}
             with suppress(Rejected):  # it has started by itself
                 if self._unread() & set(ids):
@@ -122,6 +124,7 @@ class Courier:
         return {id for parcel in self._feed.in_flight() for id in parcel.ids}
 
 
-def was_read(own: Track, id: str) -> bool:
+def was_read(own: ThreadState, id: str) -> bool:
+    """Whether the thread's rollout file has that message."""
     marks = (f"{OURS}{id};", f"[controlroom {id}:")
     return any(rollout.holds(Path(own.thread.path), mark) for mark in marks if own.thread.path)

@@ -1,29 +1,43 @@
 """What a driver keeps in the journal, so that the next hub can take up where this one stopped."""
 
-from controlroom.drivers.ports import Feed
+from controlroom.drivers.ports import Feed, Port
+from controlroom.model.notes import Note
+
+_CODEX = Note[str]("codex")
 
 
-class Notes:
-    folder: str  # the agent's private one, with the socket
-    title: str
-    brief: str
-    theirs: str  # the user's developer_instructions that were known at launch
-    permissions: str  # the arguments that set them
-    excluded: str  # instruction files, one a line
-    given: str  # those that are part of the brief
-    briefed: str  # the brief that its thread holds; empty for one that has just begun
-    home: str  # Codex's folder, by the environment at launch
-    rollout: str  # its thread's file, which a wrapper script can put outside that folder
-    newest: str  # the youngest thread that it has had
-    turn: str  # the last that the room saw end
-    item: str  # the last that the room saw finish
-
+class _Store:
     def __init__(self, feed: Feed) -> None:
-        self._port, self._prefix = feed.port, f"codex:{feed.agent.key}:"
-        for name in Notes.__annotations__:
-            setattr(self, name, self._port.recall(self._prefix + name) or "")
+        self.port: Port = feed.port
+        self.key = _CODEX.of(feed.agent.key)
 
-    def save(self, **values: str) -> None:
-        for name, value in values.items():
-            setattr(self, name, value)
-            self._port.remember(self._prefix + name, value or None)
+
+class _Text:
+    """A text that is journalled under the name of its attribute. It is empty until it is set."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, store: _Store, owner: type) -> str:
+        return store.port.recall(store.key.of(self._name)) or ""
+
+    def __set__(self, store: _Store, value: str) -> None:
+        store.port.remember(store.key.of(self._name), value or None)
+
+
+class Notes(_Store):
+    """The notes of one agent. The names of these attributes are part of the journal's format."""
+
+    folder = _Text()  # the agent's private folder, which holds the socket
+    title = _Text()  # the name that its threads are given
+    brief = _Text()
+    theirs = _Text()  # the user's developer_instructions that were known at launch
+    permissions = _Text()  # the arguments that set its permissions
+    excluded = _Text()  # the instruction files that it must not load, one a line
+    given = _Text()  # the instruction files that are part of the brief, one a line
+    briefed = _Text()  # the brief that its thread holds; empty for a thread that has just begun
+    home = _Text()  # Codex's folder, by the environment at launch
+    rollout = _Text()  # its thread's file, which a wrapper script can put outside that folder
+    newest = _Text()  # the id of the youngest thread that it has had
+    turn = _Text()  # the id of the last turn that the room saw end
+    item = _Text()  # the id of the last item that the room saw finish

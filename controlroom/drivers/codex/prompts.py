@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any
 
 from controlroom.drivers.base import Answer
 from controlroom.drivers.codex.wire import Change, Item, Request, script_of
@@ -45,7 +44,7 @@ class Prompt:
         summary = one_line(f"{request.server_name}: {request.message}")
         return Decision(kind="dialog", summary=summary, details=request.message, answerable=False)
 
-    def reply(self, answer: Answer) -> dict[str, Any]:
+    def reply(self, answer: Answer) -> dict[str, object]:
         verdict = "accept" if answer.allow else "decline"
         if self.method == ELICITATION:
             return {"action": verdict, "content": {} if answer.allow else None}
@@ -63,10 +62,10 @@ def open_question(item: Item, ref: str) -> Decision:
     return replace(_question([(each.title, each.options or []) for each in item.questions or []]), ref=ref)
 
 
-def reviewed(action: dict[str, Any], ref: str) -> Decision:
+def reviewed(action: dict[str, object], ref: str) -> Decision:
     """What Codex's own reviewer approved, for the record."""
-    subject = action.get("command") or _json(action)
-    return replace(_permission(action["type"], subject, subject, action), ref=ref, fingerprint=None)
+    subject = str(action.get("command") or _json(action))
+    return replace(_permission(str(action["type"]), subject, subject, action), ref=ref, fingerprint=None)
 
 
 def answer_in_words(decision: Decision, answer: Answer) -> str:
@@ -87,7 +86,7 @@ def _question(asked: list[tuple[str, list[str]]]) -> Decision:
     )
 
 
-def _permission(tool: str, subject: str, details: str, exact_input: Any) -> Decision:
+def _permission(tool: str, subject: str, details: str, exact_input: object) -> Decision:
     return Decision(
         kind="permission",
         summary=one_line(f"{tool} {subject}"),
@@ -123,13 +122,13 @@ def _patch(request: Request, item: Item | None) -> Decision:
 
 def _unified(change: Change) -> str:
     """Codex gives hunks for an update, but the bare content of a file that is added or deleted."""
-    old, new, body = change.path, change.kind.get("move_path") or change.path, change.diff.removesuffix("\n")
-    if change.kind.get("type") == "add":
+    old, new, body = change.path, change.kind.move_path or change.path, change.diff.removesuffix("\n")
+    if change.kind.type == "add":
         old, body = "/dev/null", "+" + body.replace("\n", "\n+")
-    elif change.kind.get("type") == "delete":
+    elif change.kind.type == "delete":
         new, body = "/dev/null", "-" + body.replace("\n", "\n-")
     return f"--- {old}\n+++ {new}\n{body}\n"
 
 
-def _json(value: Any) -> str:
+def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)

@@ -11,7 +11,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-_TURN_EVENTS = ("task_started", "task_complete", "turn_aborted")
+from controlroom.drivers.codex.wire import UsageFields
+
+_TURN_ENDS = ("task_complete", "turn_aborted")
 
 
 class _Row(BaseModel):
@@ -33,9 +35,11 @@ class Meta(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Tail:
+    """What the end of a rollout shows."""
+
     busy: bool
     since: float | None  # when the last turn began or ended
-    usage: dict[str, Any]  # fields of an agent
+    usage: UsageFields
 
 
 def find(home: Path, thread: str) -> Path | None:
@@ -55,10 +59,12 @@ def meta(path: Path) -> Meta | None:
 def tail(path: Path) -> Tail:
     with _mapped(path) as data:
         start, turn = _last(data, "task_started")
-        for kind in _TURN_EVENTS[1:]:
-            start, turn = found if (found := _last(data, kind, start))[1] else (start, turn)
+        for kind in _TURN_ENDS:
+            place, end = _last(data, kind, after=start)
+            if end:
+                start, turn = place, end
         counted = _last(data, "token_count", needs="info")[1]
-    usage = {}
+    usage: UsageFields = {}
     if counted:
         info = counted.payload["info"]
         usage = {

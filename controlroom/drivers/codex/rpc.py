@@ -5,11 +5,11 @@ import itertools
 import json
 import os
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 from websockets.asyncio.client import ClientConnection, unix_connect
 from websockets.exceptions import WebSocketException
@@ -56,13 +56,18 @@ class Event:
     id: int | str | None = None
 
 
+class _Reply(TypedDict, total=False):
+    result: dict[str, object] | None
+    error: dict[str, object]
+
+
 class Server:
     def __init__(self, socket: ClientConnection) -> None:
         self.version = ""
         self.process = Process.find(peer_pid(socket.transport.get_extra_info("socket")))
         self._socket = socket
         self._ids = itertools.count(1)
-        self._calls: dict[int, asyncio.Future[dict[str, Any] | None]] = {}
+        self._calls: dict[int, asyncio.Future[_Reply | None]] = {}
         self._events: asyncio.Queue[Event | None] = asyncio.Queue()
         self._reader = asyncio.create_task(self._read())
 
@@ -92,7 +97,7 @@ class Server:
         server.version = found[1] if found else ""
         return server
 
-    async def call(self, method: str, /, **params: Any) -> dict[str, Any]:
+    async def call(self, method: str, /, **params: object) -> dict[str, Any]:
         id = next(self._ids)
         self._calls[id] = asyncio.get_running_loop().create_future()
         try:
@@ -106,12 +111,21 @@ class Server:
         if reply is None:
             raise Gone("Codex's app-server has ended")
         if error := reply.get("error"):
-            if error.get("code") == -32601 or f"unknown variant `{method}`" in error.get("message", ""):
+            if error.get("code") == -32601 or f"unknown variant `{method}`" in str(error.get("message")):
                 raise Unsupported(f"The app-server of Codex {self.version} has no {method}")
             raise Rejected(f"Codex refused {method}: {error.get('message')}")
         return dict(reply.get("result") or {})
 
-    async def respond(self, id: int | str, result: dict[str, Any]) -> None:
+    async def list_all(self, method: str, /, **params: object) -> list[Any]:
+        """The entries on every page of a list."""
+        page = await self.call(method, **params)
+        entries = list(page["data"])
+        while cursor := page.get("nextCursor"):
+            page = await self.call(method, **params, cursor=cursor)
+            entries += page["data"]
+        return entries
+
+    async def respond(self, id: int | str, result: Mapping[str, object]) -> None:
         await self._send({"id": id, "result": result})
 
     async def events(self) -> AsyncIterator[Event]:
@@ -120,6 +134,7 @@ class Server:
             yield event
 
     def add_event(self, event: Event) -> None:
+        """Queues an event of our own behind those that the server has sent."""
         self._events.put_nowait(event)
 
     @property
@@ -129,7 +144,7 @@ class Server:
     def close(self) -> None:
         self._socket.transport.close()
 
-    async def _send(self, message: dict[str, Any]) -> None:
+    async def _send(self, message: Mapping[str, object]) -> None:
         try:
             await self._socket.send(json.dumps(message))
         except WebSocketException:

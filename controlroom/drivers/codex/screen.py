@@ -8,6 +8,8 @@ from controlroom.model.text import one_line, plain
 
 _FIRST_OPTION = re.compile(r"\s*[›>]?\s*1\. \S")
 _HINT = re.compile(r"\benter\b.*\b(continue|confirm|select)", re.IGNORECASE)
+# The title cuts a thread's id short. This much of it holds its time and 26 random bits.
+_THREAD = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}")
 _PLACEHOLDER = re.compile(r"›(\x1b\[[\d;]*m| )*\x1b\[(\d+;)?2m")
 
 
@@ -35,4 +37,14 @@ def has_draft(pane: tmux.Pane) -> bool:
 
 def asks(pane: tmux.Pane) -> bool:
     """Whether the pane's title says that Codex waits for the user."""
-    return "Action Required" in "".join(tmux.run(pane.socket, "display-message", "-p", "-t", pane.id, "#T"))
+    return "Action Required" in _title(pane)
+
+
+def thread_shown(pane: tmux.Pane) -> str | None:
+    """How the id of the thread in the pane begins, if its title has that."""
+    ids: list[str] = _THREAD.findall(_title(pane))
+    return ids[-1] if ids else None
+
+
+def _title(pane: tmux.Pane) -> str:
+    return "".join(tmux.run(pane.socket, "display-message", "-p", "-t", pane.id, "#T"))

@@ -1,23 +1,34 @@
 """One connection to an agent's app-server: it follows the threads, and reports what they do."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from controlroom.drivers.codex import mail, prompts, rollout, threads
+from controlroom.drivers.base import pane_of
+from controlroom.drivers.codex import brief, mail, prompts, rollout, screen, threads
 from controlroom.drivers.codex.conversation import Conversation
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.prompts import Prompt
 from controlroom.drivers.codex.rpc import Event, Rejected, Server
-from controlroom.drivers.codex.threads import Track
+from controlroom.drivers.codex.threads import ThreadState
 from controlroom.drivers.codex.wire import Item, Request, Subscription, Thread, ThreadStatus, Turn, Usage
 from controlroom.drivers.ports import Feed
+from controlroom.errors import Refused
 from controlroom.model.text import one_line
 
 MISSED_TURNS = 20
+TITLE_SECONDS = 2.0  # at most, from a thread's start until the pane's title names it
+TITLE_POLL = 0.05
+# Events of our own, which wait their turn among the server's.
 _OPENED = "controlroom/opened"  # comes after the requests that were sent again
+_CHECK_PANE = "controlroom/checkPane"
 REQUEST = "request:"  # how the ref of a prompt begins
+
+
+class PaneUnreadable(Refused):
+    """tmux did not say which thread the pane shows."""
 
 
 class Session:
@@ -27,9 +38,9 @@ class Session:
         self, feed: Feed, server: Server, notes: Notes, on_thread: Callable[[Subscription], None]
     ) -> None:
         self.server = server
-        self.courier = mail.Courier(feed, server)
-        self.own: Track | None = None  # the thread that the pane is on
-        self.tracks: dict[str, Track] = {}
+        self.sender = mail.MailSender(feed, server)
+        self.own: ThreadState | None = None  # the thread that the pane is on
+        self.tracks: dict[str, ThreadState] = {}
         self.prompts: dict[str, Prompt] = {}
         self.ready = False  # until then the agent stays `starting`
         self._feed, self._notes, self._on_thread = feed, notes, on_thread
@@ -37,32 +48,80 @@ class Session:
         self._first: Subscription | None = None
         self._ignored: set[str] = set()
         self._caught_up: set[str] = set()  # items and turns that may also be among the events to come
+        self._one_at_a_time = asyncio.Lock()
 
     async def open(self) -> None:
         """Takes up the threads that are loaded already. Their open requests are then sent again."""
-        loaded = (await self.server.call("thread/loaded/list"))["data"]
+        loaded = await self.server.list_all("thread/loaded/list")
         # Ids grow with time: the newest thread is the pane's, unless one was known and none is newer.
         known = self._feed.agent.session
         for id in sorted(loaded, key=lambda id: (id != known, id)):
             await self._discover(id, follow=id > self._notes.newest or id == known)
         self.server.add_event(Event(_OPENED, {}))
+        self.server.add_event(Event(_CHECK_PANE, {}))
+
+    async def follow_pane(self) -> None:
+        """Makes the thread that the pane shows the agent's own. Refuses if tmux cannot say which that is.
+
+        `/resume` of a thread that is still loaded has no event of its own.
+        """
+        async with self._one_at_a_time:
+            await self._follow_pane()
 
     def publish(self) -> None:
         if self.own and self.ready:
             threads.publish(self._feed, self.own, [t for t in self.tracks.values() if t is not self.own])
 
     async def handle(self, event: Event) -> None:
+        async with self._one_at_a_time:
+            await self._handle(event)
+            self.publish()
+
+    async def _handle(self, event: Event) -> None:
         params = event.params
         id = params["thread"]["id"] if event.method == "thread/started" else params.get("threadId")
         if event.method == _OPENED:
             self._withdraw(lambda ref: ref.startswith(REQUEST) and ref not in self.prompts)
-        elif id and id not in self.tracks and event.method in ("thread/started", "thread/status/changed"):
+        elif event.method == _CHECK_PANE:
+            with suppress(PaneUnreadable):  # it is checked again before any mail is sent
+                await self._follow_pane()
+        elif id in self.tracks:
+            await self._update(self.tracks[id], event)
+        elif id and event.method in ("thread/started", "thread/status/changed"):
+            before = self.own
             await self._discover(id)
-        elif track := self.tracks.get(id or ""):
-            await self._update(track, event)
-        self.publish()
+            if before and self.own is not before:
+                await self._await_title(id)
 
-    async def _update(self, track: Track, event: Event) -> None:
+    async def _follow_pane(self) -> None:
+        left = [id for id, track in self.tracks.items() if track is not self.own and not track.is_subagent]
+        shown = await self._thread_shown() if left else None
+        for id in left:
+            if shown and id.startswith(shown):
+                await self._discover(id)
+
+    async def _await_title(self, id: str) -> None:
+        """The title lags behind a new thread, and would meanwhile lead back to the one that was left."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(TITLE_SECONDS):
+                while not await self._pane_may_show(id):
+                    await asyncio.sleep(TITLE_POLL)
+
+    async def _pane_may_show(self, id: str) -> bool:
+        """False only if the pane's title names another thread."""
+        try:
+            return id.startswith(await self._thread_shown() or "")
+        except PaneUnreadable:
+            return True
+
+    async def _thread_shown(self) -> str | None:
+        pane = pane_of(self._feed.agent)
+        try:
+            return await asyncio.to_thread(screen.thread_shown, pane) if pane else None
+        except Refused as error:
+            raise PaneUnreadable(f"its pane cannot be read ({error})") from None
+
+    async def _update(self, track: ThreadState, event: Event) -> None:
         params, own = event.params, track is self.own
         if event.method.startswith("turn/") or event.method in ("item/started", "thread/tokenUsage/updated"):
             track.retry = ""
@@ -77,7 +136,7 @@ class Session:
                 if own and item.id not in self._caught_up:
                     self._conversation.begun(item)
                     if item.type == "userMessage" and not mail.ids_of(item.client_id):
-                        await self.courier.add_held(track)
+                        await self.sender.add_held(track)
                 elif not own:  # the user has left this thread in the pane
                     self._feed.receipt(mail.ids_of(item.client_id), "read")
             case "item/completed":
@@ -87,15 +146,21 @@ class Session:
                 if track.status.type == "notLoaded" and not own:
                     del self.tracks[track.thread.id]
             case "turn/started":
-                if not own and not track.thread.parent_thread_id:  # the user went back to it in the pane
+                left = not own and not track.is_subagent
+                if left and await self._pane_may_show(track.thread.id):  # the user went back to it
                     await self._discover(track.thread.id)
                 track.turn, track.turns, track.expected = params["turn"]["id"], track.turns + 1, False
+            case "thread/goal/cleared" | "thread/goal/updated" if not own and not track.is_subagent:
+                # Where goals are on, one of these follows any client's resume, so perhaps the pane's.
+                loop = asyncio.get_running_loop()
+                for seconds in (TITLE_SECONDS / 10, TITLE_SECONDS):
+                    loop.call_later(seconds, self.server.add_event, Event(_CHECK_PANE, {}))
             case "turn/completed":
                 await self._ended(track, Turn.model_validate(params["turn"]))
             case "thread/tokenUsage/updated":
                 track.usage = Usage.model_validate(params["tokenUsage"]).fields()
                 if own:
-                    self.courier.look_for_read(track)
+                    self.sender.look_for_read(track)
             case "thread/settings/updated" if own:
                 self._feed.update(model=params["threadSettings"]["model"])
             case "serverRequest/resolved":
@@ -109,6 +174,7 @@ class Session:
                 self._ask(track, Prompt(event.id, method, Request.model_validate(params)))
 
     async def _discover(self, id: str, *, follow: bool = True) -> None:
+        """Subscribes to a thread. With `follow`, it becomes the agent's own unless it is a sub-agent."""
         if id in self._ignored:
             return
         try:
@@ -122,7 +188,7 @@ class Session:
         follow = follow and not thread.parent_thread_id
         if follow and not thread.name:  # a new thread cannot be subscribed to until it has a name
             await self.server.call("thread/name/set", threadId=id, name=self._notes.title)
-        track = self.tracks.setdefault(id, Track(thread, thread.status))
+        track = self.tracks.setdefault(id, ThreadState(thread, thread.status))
         # Unlike thread/turns/list, this also has the steps that are under way.
         page = {"limit": MISSED_TURNS, "sortDirection": "desc", "itemsView": "full"}
         try:
@@ -155,28 +221,31 @@ class Session:
             settings = {"sandboxPolicy": first.sandbox, "approvalPolicy": first.approval_policy}
             await self.server.call("thread/settings/update", threadId=thread.thread.id, **settings)
 
-    async def _follow(self, track: Track, recent: list[Turn]) -> None:
+    async def _follow(self, track: ThreadState, recent: list[Turn]) -> None:
         feed, notes, id = self._feed, self._notes, track.thread.id
         if self.own is not None:
             self._conversation.cut_off()
             feed.note(f"{id}:{len(recent)}", "Another conversation was opened in its pane")
         self.own = track
-        notes.save(rollout=track.thread.path or "")
+        notes.rollout = track.thread.path or ""
         if feed.agent.session != id:
             feed.update(session=id, context_tokens=None, tokens_used=None)
             # What was said in an older conversation before it came to the room is not news.
             older = id < notes.newest
             ended = [turn.id for turn in recent if turn.id != track.turn and older]
-            notes.save(turn=max(ended, default=""), item="", newest=max(id, notes.newest))
-            notes.save(briefed="another brief, if any" if older else "")
+            notes.turn = max(ended, default="")
+            notes.item = ""
+            notes.newest = max(id, notes.newest)
+            notes.briefed = brief.UNKNOWN if older else ""
         for turn in recent:
             if turn.id > notes.turn:
                 await self._catch_up(track, turn)
-        await self._brief(track)
+        await brief.bring_up_to_date(self.server, track.thread, notes)
 
-    async def _catch_up(self, track: Track, turn: Turn) -> None:
+    async def _catch_up(self, track: ThreadState, turn: Turn) -> None:
         ids = [item.id for item in turn.items]
-        for item in turn.items[ids.index(self._notes.item) + 1 if self._notes.item in ids else 0 :]:
+        seen = ids.index(self._notes.item) + 1 if self._notes.item in ids else 0
+        for item in turn.items[seen:]:
             self._conversation.begun(item, missed=True)
             if item.id not in track.steps:
                 await self._finished(track, item, missed=True)
@@ -185,7 +254,7 @@ class Session:
             await self._ended(track, turn, missed=True)
             self._caught_up.add(turn.id)
 
-    async def _finished(self, track: Track, item: Item, *, missed: bool = False) -> None:
+    async def _finished(self, track: ThreadState, item: Item, *, missed: bool = False) -> None:
         track.steps.pop(item.id, None)
         track.commands.discard(item.id)
         if item.kind == "started" and not missed:
@@ -196,9 +265,9 @@ class Session:
         if track is not self.own or item.id in self._caught_up:
             return
         self._conversation.finished(item, missed=missed)
-        self._notes.save(item=item.id)
+        self._notes.item = item.id
 
-    async def _ended(self, track: Track, turn: Turn, *, missed: bool = False) -> None:
+    async def _ended(self, track: ThreadState, turn: Turn, *, missed: bool = False) -> None:
         await self._count_commands(track)
         if track.turn in (turn.id, None):
             track.turn, track.expected = None, False
@@ -206,29 +275,14 @@ class Session:
         if track is self.own and turn.id not in self._caught_up:
             self.publish()
             self._conversation.ended(turn, missed=missed)
-            self._notes.save(turn=turn.id)
+            self._notes.turn = turn.id
             if self.ready:
-                await self.courier.settle(track, turn)
+                await self.sender.settle(track, turn)
 
-    async def _count_commands(self, track: Track) -> None:
+    async def _count_commands(self, track: ThreadState) -> None:
         with suppress(Rejected):
-            running = await self.server.call("thread/backgroundTerminals/list", threadId=track.thread.id)
-            track.commands = {each["itemId"] for each in running["data"]}
-
-    async def _brief(self, track: Track) -> None:
-        """Gives a thread what `developer_instructions` did not: a resumed one keeps its first."""
-        notes = self._notes
-        reply = await self.server.call("config/read", cwd=track.thread.cwd, includeLayers=True)
-        layers = [layer for layer in reply["layers"] if not layer.get("disabledReason")]
-        texts = [str(layer["config"].get("developer_instructions") or "") for layer in layers]
-        # A folder that was trusted after the launch, or an administrator, can add a layer.
-        due = [text for text in texts if text not in notes.theirs and notes.brief not in text]
-        overruled = notes.brief not in (reply["config"].get("developer_instructions") or "")
-        if overruled or notes.briefed not in (notes.brief, ""):
-            due.append(f"This is your controlroom brief, in place of any earlier one.\n\n{notes.brief}")
-        if due and notes.briefed != notes.brief:
-            await mail.inject(self.server, track.thread.id, "developer", "\n\n".join(due))
-        notes.save(briefed=notes.brief)
+            running = await self.server.list_all("thread/backgroundTerminals/list", threadId=track.thread.id)
+            track.commands = {each["itemId"] for each in running}
 
     async def interrupt(self) -> None:
         """Ends every turn under way or, with none, the commands that turns left running."""
@@ -240,11 +294,11 @@ class Session:
                 elif track.commands and not turns:
                     await self.server.call("thread/backgroundTerminals/clean", threadId=id)
 
-    def _ask(self, track: Track, prompt: Prompt) -> None:
+    def _ask(self, track: ThreadState, prompt: Prompt) -> None:
         ref = f"{REQUEST}{prompt.id}"
         self.prompts[ref] = prompt
         item = track.steps.get(prompt.request.item_id or "")
-        via = track.label if track.thread.parent_thread_id else None
+        via = track.label if track.is_subagent else None
         self._feed.ask(replace(prompt.decision(item, self._feed.agent.cwd), ref=ref, via=via))
 
     def _withdraw(self, gone: Callable[[str], bool]) -> None:

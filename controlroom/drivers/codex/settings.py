@@ -1,9 +1,9 @@
 """The user's own Codex config, read before a launch, since an override replaces a value whole."""
 
 import tomllib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from controlroom.drivers.base import Launch
 from controlroom.drivers.codex.arguments import Arguments
@@ -15,7 +15,7 @@ SYSTEM_CONFIG = Path("/etc/codex/config.toml")
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    layers: list[dict[str, Any]]  # a later one wins
+    layers: list[dict[str, object]]  # a later one wins
     trusted: bool  # the agent's folder, or the repository that it belongs to
 
     @classmethod
@@ -25,12 +25,8 @@ class Settings:
         layers = [_read(file) for file in (SYSTEM_CONFIG, home / "config.toml", *profiles)]
         origin = launch.env[paths.PROJECT_VARIABLE] if agent.worktree else None
         folders = filter(None, (cwd, paths.main_checkout(cwd), origin))
-        levels = [
-            level
-            for folder in folders
-            for level in _values(layers, "projects", str(folder), "trust_level")[::-1]
-        ]
-        if trusted := levels[:1] == ["trusted"]:
+        trusted = _trust_level(layers, [str(folder) for folder in folders]) == "trusted"
+        if trusted:
             layers += [_read(folder / ".codex/config.toml") for folder in folders_down_to(cwd)]
         return cls([*layers, *(_override(arg) for arg in args.server if "=" in arg)], trusted)
 
@@ -41,8 +37,26 @@ class Settings:
 
     @property
     def writable_roots(self) -> list[str]:
-        roots = [None, *_values(self.layers, "sandbox_workspace_write", "writable_roots")][-1]
-        return [str(root) for root in roots] if isinstance(roots, list) else []
+        return self._list_in_force("sandbox_workspace_write", "writable_roots") or []
+
+    @property
+    def terminal_title(self) -> list[str] | None:
+        """The items of the pane's title, if the user has chosen them."""
+        return self._list_in_force("tui", "terminal_title")
+
+    def _list_in_force(self, *keys: str) -> list[str] | None:
+        match _values(self.layers, *keys):
+            case [*_, list(items)]:
+                return [str(item) for item in items]
+        return None
+
+
+def _trust_level(layers: Sequence[object], folders: list[str]) -> object:
+    """The level in force for the first of these folders that has one."""
+    for folder in folders:
+        if levels := _values(layers, "projects", folder, "trust_level"):
+            return levels[-1]
+    return None
 
 
 def folders_down_to(cwd: Path) -> list[Path]:
@@ -52,7 +66,7 @@ def folders_down_to(cwd: Path) -> list[Path]:
     return upward[top::-1]
 
 
-def _read(path: Path) -> dict[str, Any]:
+def _read(path: Path) -> dict[str, object]:
     """Codex itself reports a file that it cannot read."""
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
@@ -60,7 +74,7 @@ def _read(path: Path) -> dict[str, Any]:
         return {}
 
 
-def _override(arg: str) -> dict[str, Any]:
+def _override(arg: str) -> dict[str, object]:
     """As for Codex, a value that is not TOML is a string."""
     try:
         return tomllib.loads(arg)
@@ -69,7 +83,8 @@ def _override(arg: str) -> dict[str, Any]:
         return {key.strip(): value}
 
 
-def _values(layers: list[Any], *keys: str) -> list[Any]:
+def _values(layers: Sequence[object], *keys: str) -> list[object]:
+    """What each layer has at that path of keys, if it has anything there."""
     for key in keys:
         layers = [table[key] for table in layers if isinstance(table, dict) and key in table]
-    return layers
+    return list(layers)

@@ -11,7 +11,7 @@ from pathlib import Path
 from controlroom.drivers.base import Source
 from controlroom.drivers.ports import Port
 from controlroom.host import paths
-lazy from controlroom.drivers.codex.watched import Watched
+lazy from controlroom.drivers.codex.watched import WatchedThreads
 
 
 class CodexSource(Source):
@@ -19,7 +19,7 @@ class CodexSource(Source):
         super().__init__(port)
         self._home = paths.codex_home(port.env)
         self._locks = self._home / "thread-writer-locks"
-        self._watched: Watched | None = None
+        self._watched: WatchedThreads | None = None
         self._scanning = asyncio.Lock()
         self._unwatch: Callable[[], None] = lambda: None
 
@@ -48,6 +48,6 @@ class CodexSource(Source):
             }
             loaded = {lock.stem for lock in self._locks.glob("[!.]*.lock")} - ours
             if loaded and not self._watched:
-                self._watched = Watched(self.port, self._home, os.path.realpath(self._locks))
+                self._watched = WatchedThreads(self.port, self._home, os.path.realpath(self._locks))
             if self._watched:
                 await self._watched.follow(loaded)

@@ -2,10 +2,9 @@
 
 import time
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from controlroom.drivers import specialists
-from controlroom.drivers.codex.wire import Item, Thread, ThreadStatus
+from controlroom.drivers.codex.wire import Item, Thread, ThreadStatus, UsageFields
 from controlroom.drivers.ports import Feed
 from controlroom.model.records import Agent, Alert, Status
 from controlroom.model.summary import counted
@@ -14,18 +13,22 @@ EVIDENCE = "Codex's app-server"
 
 
 @dataclass(slots=True)
-class Track:
+class ThreadState:
     """What is known of one thread."""
 
     thread: Thread
     status: ThreadStatus
     turn: str | None = None
-    turns: int = 0  # that it is known to have begun
-    expected: bool = False  # a sub-agent that is about to begin its first
+    turns: int = 0  # how many it is known to have begun
+    expected: bool = False  # a sub-agent that is about to begin its first turn
     steps: dict[str, Item] = field(default_factory=dict)  # begun and not finished
     commands: set[str] = field(default_factory=set)  # still running after their turn
-    usage: dict[str, Any] = field(default_factory=dict)
+    usage: UsageFields = field(default_factory=UsageFields)
     retry: str = ""  # the failed request that it is trying again
+
+    @property
+    def is_subagent(self) -> bool:
+        return bool(self.thread.parent_thread_id)
 
     @property
     def in_turn(self) -> bool:
@@ -45,30 +48,33 @@ class Track:
         return next((action for item in reversed(self.steps.values()) if (action := item.action)), "")
 
     def meaning(self) -> tuple[Status, str]:
+        """Its status in the room's terms, and why."""
         status, why = self.status.meaning()
         if status == "working" and self.retry:
             return status, f"API error: {self.retry}"
-        return ("working", "") if status == "idle" and self.busy else (status, why)
+        if status == "idle" and self.busy:
+            return "working", ""
+        return status, why
 
 
-def publish(feed: Feed, own: Track, others: list[Track]) -> None:
+def publish(feed: Feed, own: ThreadState, others: list[ThreadState]) -> None:
     """Shows the agent's status, and a row for each of its sub-agents that is at work."""
     busy = [track for track in others if track.busy]
     status, why = own.meaning()
     if not own.in_turn and (busy or own.commands):
-        waits = [reason for state, reason in map(Track.meaning, busy) if state == "waiting"]
+        waits = [reason for state, reason in map(ThreadState.meaning, busy) if state == "waiting"]
         counts = {"sub-agent": len(busy), "background command": len(own.commands)}
         running = ", ".join(counted(n, noun) for noun, n in counts.items() if n)
         status, why = ("waiting", waits[0]) if waits else ("working", running)
-    shown = {"background": len(busy) + len(own.commands), "activity": own.activity, **own.usage}
-    if any(getattr(feed.agent, name) != value for name, value in shown.items()):
-        feed.update(**shown)
+    shown = replace(feed.agent, background=len(busy) + len(own.commands), activity=own.activity, **own.usage)
+    if shown != feed.agent:
+        feed.update(background=shown.background, activity=shown.activity, **own.usage)
     if (feed.agent.status, feed.agent.why) != (status, why):
         feed.status(status, EVIDENCE, why)
-    show_subagents(feed, [track for track in busy if track.thread.parent_thread_id])
+    show_subagents(feed, [track for track in busy if track.is_subagent])
 
 
-def show_subagents(feed: Feed, tracks: list[Track]) -> None:
+def show_subagents(feed: Feed, tracks: list[ThreadState]) -> None:
     lead, port = feed.agent, feed.port
     before = {row.session: row for row in port.room.children(lead.key) if row.role == "subagent"}
     for track in tracks:
@@ -82,7 +88,7 @@ def show_subagents(feed: Feed, tracks: list[Track]) -> None:
         port.drop(row)
 
 
-def _row(feed: Feed, track: Track) -> Agent:
+def _row(feed: Feed, track: ThreadState) -> Agent:
     lead = feed.agent
     if specialist := specialists.named(feed.port.room, [track.label]):
         message = f"{lead.name} started a sub-agent named {specialist.name}, which is not that specialist"

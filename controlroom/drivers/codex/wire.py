@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from typing import Any
+from typing import TypedDict
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
@@ -14,11 +14,21 @@ from controlroom.model.text import one_line
 _ERRORS = {
     "rateLimitExceeded": "rate_limit",
     "usageLimitExceeded": "rate_limit",
+    "apiKeySpendLimitExceeded": "billing_error",
+    "projectSpendLimitExceeded": "billing_error",
+    "organizationSpendLimitExceeded": "billing_error",
     "serverOverloaded": "server_error",
     "internalServerError": "server_error",
     "unauthorized": "authentication_failed",
     "badRequest": "invalid_request",
 }
+# Codex gives these the code of a usage limit, which passes with time. Only its fixed message differs.
+_NO_CREDIT = (
+    "Quota exceeded",
+    "Your workspace is out of credits",
+    "You hit your spend cap",
+    "To use Codex with your ChatGPT plan",
+)
 
 
 class Payload(BaseModel):
@@ -51,20 +61,27 @@ class Thread(Payload):
     name: str | None = None
     model: str | None = None
     agent_nickname: str | None = None
-    source: Any = None
+    source: object = None
 
     @property
     def agent_path(self) -> str | None:
         """A sub-agent's place in the tree, such as /root/helper."""
-        try:
-            return str(self.source["subAgent"]["thread_spawn"]["agent_path"] or "") or None
-        except KeyError, TypeError:
-            return None
+        match self.source:
+            case {"subAgent": {"thread_spawn": {"agent_path": str(path)}}}:
+                return path
+        return None
+
+
+class ChangeKind(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    type: str = "update"
+    move_path: str | None = None
 
 
 class Change(Payload):
     path: str
-    kind: dict[str, Any]
+    kind: ChangeKind
     diff: str
 
 
@@ -81,18 +98,24 @@ class Item(Payload):
     started_at_ms: int | None = None
     completed_at_ms: int | None = None
     client_id: str | None = None
-    content: list[Any] = []
+    content: list[object] = []
     text: str = ""
+    delivery: str | None = None
     questions: list[AsyncQuestion] | None = None
     command: str = ""
     changes: list[Change] = []
     server: str = ""
     tool: str = ""
-    arguments: Any = None
+    arguments: object = None
     query: str = ""
-    kind: Any = None
+    kind: object = None
     agent_path: str = ""
     agent_thread_id: str = ""
+
+    @property
+    def is_message_to_user(self) -> bool:
+        """Whether the model sent this with `send_message_to_user_async`."""
+        return self.type == "agentMessage" and self.delivery == "async" and not self.questions
 
     @property
     def prompt(self) -> str:
@@ -120,15 +143,19 @@ class Item(Payload):
 
 class TurnError(Payload):
     message: str
-    codex_error_info: Any = None
+    codex_error_info: object = None
 
     @property
     def code(self) -> str:
         info = self.codex_error_info
+        if info == "usageLimitExceeded" and self.message.startswith(_NO_CREDIT):
+            return "billing_error"
         if not isinstance(info, dict):
             return _ERRORS.get(str(info), "unknown")
-        codes = [each.get("httpStatusCode") for each in info.values() if isinstance(each, dict)]
-        return "rate_limit" if 429 in codes else "authentication_failed" if 401 in codes else "server_error"
+        statuses = [each.get("httpStatusCode") for each in info.values() if isinstance(each, dict)]
+        if 429 in statuses:
+            return "rate_limit"
+        return "authentication_failed" if 401 in statuses else "server_error"
 
 
 class Turn(Payload):
@@ -148,8 +175,8 @@ class Subscription(Payload):
     cwd: str
     model: str
     instruction_sources: list[str] = []
-    sandbox: dict[str, Any]
-    approval_policy: Any
+    sandbox: dict[str, object]
+    approval_policy: object
     initial_turns_page: Turns
 
 
@@ -157,12 +184,20 @@ class Tokens(Payload):
     total_tokens: int
 
 
+class UsageFields(TypedDict, total=False):
+    """The fields of an agent that count its tokens."""
+
+    context_tokens: int | None
+    context_window: int | None
+    tokens_used: int | None
+
+
 class Usage(Payload):
     total: Tokens
     last: Tokens
     model_context_window: int | None = None
 
-    def fields(self) -> dict[str, int | None]:
+    def fields(self) -> UsageFields:
         return {
             "context_tokens": self.last.total_tokens,
             "context_window": self.model_context_window,
@@ -182,7 +217,7 @@ class Question(Payload):
 
 
 class Request(Payload):
-    """Any of the server's requests to the user."""
+    """object of the server's requests to the user."""
 
     thread_id: str
     item_id: str | None = None
@@ -191,13 +226,13 @@ class Request(Payload):
     command: str | None = None
     cwd: str | None = None
     grant_root: str | None = None
-    network_approval_context: dict[str, Any] | None = None
-    additional_permissions: dict[str, Any] | None = None
-    permissions: dict[str, Any] | None = None
+    network_approval_context: dict[str, object] | None = None
+    additional_permissions: dict[str, object] | None = None
+    permissions: dict[str, object] | None = None
     questions: list[Question] = []
     server_name: str = ""
     message: str = ""
-    meta: dict[str, Any] | None = Field(default=None, alias="_meta")
+    meta: dict[str, object] | None = Field(default=None, alias="_meta")
 
 
 def script_of(command: str) -> str:
@@ -211,6 +246,7 @@ def script_of(command: str) -> str:
 
 
 def misfit(error: ValidationError | KeyError) -> str:
+    """Which field of a payload was not as expected."""
     if isinstance(error, KeyError):
         return f"{error} is missing"
     first = error.errors()[0]
