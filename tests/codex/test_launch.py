@@ -86,8 +86,8 @@ def test_a_specialist_is_itself(sandbox, codex, team):
     )
     sandbox.write("agents/lost/CLAUDE.md", "Meant for another CLI")
     sandbox.write("agents/lost/.agents/skills/torn/SKILL.md", "No front matter")
-    wiki = toml("agents.wiki", cli="codex", dir="agents/wiki")
-    team.up(wiki + toml("agents.lost", cli="codex", dir="agents/lost", exclude_instructions=[]))
+    wiki = toml("agents.wiki", cli="codex", dir="agents/wiki", exclude_instructions=["AGENTS.md"])
+    team.up(wiki + toml("agents.lost", cli="codex", dir="agents/lost"))
 
     team.wait_reply(team.send("wiki", "hello"))
     given = codex.seen("wiki")[0].everything

@@ -1,7 +1,7 @@
 """Which instructions a Codex agent should have, and what its own answers show that it has."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from pathlib import Path
 
 from controlroom.drivers import specialists
@@ -27,8 +27,8 @@ class Instructions:
     @classmethod
     def for_launch(cls, feed: Feed, launch: Launch) -> Instructions:
         patterns = specialists.excluded_instructions(feed, launch, _NAMES)
-        files = [file for folder in folders_down_to(Path(launch.cwd)) if (file := _file_in(folder))]
-        excluded = [file for file in files if any(file == each or fnmatch(file, each) for each in patterns)]
+        files = _files_down_to(Path(launch.cwd))
+        excluded = [file for file in files if specialists.is_excluded(Path(file), patterns)]
         others = [file for file in files if file not in excluded]
         return cls(excluded, given=others if excluded else [])
 
@@ -37,6 +37,15 @@ class Instructions:
         return "".join(
             f"\n\n# From {file}\n\n{specialists.read_instructions(Path(file))}" for file in self.given
         )
+
+
+def inherited(folder: Path, excluded: Sequence[str], home: Path) -> list[Path]:
+    """The instruction files from above its folder that reach a specialist, outermost first.
+
+    Codex looks no higher than the top of the checkout, so the user's `home` plays no part.
+    """
+    above = [Path(file) for file in _files_down_to(folder) if Path(file).parent != folder]
+    return [file for file in above if not specialists.is_excluded(file, excluded)]
 
 
 async def check(feed: Feed, server: Server, thread: Subscription, notes: Notes) -> None:
@@ -62,6 +71,10 @@ async def check(feed: Feed, server: Server, thread: Subscription, notes: Notes) 
         elif (folder / "CLAUDE.md").exists() and str(folder / "CLAUDE.md") not in thread.instruction_sources:
             faults.append("its folder has only a CLAUDE.md, and Codex reads AGENTS.md")
     specialists.check(feed, wanted, seen, also=faults)
+
+
+def _files_down_to(folder: Path) -> list[str]:
+    return [file for file in map(_file_in, folders_down_to(folder)) if file]
 
 
 def _file_in(folder: Path) -> str | None:

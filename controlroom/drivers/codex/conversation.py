@@ -22,10 +22,10 @@ class Conversation:
         feed, at = self._feed, _time(item) if missed else None
         if item.type == "userMessage":
             self._read(item, at)
-        elif item.type == "agentMessage":
+        elif item.type == "agentMessage" and not item.is_message_to_user:
             self._streams[item.id] = item.text
         elif action := item.action:
-            feed.ran(item.id, action, at=at)
+            feed.ran(item.id, action, at=at, talk=item.only_talks)
 
     def delta(self, id: str, text: str) -> None:
         if id in self._streams:
@@ -35,7 +35,9 @@ class Conversation:
     def finished(self, item: Item, *, missed: bool = False) -> None:
         feed, at = self._feed, _time(item) if missed else None
         self._streams.pop(item.id, None)
-        if item.type in ("agentMessage", "plan") and item.text.strip():
+        if item.is_message_to_user and item.text.strip():
+            feed.said_to_user(item.id, item.text, at=at)
+        elif item.type in ("agentMessage", "plan") and item.text.strip():
             feed.said(item.id, item.text, at=at)
             if item.questions:
                 feed.ask(prompts.open_question(item, OPEN_QUESTION + item.id))

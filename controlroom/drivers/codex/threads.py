@@ -70,7 +70,8 @@ def publish(feed: Feed, own: ThreadState, others: list[ThreadState]) -> None:
     if shown != feed.agent:
         feed.update(background=shown.background, activity=shown.activity, **own.usage)
     if (feed.agent.status, feed.agent.why) != (status, why):
-        feed.status(status, EVIDENCE, why)
+        retrying = status == "working" and own.in_turn and bool(own.retry)
+        feed.status(status, EVIDENCE, why, retrying=retrying)
     show_subagents(feed, [track for track in busy if track.is_subagent])
 
 

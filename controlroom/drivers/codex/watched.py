@@ -77,7 +77,8 @@ class WatchedThreads:
         self._show(thread)
         if thread.id in self._threads:
             # A rollout appears with the first turn, in the folder of the day that its id was made.
-            made = time.localtime(uuid.UUID(thread.id).time / 1000)
+            # The id's first 48 bits are that time in milliseconds.
+            made = time.localtime((uuid.UUID(thread.id).int >> 80) / 1000)
             folder = (
                 thread.path.parent if thread.path else self._home / time.strftime("sessions/%Y/%m/%d", made)
             )

@@ -7,6 +7,7 @@ from typing import TypedDict
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
+from controlroom.drivers import talk
 from controlroom.model.records import Status
 from controlroom.model.text import one_line
 
@@ -116,6 +117,13 @@ class Item(Payload):
     def is_message_to_user(self) -> bool:
         """Whether the model sent this with `send_message_to_user_async`."""
         return self.type == "agentMessage" and self.delivery == "async" and not self.questions
+
+    @property
+    def only_talks(self) -> bool:
+        """Whether this tool call only passes messages."""
+        if self.type == "commandExecution":
+            return talk.only_talks(script_of(self.command))
+        return self.tool in talk.TALK_TOOLS
 
     @property
     def prompt(self) -> str:
