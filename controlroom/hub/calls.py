@@ -8,8 +8,6 @@ from controlroom.hub import slow
 from controlroom.hub.store import Store
 from controlroom.model.notes import Note
 
-_REFUSAL = Note[str]("refusal")
-
 
 @dataclass(frozen=True, slots=True)
 class Refusal:
@@ -26,14 +24,14 @@ def run(store: Store, operation: Callable[[], object], key: Note[object] | None,
 
     def step() -> object:
         if key and (earlier := store.logged(key)):
-            if refusal := store.logged(_REFUSAL.of(key)):
+            if refusal := store.logged(_refusal_of(key)):
                 raise Refused(refusal[0])
             return earlier[0]
         with store.atomic():
             result = operation()
             if key and isinstance(result, Refusal):
                 store.once(key)
-                store.once(_REFUSAL.of(key), result.text)
+                store.once(_refusal_of(key), result.text)
             elif key and store.touched and not isinstance(result, Awaitable):
                 store.once(key, result)
         if isinstance(result, Refusal):
@@ -46,6 +44,10 @@ def run(store: Store, operation: Callable[[], object], key: Note[object] | None,
         return slow.attempt(step, {})
     except slow.Needed:
         return _after_slow_work(step)
+
+
+def _refusal_of(call: Note[object]) -> Note[str]:
+    return Note(f"{call}:refusal")
 
 
 async def _after_slow_work(step: Callable[[], object]) -> object:
