@@ -177,21 +177,23 @@ def _run_of(task: Task) -> str:
     return f"{task.key}:{task.created_at}:{task.attempt}"
 
 
-def settle_choice(hub: Hub, decision: Decision, option: str) -> None:
+def settle_choice(hub: Hub, decision: Decision, option: str, reason: str = "") -> None:
     """Acts on the answer to a choice that a rule raised. Turning all options down ends the task."""
     kind, _, key = (decision.ref or "").partition(":")
     if (task := hub.room.tasks.get(key)) is None or not task.open:
         return
+    added = f"\nThe user added: {reason}" if reason else ""
     if kind == "confirm":
         if option == choices.START:
             hub.store.update(task, confirm=False)
         else:
-            handoff.cancel_chain(hub, hub.store.update(task, reason="The user did not let it start"), by=USER)
+            why = "The user did not let it start" + (f": {reason}" if reason else "")
+            handoff.cancel_chain(hub, hub.store.update(task, reason=why), by=USER)
         return
     task = hub.store.update(task, tries=0, nudged_at=None)
     if option == choices.AGAIN and task.owner in hub.room.agents:
         text = f"The user wants you to try task {wording.named(task)} again. The last time, {task.refusal}"
-        handoff.remind(hub, task, task.owner, text)
+        handoff.remind(hub, task, task.owner, text + added)
     elif option == choices.ACCEPT and task.team:
         hub.spawn(verify.complete_native(hub, task, verified=False))
     elif option == choices.ACCEPT:
@@ -199,4 +201,4 @@ def settle_choice(hub: Hub, decision: Decision, option: str) -> None:
             hub, hub.store.update(task, reason="The user accepted it unverified"), "completed", by=USER
         )
     elif option != choices.AGAIN and not task.team:
-        handoff.finish(hub, hub.store.update(task, reason=task.refusal), "failed", by=USER)
+        handoff.finish(hub, hub.store.update(task, reason=task.refusal + added), "failed", by=USER)
