@@ -1,11 +1,13 @@
 """All that controlroom asks of git. Every call blocks, and none runs a program that an agent could choose."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 from controlroom.errors import Refused
@@ -30,6 +32,24 @@ _UNDER_WAY = {
     "BISECT_LOG": "bisect",
 }
 TIMEOUT = 300
+# It brought `merge-tree --write-tree`. Before 2.31, git would also ignore _SETTINGS and run hooks.
+OLDEST_GIT = (2, 38)
+
+
+def require_git(env: Mapping[str, str]) -> None:
+    """Refuses unless the git on that PATH is new enough."""
+    _require_git(frozenset(env.items()))
+
+
+@cache  # which keeps no refusal, so installing a newer git takes effect at once
+def _require_git(env: frozenset[tuple[str, str]]) -> None:
+    done = _git(Path("/"), dict(env), ["version"])
+    found = re.match(rb"git version (\d+)\.(\d+)", done.stdout)
+    if found is None:
+        raise Refused(_complaint(done))
+    major, minor = int(found[1]), int(found[2])
+    if (major, minor) < OLDEST_GIT:
+        raise Refused(f"git {major}.{minor} is too old. Install {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +65,7 @@ class Checkout:
     @classmethod
     def find(cls, folder: Path, env: Mapping[str, str]) -> Checkout:
         env = {name: value for name, value in env.items() if name not in _LOCATORS}
+        require_git(env)
         found = _git(folder, env, ["rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir"])
         if found.returncode:
             outside = b"not a git repository" in found.stderr
@@ -96,6 +117,11 @@ class Checkout:
         entries = self.run("status", "--porcelain", "-z", "--untracked-files=all", "--no-renames", _SHALLOW)
         return {entry[3:]: entry.startswith("??") for entry in entries.split("\0") if entry}
 
+    def ignored(self, path: str) -> list[str]:
+        """The files at or below a path that git ignores."""
+        listed = self.run("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", path)
+        return [name for name in listed.split("\0") if name]
+
     def unmerged(self, tip: str, target: str) -> int:
         """How many commits up to `tip` are not in `target`, whether merged, cherry-picked or squashed."""
         span = f"{target}...{tip}"
@@ -135,8 +161,15 @@ class Checkout:
 
     def add_worktree(self, root: Path, commit: str) -> Checkout:
         # --force takes back the registration of a folder that was deleted by hand.
-        self.run("worktree", "add", "--force", "--detach", str(root), commit)
-        return self.linked(root)
+        self.run("worktree", "add", "--force", "--no-checkout", "--detach", str(root), commit)
+        tree = self.linked(root)
+        # git-crypt looks for its keys in each worktree's own folder. A link leaves no copy after `lock`.
+        for keys in (self.private / "git-crypt", self.common / "git-crypt"):
+            if keys.is_dir():
+                (tree.private / "git-crypt").symlink_to(os.path.relpath(keys, tree.private))
+                break
+        tree.switch(commit)
+        return tree
 
     def switch(self, commit: str, branch: str | None = None) -> None:
         """Checks a commit out, with `branch` moved to it. Git refuses if any file would be overwritten."""

@@ -4,17 +4,22 @@ Slots are in the state folder. Inside the project, a CLI could load its instruct
 """
 
 import asyncio
+import filecmp
 import itertools
 import os
 import shlex
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypedDict
 
 from controlroom.config import Template
 from controlroom.errors import Refused
 from controlroom.host import paths, shell
 from controlroom.host.git import Checkout
+from controlroom.host.outputs import BY_PRODUCTS
+from controlroom.model.notes import Note
 from controlroom.model.records import Agent
 from controlroom.model.summary import counted
 from controlroom.model.text import one_line
@@ -45,6 +50,19 @@ class Slot:
     leftovers: dict[str, int] = field(default_factory=dict)  # untracked files from it, with their times
 
 
+class _SavedSlot(TypedDict):
+    root: str
+    owner: str | None
+    branch: str | None
+    ready: bool
+    setup: str | None
+    leftovers: dict[str, int]
+
+
+_SLOTS = Note[dict[str, _SavedSlot]]("slots")  # by root
+_OUR_BRANCH = Note[bool]("branch")  # of each branch that this room made
+
+
 @dataclass(frozen=True, slots=True)
 class Work:
     """What a slot holds that the project's own checkout does not."""
@@ -52,14 +70,21 @@ class Work:
     ahead: int
     uncommitted: dict[str, bool]
     under_way: str | None
+    ignored_outputs: Sequence[str] = ()
 
     def __str__(self) -> str:
         parts = [
             self.ahead and counted(self.ahead, "unmerged commit"),
             self.uncommitted and counted(len(self.uncommitted), "uncommitted file"),
             self.under_way and f"an unfinished {self.under_way}",
+            self.ignored_outputs and f"{_some(self.ignored_outputs)}, which a task wrote and git ignores",
         ]
         return ", ".join(str(part) for part in parts if part)
+
+
+def _some(paths: Sequence[str]) -> str:
+    first = one_line(os.fsencode(paths[0]).decode(errors="replace"))
+    return f"{first} and {len(paths) - 1} more" if paths[1:] else first
 
 
 async def place(hub: Hub, agent: Agent, spec: Template) -> Placement:
@@ -73,7 +98,7 @@ async def place(hub: Hub, agent: Agent, spec: Template) -> Placement:
         raise Refused(f"{folder} is outside the repository, so no worktree holds it")
     async with _choosing:
         exists = await asyncio.to_thread(main.commit, f"refs/heads/{branch}")
-        if exists and not hub.recall(f"branch:{branch}"):
+        if exists and not hub.recall(_OUR_BRANCH.of(branch)):
             raise Refused(
                 f"The branch {branch} already exists: rename or delete it, or use another agent name"
             )
@@ -86,7 +111,7 @@ async def place(hub: Hub, agent: Agent, spec: Template) -> Placement:
         await asyncio.to_thread(tree.switch, head)
         if spec.setup and spec.setup != slot.setup:
             slot = await _set_up(hub, slot, tree, spec.setup, project)
-        hub.remember(f"branch:{branch}", True)
+        hub.remember(_OUR_BRANCH.of(branch), True)
         await asyncio.to_thread(_check_out, *start)
         _save(hub, replace(slot, ready=True))
     elif not str(await asyncio.to_thread(_survey, tree, head, slot)):
@@ -112,15 +137,17 @@ async def refresh(hub: Hub, agent: Agent) -> None:
 async def kept(hub: Hub) -> list[str]:
     """A line for each slot that holds work."""
 
-    def line(slot: Slot) -> str | None:
+    def line(slot: Slot, outputs: list[Path]) -> str | None:
         try:
-            work = str(_survey(*_open(hub, slot), slot))
+            main, head = _project(hub)
+            work = str(_all_work(main, main.linked(Path(slot.root)), head, slot, outputs))
         except Refused as error:
             work = f"it cannot be checked ({error})"
         return f"{slot.root} ({slot.branch or 'no agent'}): {work}" if work else None
 
     present = [slot for slot in _slots(hub) if os.path.isdir(slot.root)]
-    return list(filter(None, await asyncio.gather(*(asyncio.to_thread(line, slot) for slot in present))))
+    lines = await asyncio.gather(*(asyncio.to_thread(line, slot, _outputs_of(hub, slot)) for slot in present))
+    return list(filter(None, lines))
 
 
 async def diff(hub: Hub, agent: Agent) -> str:
@@ -143,7 +170,9 @@ async def _choose(hub: Hub, agent: Agent, branch: str, main: Checkout, head: str
     if slot and os.path.isdir(slot.root):
         return slot
     for other in [] if slot else _slots(hub):
-        if _spare(hub, other) and await asyncio.to_thread(_vacate, main, head, other):
+        if _spare(hub, other) and await asyncio.to_thread(
+            _vacate, main, head, other, _outputs_of(hub, other)
+        ):
             slot = other
             break
     if slot is None:
@@ -173,13 +202,12 @@ def _spare(hub: Hub, slot: Slot) -> bool:
     )
 
 
-def _vacate(main: Checkout, head: str, slot: Slot) -> bool:
+def _vacate(main: Checkout, head: str, slot: Slot, outputs: list[Path]) -> bool:
     """Moves a slot off its branch, unless it may hold work."""
     try:
         tree = main.linked(Path(slot.root))
-        if (
-            str(_survey(tree, head, slot)) or (tree.private / "modules").exists()
-        ):  # submodules are not looked into
+        has_submodules = (tree.private / "modules").exists()  # which are not looked into
+        if has_submodules or str(_all_work(main, tree, head, slot, outputs)):
             return False
         tree.switch(head)
     except Refused:
@@ -235,6 +263,34 @@ def _survey(tree: Checkout, head: str, slot: Slot) -> Work:
     )
 
 
+def _outputs_of(hub: Hub, slot: Slot) -> list[Path]:
+    """The outputs of the tasks that were handed out in a slot, as paths in the project."""
+    tasks = [task for task in hub.room.tasks.values() if task.branch and task.branch == slot.branch]
+    return sorted({Path(os.path.normpath(hub.project / path)) for task in tasks for path in task.outputs})
+
+
+def _all_work(main: Checkout, tree: Checkout, head: str, slot: Slot, outputs: list[Path]) -> Work:
+    """Also the outputs that git ignores. No merge brings them along, and a new owner would overwrite them."""
+    only_here = set()
+    for output in outputs:
+        if not output.is_relative_to(main.root):
+            continue
+        inside = output.relative_to(main.root)
+        if not (tree.root / inside).exists():
+            continue
+        for name in tree.ignored(str(inside)):
+            by_product = not BY_PRODUCTS.isdisjoint(Path(name).parts[len(inside.parts) :])
+            if not by_product and not _same(tree.root / name, main.root / name):
+                only_here.add(name)
+    return replace(_survey(tree, head, slot), ignored_outputs=sorted(only_here))
+
+
+def _same(one: Path, other: Path) -> bool:
+    with suppress(OSError):
+        return filecmp.cmp(one, other, shallow=False)
+    return False
+
+
 _LABELS = ("Commits ahead", "Changed files", "Worktree trouble")
 
 
@@ -246,8 +302,9 @@ def _details(hub: Hub, slot: Slot) -> dict[str, str | None]:
         on = tree.branch()
     except Refused as error:
         return dict(zip(_LABELS, (None, None, str(error)), strict=True))
-    lines = [path + " (uncommitted)" * (path in work.uncommitted) for path in files[:LISTED_FILES]]
-    lines += [f"and {len(files) - LISTED_FILES} more"] * (len(files) > LISTED_FILES)
+    lines = [f"{path} (uncommitted)" if path in work.uncommitted else path for path in files[:LISTED_FILES]]
+    if len(files) > LISTED_FILES:
+        lines.append(f"and {len(files) - LISTED_FILES} more")
     listed = os.fsencode("\n".join(lines)).decode(errors="replace") or "none"
     strayed = None if on == slot.branch else f"it is on {on or 'no branch'}, not on {slot.branch}"
     return dict(zip(_LABELS, (str(work.ahead), listed, strayed), strict=True))
@@ -271,7 +328,7 @@ def _folder(hub: Hub) -> Path:
 
 def _slots(hub: Hub) -> list[Slot]:
     """Also those that a lost journal knew."""
-    known = {root: Slot(**slot) for root, slot in (hub.recall("slots") or {}).items()}
+    known = {root: _load(slot) for root, slot in (hub.recall(_SLOTS) or {}).items()}
     found = {str(root): Slot(str(root)) for root in sorted(_folder(hub).glob("slot-*"))}
     return list((found | known).values())
 
@@ -280,8 +337,22 @@ def _slot_of(hub: Hub, agent: str) -> Slot | None:
     return next((slot for slot in _slots(hub) if slot.owner == agent), None)
 
 
+def _load(saved: _SavedSlot) -> Slot:
+    return Slot(
+        saved["root"], saved["owner"], saved["branch"], saved["ready"], saved["setup"], saved["leftovers"]
+    )
+
+
 def _save(hub: Hub, slot: Slot) -> Slot:
-    hub.remember("slots", {**(hub.recall("slots") or {}), slot.root: asdict(slot)})
+    saved = _SavedSlot(
+        root=slot.root,
+        owner=slot.owner,
+        branch=slot.branch,
+        ready=slot.ready,
+        setup=slot.setup,
+        leftovers=slot.leftovers,
+    )
+    hub.remember(_SLOTS, {**(hub.recall(_SLOTS) or {}), slot.root: saved})
     return slot
 
 

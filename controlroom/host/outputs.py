@@ -1,0 +1,126 @@
+"""Whether a task's output, a file or a folder, has been written. Every call blocks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+from stat import S_ISDIR, S_ISREG
+lazy import hashlib
+
+FILES_SEARCHED = 100_000  # in an output that is a folder
+BYTES_COMPARED = 64 << 20  # of one output. Its other files go by their size and modification time alone
+# Reading a folder, or running what is in it, writes these.
+BY_PRODUCTS = {
+    ".git",
+    ".DS_Store",
+    "__pycache__",
+    ".pytest_cache",
+    ".mypy_cache",
+    ".ruff_cache",
+    "node_modules",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    path: str
+    before: str | None  # its `snapshot` at hand-out
+    since: float  # with no snapshot, it must have been modified since then
+
+
+def snapshot(path: str, *, except_modified: tuple[float, float] | None = None) -> str:
+    """The state of each file, but for those modified between two times. It is part of the journal's format.
+
+    A file has one line: a digest of its name, size and modification time, then one of its content.
+    """
+    lines, budget = [], BYTES_COMPARED
+    for file in islice(_files_at(path), FILES_SEARCHED):
+        if except_modified and except_modified[0] <= file.stat.st_mtime <= except_modified[1]:
+            continue
+        content = ""
+        if file.stat.st_size <= budget:
+            budget -= file.stat.st_size
+            content = file.content()
+        lines.append(f"{file.stamp()} {content}\n")
+    return "".join(lines)
+
+
+def fault(output: Output) -> str | None:
+    """Why an output does not count. It does once one of its files is not empty, and is new or rewritten."""
+    try:
+        os.stat(output.path)
+    except FileNotFoundError, NotADirectoryError:
+        return "is missing"
+    except (OSError, ValueError) as error:
+        return f"cannot be read ({getattr(error, 'strerror', error)})"
+    before = {stamp: content for stamp, _, content in (line.partition(" ") for line in _lines(output.before))}
+    alike = []
+    for count, file in enumerate(_files_at(output.path)):
+        if count == FILES_SEARCHED:
+            return f"has over {FILES_SEARCHED:,} files, too many to search for a new one"
+        if not file.stat.st_size:
+            continue
+        written = file.stat.st_mtime >= output.since if output.before is None else file.stamp() not in before
+        if written:
+            return None
+        alike.append(file)
+    # A file that was unpacked or copied into place can have the size and time of the one before.
+    for file in alike:
+        content = before.get(file.stamp())
+        if content and file.content() not in (content, ""):
+            return None
+    return "was not written since the task started" if alike else "is empty"
+
+
+def state_of(paths: tuple[str, ...]) -> str:
+    """A digest that changes whenever anything is done to a file of these outputs."""
+    states = [
+        (file.path, file.stat.st_size, file.stat.st_mtime_ns, file.stat.st_ctime_ns)
+        for path in paths
+        for file in islice(_files_at(path), FILES_SEARCHED)
+    ]
+    return _digest(states)
+
+
+@dataclass(frozen=True, slots=True)
+class _File:
+    path: str
+    name: str  # from the output, so that it outlasts a move of the project
+    stat: os.stat_result
+
+    def stamp(self) -> str:
+        return _digest(f"{self.stat.st_size} {self.stat.st_mtime_ns} {self.name}")
+
+    def content(self) -> str:
+        """Its digest, or nothing if it cannot be read."""
+        with suppress(OSError):
+            if S_ISREG(self.stat.st_mode):
+                with open(self.path, "rb") as file:
+                    return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return ""
+
+
+def _files_at(path: str) -> Iterator[_File]:
+    """The file itself, or those in the folder, always in the same order."""
+    try:
+        found = os.stat(path)
+    except OSError, ValueError:
+        return
+    if not S_ISDIR(found.st_mode):
+        yield _File(path, "", found)
+        return
+    for parent, folders, names in os.walk(path):
+        folders[:] = sorted(set(folders) - BY_PRODUCTS)
+        for name in sorted(set(names) - BY_PRODUCTS):
+            file = os.path.join(parent, name)
+            with suppress(OSError):
+                yield _File(file, file.removeprefix(path), os.stat(file))
+
+
+def _lines(snapshot: str | None) -> list[str]:
+    return snapshot.splitlines() if snapshot else []
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:16]
