@@ -1,3 +1,3 @@
 """A terminal control room for a team of coding agents."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -1,9 +1,10 @@
 """Talking to a project's hub, and starting it on demand. Quick to import.
 
-The wire is one JSON object a line. A request is {"id", "op", "args", "version"}, and its reply
-{"id", "result"} or {"id", "error"}. After `subscribe` the hub also sends {"changes": [[table, key, data]]},
-where data is null for a record that is gone. A hub that is older than the caller replies {"id", "retry"}
-and exits, so that the caller starts its own. A request sent again with the same "once" acts only once.
+The wire is one JSON object a line. A request is {"id", "op", "args", "version", "install"}, and its reply
+{"id", "result"} or {"id", "error"}. After `subscribe` or `observe` the hub also sends
+{"changes": [[table, key, data]]}, where data is null for a record that is gone. A hub whose code is older
+than the caller's, which is in the folder `install`, replies {"id", "retry"} and exits, so that the caller
+starts its own. A request sent again with the same "once" acts only once.
 """
 
 import json
@@ -11,26 +12,32 @@ import os
 import socket
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 lazy import subprocess
 lazy import threading
+lazy from typing import Any
 
-from controlroom import __version__
 from controlroom.errors import Refused
 from controlroom.host import paths
+lazy from controlroom.host.processes import peer_pid
 
 START_SECONDS = 30
+QUIET_SECONDS = 2.0  # without a reply, after which the hub is asked whether it is alive
+PING_SECONDS = 8.0  # that it has to say so
 TRIES = 10
 LINE_LIMIT = 16 << 20
+INSTALL = os.path.dirname(__file__)
+# Only a hub of release 0.1.0 reads this. It makes way for higher numbers, and fails on anything but numbers.
+WIRE_VERSION = "0.2.0"
+PING = b'{"id": 0, "op": "ping"}\n'  # as a first line, it is answered even while the hub is starting
 _RESULT = b'{"id": 0, "result": '
 
 
 def request_line(id: int, op: str, args: dict[str, Any], once: str | None = None) -> bytes:
-    line = (
-        json.dumps({"id": id, "op": op, "args": args, "version": __version__, "once": once}).encode() + b"\n"
-    )
+    request = {"id": id, "op": op, "args": args, "version": WIRE_VERSION, "install": INSTALL, "once": once}
+    line = json.dumps(request).encode() + b"\n"
     if len(line) > LINE_LIMIT:
         raise Refused(f"That is more than {LINE_LIMIT >> 20} MB. Put it in a file and send the path")
     return line
@@ -42,12 +49,38 @@ def hub_command(project: Path) -> list[str]:
 
 def try_connect(project: Path) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
+    connection.settimeout(QUIET_SECONDS)
     try:
         connection.connect(str(paths.socket_path(paths.state_dir(project))))
-    except OSError:
+    except OSError as error:
         connection.close()
+        if isinstance(error, BlockingIOError | TimeoutError):  # its queue of callers is full
+            raise Refused("The hub does not answer. Continue or end the process controlroom.hub") from None
         return None
     return connection
+
+
+def silence(project: Path) -> str:
+    """What to tell the user about a hub that is stopped or hung."""
+    with suppress(OSError, Refused):
+        if connection := try_connect(project):
+            with connection:
+                pid = peer_pid(connection)
+            return (
+                f"The hub does not answer. Continue it with `kill -CONT {pid}`, "
+                f"or have it replaced with `kill -KILL {pid}`"
+            )
+    return "The hub does not answer"
+
+
+def _answers(project: Path) -> bool:
+    with suppress(OSError):
+        if connection := try_connect(project):
+            with connection:
+                connection.settimeout(PING_SECONDS)
+                connection.sendall(PING)
+                return bool(connection.recv(4096))
+    return False
 
 
 def spawn_hub(project: Path) -> None:
@@ -109,13 +142,13 @@ class Client:
         line = request_line(0, op, args, once=os.urandom(12).hex())
         for _ in range(TRIES):
             try:
-                self._connection.sendall(line)
-                answer = self._replies.readline()
+                self._send(line)
+                answer = self._read_line()
                 if answer.startswith(_RESULT) and answer.endswith(b"\n"):
                     return answer[len(_RESULT) : -len(b"}\n")]
                 reply = json.loads(answer) if answer.endswith(b"\n") else {}
                 if "retry" in reply:
-                    self._replies.read()
+                    self._read_line()  # until that hub is gone
             except OSError:
                 reply = {}
             if "error" in reply:
@@ -126,9 +159,33 @@ class Client:
         raise Refused("The hub keeps going away before it answers. Check whether this took effect")
 
     def close(self) -> None:
-        self._replies.close()
         self._connection.close()
 
     def _open(self) -> None:
         self._connection = connect(self.project)
-        self._replies = self._connection.makefile("rb")
+
+    def _send(self, line: bytes) -> None:
+        rest = memoryview(line)
+        while rest:
+            rest = rest[self._while_hub_lives(self._connection.send, rest) :]
+
+    def _read_line(self) -> bytes:
+        """One reply, which lacks its newline if the hub hung up."""
+        line = bytearray()
+        while not line.endswith(b"\n"):
+            part = self._while_hub_lives(self._connection.recv, 1 << 16)
+            if not part:
+                break
+            line += part
+        return bytes(line)
+
+    def _while_hub_lives[Given, Result](self, step: Callable[[Given], Result], given: Given) -> Result:
+        """A call may take any time, as long as the hub answers pings meanwhile."""
+        heard_at = time.monotonic()
+        while True:
+            with suppress(TimeoutError):
+                return step(given)
+            if _answers(self.project):
+                heard_at = time.monotonic()
+            elif time.monotonic() - heard_at > PING_SECONDS:
+                raise Refused(f"{silence(self.project)}. Then check whether this took effect")

@@ -111,9 +111,20 @@ def _parse(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        at = re.search(r"at line (\d+)", str(error))
-        line = text.split("\n")[int(at[1]) - 1] if at else ""
-        raise Refused(f"{error}: {line[:120]!r}" if line else str(error)) from None
+        line = text.split("\n")[error.lineno - 1]
+        words = f"{error}: {line[:120]!r}" if line else str(error)
+        if name := _unquoted_name(line, error.colno - 1):
+            words += f'. A name with more than A-Z, a-z, 0-9, _ and - needs quotes: "{name}"'
+        raise Refused(words) from None
+
+
+def _unquoted_name(line: str, column: int) -> str | None:
+    """The key in which the parser stopped, if it stopped at a letter that TOML allows only in quotes."""
+    for found in re.finditer(r"[\w-]+(?=\s*[.=\]])", line):
+        in_value = "=" in line[: found.start()].rpartition("{")[2].rpartition(",")[2]
+        if found.start() <= column < found.end() and not line[column].isascii() and not in_value:
+            return found[0]
+    return None
 
 
 def _with_defaults(data: dict[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from typing import TypedDict
 
 from controlroom.api.request import Request
 from controlroom.api.rows import MessageRow
+from controlroom.api.screen import Snapshot
 
 
 class UpResult(TypedDict):
@@ -16,6 +17,24 @@ class Up(Request[UpResult], who="user"):
 
     env: dict[str, str]
     demo: bool = False
+    config: str | None = None  # the digest of the changes that the user was shown
+
+
+class ConfigDiff(TypedDict):
+    diff: str
+    digest: str
+
+
+class ConfigChanges(Request[ConfigDiff], who="user"):
+    """What has changed in controlroom.toml since the last `up`, and the digest that accepts just that."""
+
+
+class Ping(Request[None], who="anyone"):
+    """Shows that the hub is alive."""
+
+
+class Observe(Request[Snapshot], who="anyone"):
+    """Like `subscribe`, for a screen that answers nothing. No prompt is held back for it."""
 
 
 class DownResult(TypedDict):

@@ -5,6 +5,7 @@ import os
 import click
 
 from controlroom.cli.common import call, show
+from controlroom.cli.room import review_config
 lazy from controlroom.cli.setup import agrees, show_diff
 
 _CONSENT = "Write these changes? Without them it is adopted too, but its commands will prompt you"
@@ -33,10 +34,12 @@ def adopt(agent: str | None, role: str | None, no_main: bool, yes: bool, undo: b
             show("Nothing to undo.")
         return
     key = call("adoptable", agent=agent)
+    config = review_config()
     if diff := call("adopt_preview", agent=key):
         show_diff(diff)
         yes = yes or agrees(_CONSENT)
-    done = call("adopt", agent=key, role=role, main=not no_main, settings=yes, env=dict(os.environ))
+    env = dict(os.environ)
+    done = call("adopt", agent=key, role=role, main=not no_main, settings=yes, env=env, config=config)
     for note in done["notes"]:
         show(note)
     started = f" Started {', '.join(done['started'])}." * bool(done["started"])

@@ -3,7 +3,7 @@
 import json
 import sys
 from contextlib import closing
-from typing import Any
+lazy from typing import Any
 
 from controlroom.client import LINE_LIMIT, Client, try_connect
 from controlroom.errors import Refused

@@ -94,10 +94,10 @@ def private_dir(path: Path) -> Path:
     return path
 
 
-def write_private(path: Path, text: str) -> None:
+def write_private(path: Path, text: str, mode: int = 0o600) -> None:
     """Replaces a file in one step with one that only the user can read."""
     draft = path.with_name(f"{path.name}.{os.getpid()}.tmp")
-    draft.touch(mode=0o600)
+    draft.touch(mode=mode)
     try:
         draft.write_text(text, encoding="utf-8")
         draft.replace(path)

@@ -57,7 +57,7 @@ class Hub:
         self.decisions = Decisions(self)
         self.conductor = Conductor(self)
         self.sources: list[Source] = []
-        self.subscribers: set[Callable[[bytes], None]] = set()
+        self.subscribers: dict[Callable[[bytes], None], bool] = {}  # whether the user can answer there
         self.listeners: list[Callable[[Changes], None]] = []  # told of each batch of changes
         self.restored = False  # rules wait until the agents have been found again
         self._watcher = Watcher(self.folder / "bell", self._watch_trouble)
@@ -68,7 +68,8 @@ class Hub:
 
     @property
     def screens(self) -> int:
-        return len(self.subscribers)
+        """How many are open at which the user can answer a prompt."""
+        return sum(self.subscribers.values())
 
     @property
     def at_rest(self) -> bool:

@@ -5,17 +5,18 @@ import json
 import socket
 from collections.abc import Awaitable
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 from controlroom import __version__
-from controlroom.client import LINE_LIMIT
+from controlroom.client import INSTALL, LINE_LIMIT, PING
 from controlroom.drivers.base import Hook, HookReply
 from controlroom.errors import Refused
 from controlroom.host.processes import peer_pid
 from controlroom.hub import ops
-from controlroom.hub.callers import identify
+from controlroom.hub.callers import Caller, identify
 from controlroom.hub.core import Hub
+from controlroom.hub.installs import Install
 
 BACKLOG_LIMIT = 16 << 20  # bytes of changes that a screen may leave unread before it must start over
 SEND_BUFFER = 1 << 20
@@ -24,6 +25,7 @@ SEND_BUFFER = 1 << 20
 class Server:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
+        self._install = Install(INSTALL)
         self.clients = 0
         self.ready = asyncio.Event()  # callers wait until the room has been restored
         self.replaced = asyncio.Event()
@@ -34,11 +36,15 @@ class Server:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.clients += 1
-        # What does not fit is sent only between the hub's other work, and a large room does not.
-        writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
         try:
+            # What does not fit is sent only between the hub's other work, and a large room does not.
+            with suppress(OSError):  # macOS refuses once the peer has closed, though its words are still here
+                writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SEND_BUFFER)
             with suppress(ConnectionError, asyncio.CancelledError):
                 first = await reader.readline()
+                if first == PING:
+                    _send(writer, {"id": 0, "result": None})
+                    return
                 await self.ready.wait()
                 if first.startswith(b"hook "):
                     await self._hook(int(first[5:]), reader, writer)
@@ -71,8 +77,16 @@ class Server:
         self, line: bytes, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
         hub = self._hub
-        caller = cache(partial(identify, hub, peer_pid(writer.get_extra_info("socket"))))
+        compared = False
         waits: set[asyncio.Task[None]] = set()
+
+        @cache
+        def caller() -> Caller:
+            try:
+                pid = peer_pid(writer.get_extra_info("socket"))
+            except OSError:  # macOS no longer knows a peer that has closed
+                return Caller(None, "it has hung up")
+            return identify(hub, pid)
 
         def push(data: bytes) -> None:
             if writer.transport.get_write_buffer_size() > BACKLOG_LIMIT:
@@ -87,16 +101,17 @@ class Server:
                     raise ValueError("an object with `op` and `args` is expected")
                 id, name = request.get("id"), str(request.get("op"))
                 try:
-                    if self._is_newer(str(request.get("version", __version__))):
+                    if not compared and self._is_outdated(request):
                         _send(writer, {"id": id, "retry": True})
                         self.replaced.set()
                         await asyncio.Future()  # the caller waits for this hub to be gone
+                    compared = True
                     result = ops.call(hub, caller, name, request.get("args", {}), once=request.get("once"))
                 except Exception as error:
                     _send(writer, {"id": id, "error": self._hub.explain(error)})
                 else:
-                    if name == "subscribe":
-                        hub.subscribers.add(push)
+                    if name in ("subscribe", "observe"):
+                        hub.subscribers[push] = name == "subscribe"
                     if isinstance(result, Awaitable):
                         task = hub.spawn(self._finish(id, result, writer))
                         if ops.find(name).waits:
@@ -107,7 +122,7 @@ class Server:
                 await asyncio.sleep(0)  # one caller's backlog must not starve the others
                 line = await reader.readline()
         finally:
-            hub.subscribers.discard(push)
+            hub.subscribers.pop(push, None)
             for task in list(waits):
                 task.cancel()
 
@@ -117,12 +132,12 @@ class Server:
         except Exception as error:
             _send(writer, {"id": id, "error": self._hub.explain(error)})
 
-    @staticmethod
-    def _is_newer(version: str) -> bool:
-        theirs, ours = ([int(part) for part in v.split(".")] for v in (version, __version__))
-        if theirs < ours:
-            raise Refused(f"This is controlroom {version}, but the hub is {__version__}. Use the newer one")
-        return theirs > ours
+    def _is_outdated(self, request: dict[str, Any]) -> bool:
+        """Whether this hub must make way for the caller's. An older caller is refused."""
+        if "version" in request and "install" not in request:
+            theirs = request["version"]
+            raise Refused(f"This is controlroom {theirs}, but the hub is {__version__}. Use the newer one")
+        return self._install.yields_to(str(request.get("install", INSTALL)))
 
 
 def _send(writer: asyncio.StreamWriter, reply: dict[str, Any]) -> None:

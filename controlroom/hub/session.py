@@ -17,11 +17,16 @@ from typing import Any
 from controlroom.client import hub_command
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
+from controlroom.model.notes import Note
 from controlroom.model.records import Agent, Alert
 lazy from controlroom.config import Config, Template, load
 lazy from controlroom.doctor import preflight
-lazy from controlroom.hub import worktrees
+lazy from controlroom.hub import review, worktrees
 lazy from controlroom.hub.core import Hub
+
+CONFIG = Note[dict[str, Any]]("config")  # the settings that the last `up` took, without the defaults
+_PORT = Note[int]("port")
+_SHOWN = Note[None]("note")  # of a note's text
 
 # Waits for a line that only a hub which leaves on purpose writes, and otherwise becomes the next hub.
 _KEEPER = 'read -r _ || { sleep 0.1; test -e "$0" && exec "$@" </dev/null; }'
@@ -46,8 +51,21 @@ class Session:
     def config(self) -> Config:
         """controlroom.toml as the last `up` read it."""
         if self._config is None:
-            self._config = Config.model_validate(self._hub.recall("config") or {})
+            self._config = Config.model_validate(self._hub.recall(CONFIG) or {}, extra="ignore")
         return self._config
+
+    def changes_in(self, config: Config) -> str:
+        """How it differs from the config of the last `up`. Before the first, nothing counts as changed."""
+        return "" if self._hub.recall(CONFIG) is None else review.diff(self.config, config)
+
+    def reviewed(self, digest: str | None) -> Config:
+        """controlroom.toml, if it is what the user was shown under this digest or what the last `up` took."""
+        config = load(self._hub.project)
+        if digest is None and self.changes_in(config):
+            raise Refused(f"{paths.CONFIG_NAME} has changed. Run `controlroom up`, which shows how")
+        if digest not in (None, review.digest(config)):
+            raise Refused(f"{paths.CONFIG_NAME} has just changed again, so nothing was started. Try again")
+        return config
 
     def spec(self, agent: Agent) -> Template:
         found = (self.config.templates if agent.template else self.config.agents).get(
@@ -68,6 +86,7 @@ class Session:
         if hub.room.info.up:
             with suppress(OSError, ValueError):
                 _use_env(json.loads(self._env_file.read_bytes()))
+                self._write_command()
         await hub.crew.find_again()
         if hub.room.info.up and hub.crew.running():
             self._start_keeper()
@@ -89,13 +108,12 @@ class Session:
             self._hub.store.update(self._hub.room.info, **_preferences(config))
 
     async def up(
-        self, env: dict[str, str], *, demo: bool = False, without: tuple[str, ...] = ()
+        self, config: Config, env: dict[str, str], *, demo: bool = False, without: tuple[str, ...] = ()
     ) -> list[str]:
         """Starts the room and its leads, but for the roles in `without`. Returns notes for the user."""
 
         hub = self._hub
         async with self._turn:
-            config = load(hub.project)
             notes = await asyncio.to_thread(preflight, hub.project, config, env)
             was_up = hub.room.info.up
             self._begin(config, env, demo, without)
@@ -106,21 +124,18 @@ class Session:
                     if not was_up:
                         await self._down()
                     raise outcome
-            return [note for note in notes if hub.store.once(f"note:{note}")]
+            return [note for note in notes if hub.store.once(_SHOWN.of(note))]
 
     def _begin(self, config: Config, env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
         hub = self._hub
         env = {name: value for name, value in env.items() if name not in paths.AGENT_VARIABLES}
-        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m controlroom "$@"\n'
         try:
-            command = paths.private_dir(hub.folder / "bin") / "controlroom"
-            paths.write_private(command, script)
-            command.chmod(0o700)
+            self._write_command()
             paths.write_private(self._env_file, json.dumps(env))
         except OSError as error:
             raise Refused(f"Nothing was started, because {hub.folder} cannot be written: {error}") from None
         with hub.store.atomic():
-            hub.remember("config", config.model_dump(exclude_defaults=True))
+            hub.remember(CONFIG, config.model_dump(exclude_defaults=True))
             self._enlist(config, without)
             chat = hub.room.with_role("main") or hub.room.with_role("coordinator")
             hub.store.update(
@@ -139,6 +154,12 @@ class Session:
         self._config = config
         _use_env(env)
         self._start_keeper()
+
+    def _write_command(self) -> None:
+        """The `controlroom` on the agents' PATH, which must be the one that the hub runs."""
+        script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m controlroom "$@"\n'
+        command = paths.private_dir(self._hub.folder / "bin") / "controlroom"
+        paths.write_private(command, script, mode=0o700)
 
     def _enlist(self, config: Config, without: tuple[str, ...]) -> None:
         """Brings the agents' records in line with the config. An adopted lead stands in for its role."""
@@ -216,12 +237,12 @@ class Session:
 
         if self._tools is None:
             try:
-                listener = socket.create_server(("127.0.0.1", hub.recall("port") or 0))
+                listener = socket.create_server(("127.0.0.1", hub.recall(_PORT) or 0))
             except OSError:
                 listener = socket.create_server(("127.0.0.1", 0))
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            hub.remember("port", listener.getsockname()[1])
-            url = f"http://127.0.0.1:{hub.recall('port')}/mcp"
+            hub.remember(_PORT, listener.getsockname()[1])
+            url = f"http://127.0.0.1:{hub.recall(_PORT)}/mcp"
             with suppress(OSError):  # on a full disk, the file from before is most likely still right
                 paths.write_private(self.url_file, url)
             self._tools = hub.spawn(serve())

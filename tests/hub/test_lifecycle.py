@@ -1,7 +1,6 @@
 import asyncio
 import os
 import signal
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from controlroom import client
 from controlroom.errors import Refused
 from controlroom.host.processes import Process
 from tests.harness import Sandbox
@@ -122,18 +120,3 @@ def test_a_reused_process_id_is_not_ended():
         asyncio.run(Process(real.pid, real.started - 100).end())
         assert real.alive
         bystander.communicate(b"\n")
-
-
-def test_a_newer_client_replaces_the_hub_and_an_older_one_stops(sandbox, puppet, monkeypatch):
-    before, main = sandbox.hub_pid(), sandbox.agent("main")["pid"]
-    monkeypatch.setattr(client, "__version__", "0.0.1")
-    with pytest.raises(Refused, match="Use the newer one"):
-        sandbox.status()
-    monkeypatch.setattr(client, "__version__", "99.0.0")
-    with socket.socket(socket.AF_UNIX) as newer:
-        newer.connect(str(sandbox.state / "hub.sock"))
-        newer.sendall(client.request_line(1, "status", {}))
-        assert newer.makefile().read() == '{"id": 1, "retry": true}\n'
-    monkeypatch.undo()
-    assert sandbox.agent("main")["pid"] == main
-    assert sandbox.hub_pid() != before

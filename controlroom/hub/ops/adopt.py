@@ -13,7 +13,7 @@ from controlroom.hub import briefs
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.model.records import Agent
-lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES, load
+lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES
 lazy from controlroom.drivers.teams.running import free_name
 lazy from controlroom.drivers.teams.source import TeamsSource
 lazy from controlroom.hub import adoption
@@ -53,19 +53,21 @@ async def adopt(
     role: AdoptedRole = "coordinator",
     main: bool = True,
     settings: bool = True,
+    config: str | None = None,
 ) -> dict[str, Any]:
-    """Starts the room around a running agent. `settings` is the user's consent to the previewed change."""
+    """Starts the room around a running agent.
 
+    `settings` is the user's consent to the previewed change, and `config` is as for `up`.
+    """
     found = _find(hub, agent)
-    adopted = _as_member(
-        hub, found, role, {name: spec.role for name, spec in load(hub.project).agents.items()}
-    )
+    reviewed = hub.session.reviewed(config)
+    adopted = _as_member(hub, found, role, {name: spec.role for name, spec in reviewed.agents.items()})
     edit = adoption.plan(hub, found) if settings else None
     source = next(source for source in hub.sources if isinstance(source, TeamsSource))
     was_up, before = hub.room.info.up, {each.key for each in hub.crew.running()}
     await source.recast(found.key, adopted)
     try:
-        notes = await hub.session.up(env, without=() if main else ("main", "coordinator"))
+        notes = await hub.session.up(reviewed, env, without=() if main else ("main", "coordinator"))
         if edit:
             adoption.write(hub, edit)
     except Refused:

@@ -8,18 +8,42 @@ from typing import Any
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
+from controlroom.hub.ops.screen import subscribe
 from controlroom.model import public, summary
 from controlroom.model.records import Message
 from controlroom.model.views import in_scope
+lazy from controlroom.config import load
+lazy from controlroom.hub import review
 lazy from controlroom.hub.core import Hub
 
 LOG_PAGE = 500
 
 
 @op("user")
-async def up(hub: Hub, caller: Caller, *, env: dict[str, Any], demo: bool = False) -> dict[str, Any]:
-    notes = await hub.session.up(env, demo=demo)
+async def up(
+    hub: Hub, caller: Caller, *, env: dict[str, Any], demo: bool = False, config: str | None = None
+) -> dict[str, Any]:
+    """`config` is the digest of the changes that the user was shown."""
+    notes = await hub.session.up(hub.session.reviewed(config), env, demo=demo)
     return {"notes": notes, "agents": [agent.name for agent in hub.crew.running()]}
+
+
+@op("user")
+def config_changes(hub: Hub, caller: Caller) -> dict[str, str]:
+    """What has changed in controlroom.toml since the last `up`, and the digest that accepts just that."""
+    config = load(hub.project)
+    return {"diff": hub.session.changes_in(config), "digest": review.digest(config)}
+
+
+@op("anyone")
+def ping(hub: Hub, caller: Caller) -> None:
+    """Shows that the hub is alive."""
+
+
+@op("anyone")
+def observe(hub: Hub, caller: Caller) -> dict[str, Any]:
+    """Like `subscribe`, for a screen that answers nothing. No prompt is held back for it."""
+    return subscribe(hub, caller)
 
 
 @op("user")
