@@ -23,7 +23,8 @@ class RequestDecision(Request[Asked], who="agent", tool_for=NOT_MAIN):
 
 
 class AnswerDecision(Request[dict[str, str]], who="agent", tool_for=("main",)):
-    """Relay the answer that the user gave you to an open choice."""
+    """Relay the answer that the user gave you to an open choice. Unless their whole message was that option's
+    label or number, it is only proposed, and they confirm it on their screen."""
 
     id: str
     option: str

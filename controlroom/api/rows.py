@@ -54,6 +54,7 @@ class DecisionRow(TypedDict):
     details: str
     options: list[str]
     default: str | None
+    proposed: str | None
     questions: Sequence[Mapping[str, object]]
     blocks: list[str]
     answerable: bool

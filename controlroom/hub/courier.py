@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from controlroom.drivers.base import Driver, NotNow
 from controlroom.errors import Refused
+from controlroom.hub import user_questions
 from controlroom.model.mail import Parcel, is_users, parcel_of
 from controlroom.model.records import Message, MessageState
 from controlroom.model.summary import counted
@@ -89,7 +90,7 @@ class Courier:
                     message, state=state, why="", to_fetch=False, attempted_at=None, read_at=time.time()
                 )
                 if message.kind == "text":
-                    self._hub.remember(f"user_wrote:{agent}", message.time)
+                    user_questions.was_read(self._hub, message)
             else:
                 self._hub.store.update(message, state=state, why=why, to_fetch=to_fetch)
 

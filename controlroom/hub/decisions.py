@@ -6,8 +6,11 @@ from dataclasses import replace
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
 from controlroom.hub import actions
+from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Decision, name_of
 lazy from controlroom.hub.core import Hub
+
+_ALWAYS = Note[list[list[str | None]]]("always")  # each is [agent, fingerprint]
 
 
 class Decisions:
@@ -29,17 +32,17 @@ class Decisions:
 
     def ask_choice(self, decision: Decision) -> Decision:
         decision = self._add(decision)
-        main = self._hub.room.with_role("main")
-        if main and main.key != decision.agent:
-            text = f"{name_of(decision.agent)} asked the user decision {decision.id}: {decision.summary}"
-            self._hub.tell(main.key, f"{text}\nOptions: {' | '.join(decision.options)}", wake=False)
+        text = f"{name_of(decision.agent)} asked the user decision {decision.id}: {decision.summary}"
+        options = " | ".join(f"{number}. {option}" for number, option in enumerate(decision.options, start=1))
+        self._tell_main(f"{text}\nOptions: {options}")
         return decision
 
     def choose(self, decision: Decision, option: str, *, by: str, how: str, reason: str = "") -> None:
         """Answers a choice. An option that is not on the list turns all of them down."""
         hub = self._hub
-        self._close(decision, option, by, how)
-        if decision.ref:
+        turned_down = reason and option not in decision.options
+        self._close(decision, f"{option}: {reason}" if turned_down else option, by, how)
+        if decision.cause:
             actions.settle_choice(hub, decision, option)
             return
         if decision.agent not in hub.room.agents:
@@ -64,7 +67,7 @@ class Decisions:
             if decision.ref is not None and (other.agent, other.ref) == (agent, decision.ref):
                 return other
         decision = self._add(replace(decision, agent=agent))
-        if decision.answerable and [agent, decision.fingerprint] in (hub.recall("always") or []):
+        if decision.answerable and [agent, decision.fingerprint] in (hub.recall(_ALWAYS) or []):
             self._close(decision, "allow", USER, "always")
             hub.spawn(self._allow_again(decision))
         return decision
@@ -92,7 +95,7 @@ class Decisions:
             decision, words if answer.allow else f"deny: {answer.reason}".removesuffix(": "), USER, how
         )
         if always:
-            hub.remember("always", [*(hub.recall("always") or []), [decision.agent, decision.fingerprint]])
+            hub.remember(_ALWAYS, [*(hub.recall(_ALWAYS) or []), [decision.agent, decision.fingerprint]])
 
     def withdraw(self, id: str, how: str, answer: str | None) -> None:
         if decision := self._hub.room.decisions.get(id):
@@ -109,3 +112,11 @@ class Decisions:
 
     def _close(self, decision: Decision, answer: str | None, by: str | None, how: str) -> None:
         self._hub.store.update(decision, answer=answer, answered_by=by, how=how, answered_at=time.time())
+        if decision.kind == "choice" and how != "relayed":
+            outcome = f"was answered: {answer}" if answer else "was withdrawn"
+            outcome += " (the default, as its deadline passed)" if how == "deadline" else ""
+            self._tell_main(f"Decision {decision.id} ({decision.summary}) {outcome}")
+
+    def _tell_main(self, text: str) -> None:
+        if main := self._hub.room.with_role("main"):
+            self._hub.tell(main.key, text, wake=False)

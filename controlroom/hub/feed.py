@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Literal
 
 from controlroom.drivers.ports import Port
-from controlroom.hub import verify
+from controlroom.hub import user_questions, verify
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Agent, Decision, Entry, MessageState, Status
 from controlroom.model.views import chat_target
@@ -51,6 +51,7 @@ class AgentFeed:
             self.update(memory_mb=None)
         self._hub.courier.retry_now(self._key)
         if not self.agent.live:
+            user_questions.stopped(self._hub, agent)
             self.update(background=0, stopping=False, stops_at=None, memory_mb=None)
             self._hub.courier.requeue(self._key)
             for prompt in self.prompts():
@@ -58,11 +59,15 @@ class AgentFeed:
 
     def turn_started(self, *, for_user: bool) -> None:
         self._hub.post.turn_started(self._key)
+        if self.agent.status == "idle" and not for_user:
+            user_questions.forget(self._hub, self._key)
         self.update(for_user=for_user or self.agent.role == "main", error=None, interrupted=False, spent=True)
 
     def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
         self.update(error=error, activity="")
-        self._hub.post.turn_ended(self._key, "" if error else last_words)
+        last_words = "" if error else last_words
+        user_questions.turn_ended(self._hub, self.agent, last_words)
+        self._hub.post.turn_ended(self._key, last_words)
         self._hub.courier.retry_now(self._key)
         self._hub.crew.refresh_worktree(self.agent)
         if self.agent.background:
@@ -77,13 +82,15 @@ class AgentFeed:
         at: float | None = None,
         for_user: bool | None = None,
     ) -> None:
-        self._entry(id, "said", text, at, for_user=for_user, streaming=streaming)
+        entry = self._entry(id, "said", text, at, for_user=for_user, streaming=streaming)
+        if not streaming:
+            user_questions.said(self._hub, entry)
 
     def said_to_user(self, id: str, text: str, *, at: float | None = None) -> None:
         if self._key == chat_target(self._hub.room):
             self.said(id, text, at=at, for_user=True)
         else:
-            self._hub.post.show_user(self.agent, f"{self._key}:{id}", text, at=at)
+            user_questions.show(self._hub, self._key, f"{self._key}:{id}", text, at=at)
 
     def ran(self, id: str, text: str, *, at: float | None = None, talk: bool = False) -> None:
         self._entry(id, "ran", text, at, talk=talk)
@@ -101,30 +108,30 @@ class AgentFeed:
         for_user: bool | None = None,
         streaming: bool = False,
         talk: bool = False,
-    ) -> None:
+    ) -> Entry:
         id = f"{self._key}:{id}"
         if self.agent.role == "main":  # whoever woke it
             for_user = True
         if isinstance(before := self._hub.get("entry", id), Entry):
             for_user = before.for_user if for_user is None else for_user
-            if (before.text, before.streaming, before.for_user) != (text, streaming, for_user):
-                self._hub.store.update(before, text=text, streaming=streaming, for_user=for_user)
-            return
+            if (before.text, before.streaming, before.for_user) == (text, streaming, for_user):
+                return before
+            return self._hub.store.update(before, text=text, streaming=streaming, for_user=for_user)
         if for_user is None:
             for_user = self.agent.for_user
         when = at or time.time()
-        self._hub.put(
-            Entry(
-                id=id,
-                time=when,
-                agent=self._key,
-                kind=kind,
-                text=text,
-                for_user=for_user,
-                streaming=streaming,
-                talk=talk,
-            )
+        entry = Entry(
+            id=id,
+            time=when,
+            agent=self._key,
+            kind=kind,
+            text=text,
+            for_user=for_user,
+            streaming=streaming,
+            talk=talk,
         )
+        self._hub.put(entry)
+        return entry
 
     def user_typed(self, id: str, text: str, *, at: float | None = None, live: bool = False) -> None:
         self._hub.post.note_typed(self.agent, f"{self._key}:{id}", text, at, live or at is None)

@@ -6,6 +6,8 @@ from collections import deque
 
 from controlroom.errors import Refused
 from controlroom.host.paths import private_dir, write_private
+from controlroom.hub import user_questions
+from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Agent, Message
 from controlroom.model.text import one_line, plain
 from controlroom.rules import routing
@@ -15,6 +17,7 @@ LONG_TEXT = 4_000  # characters; a longer one is stored as a file
 OPEN_LIMIT = 10_000
 SENDS_A_MINUTE = 5_000
 WAKE_SECONDS = 2
+_LAST_WORDS = Note[str]("last_words")  # of an agent that ended its turn owing a reply
 
 
 class Post:
@@ -79,50 +82,29 @@ class Post:
         if self._hub.get("message", id):
             return
         when = at or time.time()
-        self._hub.put(
-            Message(
-                id=id,
-                team=agent.team,
-                time=when,
-                sender=USER,
-                to=agent.key,
-                kind="text",
-                summary=one_line(text, 200),
-                text=text,
-                state="read",
-                read_at=when,
-            )
+        message = Message(
+            id=id,
+            team=agent.team,
+            time=when,
+            sender=USER,
+            to=agent.key,
+            kind="text",
+            summary=one_line(text, 200),
+            text=text,
+            state="read",
+            read_at=when,
         )
+        self._hub.put(message)
         if live:
-            self._hub.remember(f"user_wrote:{agent.key}", when)
+            user_questions.was_read(self._hub, message)
             self._tell_lead(agent, text)
 
-    def show_user(
-        self, agent: Agent, id: str, text: str, *, at: float | None = None, reply_to: str | None = None
-    ) -> None:
-        """Puts what an agent said to the user in the Inbox. The same id replaces it."""
-        before = self._hub.get("message", id)
-        self._hub.put(
-            Message(
-                id=id,
-                team=agent.team,
-                time=before.time if isinstance(before, Message) else at or time.time(),
-                sender=agent.key,
-                to=USER,
-                kind="reply" if reply_to else "text",
-                summary=one_line(text, 200),
-                text=text,
-                state="delivered",
-                reply_to=reply_to,
-            )
-        )
-
     def turn_started(self, agent: str) -> None:
-        self._hub.remember(f"last_words:{agent}", None)
+        self._hub.remember(_LAST_WORDS.of(agent), None)
 
     def turn_ended(self, agent: str, last_words: str) -> None:
         owes = any(m.to == agent and m.kind == "request" for m in self._hub.room.messages.values())
-        self._hub.remember(f"last_words:{agent}", last_words if owes else None)
+        self._hub.remember(_LAST_WORDS.of(agent), last_words if owes else None)
         self._reply_automatically(agent)
 
     def background_ended(self, agent: str) -> None:
@@ -130,7 +112,7 @@ class Post:
         asyncio.get_running_loop().call_later(WAKE_SECONDS, self._reply_automatically, agent)
 
     def _reply_automatically(self, agent: str) -> None:
-        room, words = self._hub.room, self._hub.recall(f"last_words:{agent}") or ""
+        room, words = self._hub.room, self._hub.recall(_LAST_WORDS.of(agent)) or ""
         if agent in room.agents and plain(words).strip():
             for asker, request in routing.owed_now(room, room.agents[agent]).items():
                 self.send(agent, asker, "reply", words, reply_to=request.id, automatic=True)

@@ -71,6 +71,7 @@ def decision(it: Decision) -> dict[str, Any]:
         "details": it.details,
         "options": it.options,
         "default": it.default,
+        "proposed": it.proposed,
         "questions": it.questions,
         "blocks": [name_of(key) for key in it.blocks],
         "answerable": it.answerable,

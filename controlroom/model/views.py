@@ -36,6 +36,8 @@ def belongs(item: StreamItem, view: View, chat: str | None, coordinator: str | N
         )
     if _is_chat(item, chat):
         return view == "chat"
+    if item.to == USER:  # the Coordinator panel has these words as an entry
+        return view == "inbox"
     return view == "inbox" or (view == "coordinator" and coordinator in (item.sender, item.to))
 
 

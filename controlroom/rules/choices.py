@@ -1,9 +1,10 @@
-"""The choices that the hub itself puts to the user, and the defaults of those that agents put."""
+"""The choices that the hub itself puts to the user, and when others are answered without a key."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
-from controlroom.model.records import HUB, ChoiceCause, Decision, Task, name_of
+from controlroom.model.records import HUB, ChoiceCause, Decision, Message, Task, name_of
 from controlroom.model.room import Room
 from controlroom.rules import wording
 from controlroom.rules.actions import Action, ApplyDefault, Ask, Withdraw
@@ -42,6 +43,30 @@ def outcome(decision: Decision, option: str) -> Outcome:
     assert decision.cause
     outcomes = _OUTCOMES[decision.cause]
     return outcomes[decision.options.index(option)] if option in decision.options else outcomes[-1]
+
+
+def option_named(decision: Decision, text: str) -> str | None:
+    """The one option of which a whole text is the label or the number."""
+    named = [
+        option
+        for number, option in enumerate(decision.options, start=1)
+        if _folded(text) in (_folded(option), str(number))
+    ]
+    return named[0] if len(named) == 1 else None
+
+
+def plainly_answers(room: Room, message: Message, decision: Decision, option: str) -> bool:
+    """Whether the user's message can only mean this option of this choice."""
+    meant = [
+        other.id
+        for other in room.decisions.values()
+        if other.kind == "choice" and other.time < message.time and option_named(other, message.text)
+    ]
+    return meant == [decision.id] and option_named(decision, message.text) == option
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
 def _confirm(room: Room, task: Task) -> Decision:

@@ -3,18 +3,18 @@
 from collections.abc import Iterator, Mapping
 
 from controlroom.model.mail import is_users
-from controlroom.model.records import Agent, Message, name_of
+from controlroom.model.records import Agent, Message
 from controlroom.model.room import Room
 from controlroom.model.summary import counted
 from controlroom.model.text import span
 from controlroom.rules import routing
 from controlroom.rules.actions import Action, Deliver, Set, Start
 from controlroom.rules.alerts import Concern, revive
+from controlroom.rules.authority import lead_of
 from controlroom.rules.clock import Clock
 from controlroom.rules.limits import may_be_delayed
 
 LONG_TURN = 30  # times the patience: a busy agent reads only between tool calls, or after its turn
-_UNFETCHED = "{} has not fetched it yet"
 
 
 def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Action | Concern]:
@@ -26,9 +26,12 @@ def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Ac
             yield from (Set(message, {"state": "failed", "why": f"{key} is gone"}) for message in mail)
             continue
         woken = ties.woken.get(key, ())
-        yield from (
-            Set(m, {"why": delayed[m.id]}) for m in woken if m.id in delayed and m.why != delayed[m.id]
-        )
+        if not agent.live and (obsolete := [m for m in woken if _is_obsolete(room, m)]):
+            yield from map(_set_aside, obsolete)
+            continue
+        for message in woken:
+            if message.id in delayed:
+                yield from _explain([message], delayed[message.id])
         if due := [m for m in woken if m.id not in delayed]:
             if waking := [m for m in due if m.state == "queued" and m.attempted_at is None]:
                 yield from _deliver_to(room, agent, mail, waking)
@@ -38,10 +41,34 @@ def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Ac
 def may_start(room: Room, agent: str) -> bool:
     """Whether an agent that fetches its own mail has some that should start a turn."""
     return any(
-        m.state == "queued"
-        and (not may_be_delayed(room.agents[agent], m) or m.why == _UNFETCHED.format(name_of(agent)))
+        m.state == "queued" and (m.to_fetch or not may_be_delayed(room.agents[agent], m))
         for m in room.ties.woken.get(agent, ())
     )
+
+
+def _is_obsolete(room: Room, message: Message) -> bool:
+    """Whether it is about one of the room's tasks that is no longer its recipient's business."""
+    task, key = room.tasks.get(message.task or ""), message.to
+    if task is None or task.team:
+        return False
+    if message.kind == "notice" and key in room.ties.owing:  # it may be the news that its reply waits for
+        return False
+    if task.status == "in_progress" and task.owner == key:
+        return False
+    return message.kind == "task" or not task.open or key not in (task.marked_by, lead_of(room, task))
+
+
+def _set_aside(message: Message) -> Set:
+    """A brief is dropped. News is kept for whenever the agent next has a turn."""
+    if message.kind == "task":
+        return Set(message, {"state": "failed", "attempts": 0, "why": "its task was taken back first"})
+    return Set(message, {"state": "held", "kind": "fyi", "why": ""})
+
+
+def _explain(mail: list[Message], why: str, *, to_fetch: bool = False) -> list[Set]:
+    return [
+        Set(m, {"why": why, "to_fetch": to_fetch}) for m in mail if (m.why, m.to_fetch) != (why, to_fetch)
+    ]
 
 
 def _deliver_to(room: Room, agent: Agent, mail: list[Message], waking: list[Message]) -> Iterator[Action]:
@@ -50,10 +77,11 @@ def _deliver_to(room: Room, agent: Agent, mail: list[Message], waking: list[Mess
         yield Start(agent.key)
     if why is None and (not agent.live or agent.status == "starting" or agent.stopping):
         why = f"{agent.name} is {'stopping' if agent.stopping else 'starting'}"
-    if why is None and "deliver" not in agent.can:
-        why = _UNFETCHED.format(agent.name)
     if why is not None:
-        yield from (Set(message, {"why": why}) for message in waking if message.why != why)
+        yield from _explain(waking, why)
+        return
+    if "deliver" not in agent.can:
+        yield from _explain(waking, f"{agent.name} has not fetched it yet", to_fetch=True)
         return
     if any(m.state == "queued" and m.attempted_at is not None for m in mail):
         return

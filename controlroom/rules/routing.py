@@ -63,20 +63,38 @@ def why_down(room: Room, agent: Agent) -> str | None:
     return f"the user stopped {agent.name}" if agent.stopped_by == "user" else None
 
 
+def stays_dead(room: Room, agent: Agent) -> bool:
+    """Whether `up` leaves it to the user to resume a dead worker.
+
+    The team went on without one that died alone, so what its mail asks for may no longer be wanted.
+    """
+    if agent.role != "worker" or agent.key not in room.ties.woken or agent.key in room.board.under_way:
+        return False
+    head = room.agents[room.chain(agent.key)[-1]]
+    return head.status != "dead" or head.since - agent.since > room.info.alert_after
+
+
 def answered_by(room: Room, message: Message) -> list[Message]:
-    """The requests that a message answers: the one that it names, and all that its sender has read."""
-    return [
+    """The requests that a reply answers: the one that it names, or else all that its sender has read.
+
+    Last words answer all of those too, since nothing more is to come.
+    """
+    if message.kind != "reply":
+        return []
+    requests = [
         m
         for m in room.messages.values()
-        if m.kind == "request"
-        and m.to == message.sender
-        and m.sender == message.to
-        and (m.state == "read" or m.id == message.reply_to)
+        if m.kind == "request" and m.to == message.sender and m.sender == message.to
     ]
+    if message.reply_to and not message.automatic:
+        return [m for m in requests if m.id == message.reply_to]
+    return [m for m in requests if m.state == "read"]
 
 
 def owed_now(room: Room, agent: Agent) -> dict[str, Message]:
     """By asker, the latest request that an agent's last words should answer as its turn ends."""
+    if agent.role == "main":  # its words are for the user
+        return {}
     owed = {m.sender: m for m in room.messages.values() if m.to == agent.key and m.state == "read"}
     return {
         asker: request

@@ -11,7 +11,6 @@ from controlroom.rules.clock import Clock
 
 TURNS = 12  # messages, each the other way from the one before
 LOST, LOSSES_SHOWN = "mail_failed", 20
-_TALK = ("send_message", "read_messages", "SendMessage", "ToolSearch", "list_agents", "list_tasks")
 
 
 @dataclass(slots=True)
@@ -28,9 +27,9 @@ class Rallies:
 
     def see(self, room: Room, record: Record) -> None:
         if isinstance(record, Entry):
-            if record.kind == "ran" and not record.text.startswith(_TALK):
+            if record.kind == "ran" and not record.talk:
                 self._end(record.agent, record.time)
-        elif not isinstance(record, Message) or record.protocol or record.kind == "fyi":
+        elif not isinstance(record, Message) or record.protocol or record.kind == "fyi" or record.to == USER:
             pass
         elif record.sender == USER or record.kind == "task":
             self._end(record.to, record.time)

@@ -11,7 +11,6 @@ from controlroom.rules.clock import Clock
 from controlroom.rules.followup import PASSING_ERRORS
 
 CONTEXT_FULL = 0.9
-RETRYING = "API error"  # how a driver begins the `why` of an agent whose CLI is retrying
 HOOK_LAG = 3  # seconds by which a transcript's row may be later than the last hook that was noted
 HUNG = 10  # times the patience: a model may think for minutes without a sign
 
@@ -24,12 +23,14 @@ def watch_agents(room: Room, clock: Clock) -> Iterator[Concern]:
             yield from _silent(room, clock, agent)
         if agent.error and agent.status == "idle":
             yield _api_error(room, clock, agent)
-        elif agent.status == "working" and agent.why.startswith(RETRYING):
+        elif agent.retrying:
             text = f"{agent.name} keeps getting API errors, and its CLI is retrying. Wait, or open its pane"
             yield Concern("api_stalled", clock.patience, text, agent.key)
         if (agent.context_used or 0) >= CONTEXT_FULL:
             text = f"The context of {agent.name} is over {CONTEXT_FULL:.0%} full. Compact it"
-            fixes = [fix(f"Compact {agent.name}", "compact", agent=agent.key)] * ("compact" in agent.can)
+            fixes = (
+                [fix(f"Compact {agent.name}", "compact", agent=agent.key)] if "compact" in agent.can else []
+            )
             yield Concern("context_full", 0, text, agent.key, fixes=fixes)
 
 
@@ -41,12 +42,15 @@ def watch_requests(room: Room, clock: Clock) -> Iterator[Concern]:
         first = next((m for m in requests if not waiting.may_put_off(room, agent, m.sender)), None)
         if first is None or waiting.has_busy_worker(room, agent):
             continue
-        text = (
-            f"{agent.name} has not answered {name_of(first.sender)} ({one_line(first.summary, 60)}), "
-            f"and is {agent.status} with nothing to wait for. Remind it"
-        )
-        fixes = [fix(f"Remind {agent.name}", "nudge_request", id=first.id)]
-        yield Concern("unanswered", clock.patience, text, key, about=first.id, fixes=fixes)
+        text = f"{agent.name} has not answered {name_of(first.sender)} ({one_line(first.summary, 60)})"
+        if agent.role == "main":  # which a notice does not wake
+            text += ". If it asked you something, answer in the chat. Otherwise remind it"
+            words = f"Request {first.id} still waits. Answer it with send_message, reply_to={first.id}."
+            remind = fix(f"Remind {agent.name}", "say", to=key, text=words)
+        else:
+            text += f", and is {agent.status} with nothing to wait for. Remind it"
+            remind = fix(f"Remind {agent.name}", "nudge_request", id=first.id)
+        yield Concern("unanswered", clock.patience, text, key, about=first.id, fixes=[remind])
 
 
 def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[Concern]:
@@ -79,6 +83,6 @@ def _api_error(room: Room, clock: Clock, agent: Agent) -> Concern:
     if tasks and agent.error in PASSING_ERRORS:
         step = "It will be told to continue, after a longer pause each time"
     words = "Your last turn ended in an API error. Check what is already done, then continue."
-    fixes = [fix("Continue now", "say", to=agent.key, text=words)] * ("deliver" in agent.can)
+    fixes = [fix("Continue now", "say", to=agent.key, text=words)] if "deliver" in agent.can else []
     text = f"{agent.name} stopped on an API error ({agent.error}). {step}"
     return Concern("api_stalled", clock.soon, text, agent.key, fixes=fixes)

@@ -43,12 +43,54 @@ def test_main_relays_an_answer_only_after_the_user_wrote(sandbox, puppet):
     assert f"decision {id}" in main.read()[-1]["text"]
     with pytest.raises(Refused, match="has not written to you"):
         main.call("answer_decision", id=id, option="Yes")
-    sandbox.call("say", text="Yes to that")
+    sandbox.call("say", text=" yes ")
     main.read()
     with pytest.raises(Refused, match="not for the worker"):
         api.call("answer_decision", id=id, option="Yes")
     main.call("answer_decision", id=id, option="Yes")
     assert sandbox.call("inspect", table="decision", key=id)["how"] == "relayed"
+
+
+def relay(sandbox, main, text, id, option):
+    """Has main relay an option after the user wrote a text. Returns the decision."""
+    if text:
+        sandbox.call("say", text=text)
+        main.read()
+    main.call("answer_decision", id=id, option=option)
+    return sandbox.call("inspect", table="decision", key=id)
+
+
+def test_a_relay_is_only_proposed_unless_the_whole_message_names_that_option(sandbox, puppet):
+    main, api = puppet("main"), puppet("api")
+    id = api.call("request_decision", **CHOICE)["id"]
+    for text, option in [
+        ("what time is it?", "!rm -rf"),
+        ("Not yes", "Yes"),
+        ("Yes", "!rm -rf"),
+        ("2", "Yes"),
+    ]:
+        relay(sandbox, main, text, id, option)
+        assert open_decision(sandbox)["proposed"] == option
+    assert api.read() == []
+    assert relay(sandbox, main, "\N{FULLWIDTH DIGIT TWO}", id, "!rm -rf")["answer"] == "!rm -rf"
+
+
+def test_a_message_that_fits_two_choices_answers_neither(sandbox, puppet):
+    main, api = puppet("main"), puppet("api")
+    first, second = (api.call("request_decision", **CHOICE)["id"] for _ in range(2))
+    assert not relay(sandbox, main, "1", first, "Yes").get("answer")
+    sandbox.call("decide", id=first, option="Yes")
+    assert not relay(sandbox, main, None, second, "Yes").get("answer")
+
+
+def test_main_hears_of_an_answer_without_being_woken(sandbox, puppet, mail):
+    details = "pkg/__init__.py and a/*.o b/*.o"
+    id = puppet("api").call("request_decision", **CHOICE, details=details)["id"]
+    asked = sandbox.call("inspect", table="decision", key=id)
+    assert (asked["details"], asked.get("syntax", "text")) == (details, "text")
+    sandbox.call("decide", id=id, option="Yes")
+    told = [m for m in mail().values() if m["to"] == "main"][-1]
+    assert (told["text"], told["state"]) == (f"Decision {id} (Partial refunds?) was answered: Yes", "held")
 
 
 def test_only_the_user_grants_a_permission_and_always_is_exact(sandbox, puppet):

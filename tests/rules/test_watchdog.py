@@ -201,8 +201,8 @@ def turn_ends_in_an_api_error(world):
 
 @raises("api_stalled", 60, "its CLI is retrying")
 def retries_go_on(world):
-    api = world.agent("api", status="working", why="API error, attempt 6/10: 429")
-    return lambda: world.set(api, why="")
+    api = world.agent("api", status="working", retrying=True)
+    return lambda: world.set(api, retrying=False)
 
 
 @raises("api_stalled", 600, "nothing from its model for 10m")
@@ -229,7 +229,9 @@ def two_agents_in_a_loop(world):
     rally(
         world,
         12,
-        lambda: world.put(Entry(id="e", time=world.now, agent="api", kind="ran", text="send_message")),
+        lambda: world.put(
+            Entry(id="e", time=world.now, agent="api", kind="ran", text="send_message", talk=True)
+        ),
     )
     return lambda: world.wait(60)
 

@@ -5,14 +5,18 @@ from typing import Any, Literal
 
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
+from controlroom.hub import user_questions
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import NOT_MAIN, op
+from controlroom.model.notes import Note
 from controlroom.model.records import USER, Decision
 from controlroom.model.text import one_line
+from controlroom.rules import choices
 lazy from controlroom.hub.core import Hub
 
 OPTIONS_LIMIT = 9  # each has a digit key
 OPEN_LIMIT = 500
+_RELAYED = Note[str]("relayed")  # by the user's message: the decision that main first took it to answer
 
 
 @op("agent", tool_for=NOT_MAIN)
@@ -54,15 +58,23 @@ def request_decision(
 
 @op("agent", tool_for=("main",))
 def answer_decision(hub: Hub, caller: Caller, *, id: str, option: str) -> dict[str, Any]:
-    """Relay the answer that the user gave you to an open choice."""
+    """Relay the answer that the user gave you to an open choice. Unless their whole message was that option's
+    label or number, it is only proposed, and they confirm it on their screen."""
     decision = hub.decisions.find(id)
-    if decision.kind != "choice" or decision.ref:
+    if decision.kind != "choice" or decision.cause:
         raise Refused(f"Only the user can answer decision {id}, on the screen or in the pane")
-    if (hub.recall(f"user_wrote:{caller.key}") or 0) <= decision.time:
+    if (hub.recall(user_questions.WROTE_AT.of(caller.key)) or 0) <= decision.time:
         raise Refused(f"The user has not written to you since decision {id} was asked. Leave it to them")
     option = _pick(decision.options, option, "The answer")
-    hub.decisions.choose(decision, option, by=caller.key, how="relayed")
-    return {"id": decision.id, "answer": option}
+    message = user_questions.being_answered(hub, caller.key)
+    # One message answers one choice, and none that it left in doubt when it was first relayed.
+    unused = message is not None and hub.once(_RELAYED.of(message.id), decision.id)
+    if message and unused and choices.plainly_answers(hub.room, message, decision, option):
+        hub.decisions.choose(decision, option, by=caller.key, how="relayed")
+        return {"id": decision.id, "answer": option}
+    hub.store.update(decision, proposed=option)
+    note = "It is not answered yet. Tell the user that one key confirms it, under Decisions"
+    return {"id": decision.id, "proposed": option, "note": note}
 
 
 @op("user")
