@@ -43,7 +43,7 @@ class Decisions:
         turned_down = reason and option not in decision.options
         self._close(decision, f"{option}: {reason}" if turned_down else option, by, how)
         if decision.cause:
-            actions.settle_choice(hub, decision, option)
+            actions.settle_choice(hub, decision, option, reason)
             return
         if decision.agent not in hub.room.agents:
             return
