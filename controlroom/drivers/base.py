@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
@@ -134,7 +135,8 @@ class Driver:
         if process := process_of(agent):
             await process.end()
         if (pane := pane_of(agent)) and agent.pid and agent.origin == "own":
-            await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
+            with suppress(Refused):  # the agent is gone, even if tmux cannot close its pane
+                await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
 
     def close(self) -> None:
         """Stops observing. The agent itself is left alone."""

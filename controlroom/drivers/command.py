@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from controlroom.drivers.base import Answer, Driver, Launch, process_of
 from controlroom.drivers.ports import Feed
+from controlroom.drivers.talk import only_talks
 from controlroom.errors import Refused
 from controlroom.model.records import Decision
 
@@ -65,7 +66,7 @@ class CommandDriver(Driver):
     def run(self, activity: str) -> None:
         self.feed.status("working", "its own report")
         self.feed.update(activity=activity)
-        self.feed.ran(str(time.time_ns()), activity)
+        self.feed.ran(str(time.time_ns()), activity, talk=only_talks(activity))
 
     async def ask(self, request: Decision) -> Answer:
         decision = self.feed.ask(replace(request, ref=str(time.time_ns())))

@@ -3,19 +3,38 @@
 import json
 import os
 import re
+import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 lazy import libtmux  # 50 ms that a hub which only watches files need not spend
+lazy import psutil
 
 from controlroom.errors import Refused
-from controlroom.host.paths import private_dir, write_private
+from controlroom.host.paths import AGENT_VARIABLES, private_dir, write_private
+from controlroom.host.programs import find_program
 
+Command = Sequence[str]
+
+TIMEOUT_SECONDS = 10
 _OWNER_OPTION = "@controlroom_room"
+_OUR_HOOK = "after-set-hook[7419]"  # an index that leaves the user's own entries alone
+# How tmux says that there is no server, or that the server has no session.
+_NO_PANES = re.compile(r"no server running|No such file or directory|server exited|no current target")
+# All that a server which we start inherits, and so hands to the sessions that the user opens later.
+_SERVER_VARIABLES = re.compile(
+    r"HOME|USER|LOGNAME|SHELL|PATH|LD_LIBRARY_PATH|TMPDIR|TMUX_TMPDIR|TZ|EDITOR|VISUAL|SSH_CONNECTION"
+    r"|TERM|COLORTERM|TERMINFO(_DIRS)?|LANG|LANGUAGE|LC_[A-Z]+|LOCALE_ARCHIVE|XDG_[A-Z_]+"
+)
+_SET_BY_TMUX = ("TMUX", "TMUX_PANE", "TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "PWD")
+_LONGEST_VARIABLE = 16_000  # bytes; tmux refuses a whole file that has a longer one
 _opening = threading.Lock()
 
 
@@ -43,12 +62,10 @@ def socket_dir(env: Mapping[str, str] = os.environ) -> Path:
 
 def run(socket: str, *args: str) -> list[str]:
     """The output of one tmux command line, or tmux's own complaint."""
-
     try:
+        server = libtmux.Server(socket_path=socket, tmux_bin=_program())
         # -u keeps tmux from turning non-ASCII output into underscores under a plain locale.
-        result = libtmux.Server(socket_path=socket).cmd("-u", *args, timeout=10)
-    except libtmux.exc.TmuxCommandNotFound:
-        raise Refused("tmux is not installed, or not on PATH") from None
+        result = server.cmd("-u", *args, timeout=TIMEOUT_SECONDS)
     except libtmux.exc.LibTmuxException as error:
         raise Refused(f"tmux: {error}") from None
     if result.returncode:
@@ -56,14 +73,74 @@ def run(socket: str, *args: str) -> list[str]:
     return result.stdout
 
 
-def list_panes(socket: str, *fields: str) -> list[list[str]]:
-    """Those format fields of every pane on a server; nothing if no server runs there."""
-    mark = f"<{os.urandom(4).hex()}>"
+def run_without_hooks(socket: str, *commands: Command) -> list[str]:
+    """Runs commands in order, with none of the user's `after-` hooks between them.
+
+    Those can fail, wait for a key or change what a target means. This has tmux redraw its clients,
+    so it is not for polling.
+    """
+    return run(socket, *_as_hook(commands))
+
+
+def _as_hook(commands: Sequence[Command]) -> list[str]:
+    """tmux runs no hooks for the commands of a hook, so this makes them one that removes itself.
+
+    Setting this hook fires it, except on a server with no session, where `-R` has to.
+    """
+    script = _script([("set-hook", "-gu", _OUR_HOOK), *commands])
+    return ["set-hook", "-g", _OUR_HOOK, script, ";", "set-hook", "-R", "after-set-hook"]
+
+
+def _script(commands: Sequence[Command]) -> str:
+    return " ; ".join(" ".join(map(_quoted, command)) for command in commands)
+
+
+def _quoted(word: str) -> str:
+    """One word in tmux's command language, with each byte that could mean something in octal."""
+    escaped = re.sub(rb"[^\w ./:=,@-]", lambda found: b"\\%03o" % ord(found[0]), os.fsencode(word))
+    return f'"{escaped.decode()}"'
+
+
+def _run_without_secrets(socket: str, *args: str, input: str = "") -> list[str]:
+    """Like `run`, for a call that may start the server. libtmux takes no environment and no input."""
     try:
-        lines = run(socket, "list-panes", "-a", "-F", mark.join(f"#{{{name}}}" for name in fields))
-    except Refused:
-        return []
-    return [row for line in lines if len(row := line.split(mark)) == len(fields)]
+        done = subprocess.run(
+            [_program(), "-S", socket, "-u", *args],
+            env={name: value for name, value in os.environ.items() if _SERVER_VARIABLES.fullmatch(name)},
+            input=input,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        raise Refused(f"tmux did not answer within {TIMEOUT_SECONDS} seconds") from None
+    if done.returncode:
+        raise Refused(f"tmux: {' '.join(done.stderr.splitlines())}")
+    return done.stdout.splitlines()
+
+
+def _program() -> str:
+    if found := find_program("tmux"):
+        return found
+    raise Refused("tmux is not installed, or not on PATH")
+
+
+def list_panes(socket: str, *fields: str, hooks: bool = True) -> list[list[str]]:
+    """Those format fields of every pane on a server.
+
+    Nothing if no server runs there. Refuses if one does and tmux could not say.
+    """
+    mark = f"<{os.urandom(4).hex()}>"
+    command = ("list-panes", "-a", "-F", "".join(f"{mark}#{{{name}}}" for name in fields))
+    try:
+        lines = run(socket, *command) if hooks else run_without_hooks(socket, command)
+    except Refused as error:
+        if _NO_PANES.search(str(error)):
+            return []
+        raise
+    rows = [line.split(mark)[1:] for line in lines]
+    return [row for row in rows if len(row) == len(fields)]
 
 
 def launch_command(room: Path, argv: Sequence[str], env: Mapping[str, str], cwd: str) -> list[str]:
@@ -87,68 +164,137 @@ def open_pane(
     `room` is the room's state folder. The pane outlives the program, so that its last output can be read.
     """
     launcher = launch_command(room, argv, env, cwd)
-    tag = os.fsencode(room).hex()
-    common = ["-d", "-P", "-F", "#{pane_id} #{pane_pid}", "-n", _label(title)]
     try:
         with _opening:
             if not Path(socket).parent.exists():
                 private_dir(Path(socket).parent)
-            sessions = [row[0] for row in list_panes(socket, "session_id", _OWNER_OPTION) if row[1] == tag]
-            if sessions:
-                window = f"{sessions[0]}:{{end}}"
-                create = ["new-window", "-a", "-t", window, *common]
-            else:
-                name = f"{_label(room.name[:-13])}-{os.urandom(2).hex()}"
-                window = f"={name}:"
-                create = ["new-session", "-s", name, "-x", "160", "-y", "48", *common]
-            # One command line, which tmux finishes before it can notice that the program has exited.
-            pane, pid = run(
-                socket,
-                *(*create, *launcher, ";"),
-                *("set-option", "-p", "-t", window, "remain-on-exit", "on", ";"),
-                *("set-option", "-t", window, "destroy-unattached", "off", ";"),
-                *("set-option", "-t", window, _OWNER_OPTION, tag),
-            )[0].split()
+            return _open_window(socket, room, _label(title), launcher, env)
     except Refused:
         Path(launcher[-1]).unlink(missing_ok=True)
         raise
-    return Pane(socket, pane), int(pid)
+
+
+def _open_window(
+    socket: str, room: Path, title: str, command: Command, env: Mapping[str, str]
+) -> tuple[Pane, int]:
+    tag = os.fsencode(room).hex()
+    panes = list_panes(socket, "session_id", _OWNER_OPTION, hooks=False)
+    session = next((id for id, owner in panes if owner == tag), None)
+    if session:
+        window = f"{session}:{{end}}"
+        create = ["new-window", "-a", "-t", window]
+    else:
+        name = f"{_label(room.name[:-13])}-{os.urandom(2).hex()}"
+        window = f"={name}:"
+        create = ["new-session", "-s", name, "-x", "160", "-y", "48"]
+    # tmux finishes all of these before it can notice that the program has exited.
+    commands: list[Command] = [
+        (*create, "-d", "-P", "-F", "opened #{pane_id} #{pane_pid}", "-n", title, *command),
+        ("set-option", "-p", "-t", window, "remain-on-exit", "on"),
+        ("set-hook", "-p", "-t", window, "pane-died", ""),  # the user's may close or respawn the pane
+        ("set-option", "-t", window, "destroy-unattached", "off"),
+        ("set-option", "-t", window, _OWNER_OPTION, tag),
+    ]
+    output = _run_without_secrets(socket, "start-server", ";", *_as_hook(commands))
+    opened = re.search(r"^opened (%\d+) (\d+)$", "\n".join(output), re.MULTILINE)
+    if opened is None:
+        raise Refused("tmux did not say which pane it opened")
+    if not session:
+        with suppress(Refused):  # the agent itself has its environment already
+            _run_without_secrets(socket, "source-file", "-", input=_environment_script(opened[1], env))
+    return Pane(socket, opened[1]), int(opened[2])
+
+
+def _environment_script(pane: str, env: Mapping[str, str]) -> str:
+    """Gives the environment to that pane's session alone, for the panes that an agent opens itself.
+
+    The values go through hidden variables, because tmux keeps a log of each command's arguments.
+    """
+    lines = []
+    for name, value in env.items():
+        if name in (*AGENT_VARIABLES, *_SET_BY_TMUX) or not re.fullmatch(r"\w+", name, re.ASCII):
+            continue
+        if len(os.fsencode(value)) < _LONGEST_VARIABLE:
+            hidden = f"CONTROLROOM_{pane[1:]}_{name}"
+            lines.append(f"%hidden {hidden}={_quoted(value)}")
+            lines.append(_script([("set-environment", "-F", "-t", pane, name, f"#{{{hidden}}}")]))
+            lines.append(f"set-environment -gu {hidden}")
+    return "\n".join(lines) + "\n"
 
 
 def capture(pane: Pane, *, colour: bool = False, history: int = 0) -> list[str]:
-    return run(pane.socket, "capture-pane", "-p", *["-e"] * colour, "-S", str(-history), "-t", pane.id)
+    return run(pane.socket, "capture-pane", "-pe" if colour else "-p", "-S", str(-history), "-t", pane.id)
 
 
-def paste(pane: Pane, data: str) -> None:
-    """Gives the program exactly these characters in one write, also while the pane is in copy mode."""
+def paste(pane: Pane, data: str, *, unless: str = "") -> bool:
+    """Gives the program exactly these characters in one write, also while the pane is in copy mode.
+
+    Pastes nothing, and returns False, if the pane shows the words `unless` at that very moment.
+    They are letters and spaces, in any case.
+    """
     buffer = f"controlroom-{os.urandom(6).hex()}"
+    send: Command = ("paste-buffer", *_verbatim_flags(pane.socket), "-d", "-b", buffer, "-t", pane.id)
+    if unless:
+        hold = [("delete-buffer", "-b", buffer), ("display-message", "-p", "held")]
+        send = ("if-shell", "-F", "-t", pane.id, f"#{{C/i:{unless}}}", _script(hold), _script([send]))
     try:
         with tempfile.NamedTemporaryFile("w", encoding="utf-8", newline="") as file:
             file.write(data)
             file.flush()
             load = ("load-buffer", "-b", buffer, file.name.replace("#", "##"))
-            run(pane.socket, *load, ";", "paste-buffer", "-r", "-d", "-b", buffer, "-t", pane.id)
+            return "held" not in run_without_hooks(pane.socket, load, send)
     except OSError as error:
         raise Refused(f"the text cannot be passed to tmux: {error}") from None
+
+
+def _verbatim_flags(socket: str) -> list[str]:
+    """From 3.7 on, `paste-buffer` spells out control characters unless given -S, which older ones lack.
+
+    The server is asked, since it can be older than the installed program, and only once.
+    """
+    try:
+        made = os.stat(socket)
+    except OSError as error:
+        raise Refused(f"tmux: no server running on {socket}") from error
+    return ["-r", "-S"] if _escapes_pastes(socket, made.st_ino, made.st_mtime_ns) else ["-r"]
+
+
+@lru_cache
+def _escapes_pastes(socket: str, *identity: int) -> bool:
+    usage = run(socket, "list-commands", "-F", "#{command_list_usage}", "paste-buffer")
+    return re.search(r"\[-[a-zA-Z]*S", "".join(usage)) is not None
 
 
 def last_output(pane: Pane, pid: int) -> tuple[str, list[str]]:
     """The exit status and last lines of a program that has ended. Empty where tmux has neither."""
     try:
-        run(pane.socket, "run-shell", "true")  # tmux can miss a child's exit until the next one
-        mine = [pane.id, str(pid)]
-        rows = list_panes(pane.socket, "pane_id", "pane_pid", "pane_dead_status")
-        status = next((row[2] for row in rows if row[:2] == mine), None)
+        status = _exit_status(pane, pid)
         lines = [] if status is None else capture(pane, history=50)
     except Refused:
         return "", []
     return status or "", [line for line in lines if line.strip() and not line.startswith("Pane is dead")]
 
 
+def _exit_status(pane: Pane, pid: int) -> str | None:
+    """None if the pane is gone, and empty if a signal ended the program.
+
+    tmux has the status only once it has collected the process, which is later than we see it exit.
+    """
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while True:
+        run(pane.socket, "run-shell", "true")  # tmux can miss a child's exit until the next one
+        collected = not psutil.pid_exists(pid)
+        rows = list_panes(pane.socket, "pane_id", "pane_pid", "pane_dead_status", hooks=False)
+        status = next((row[2] for row in rows if row[:2] == [pane.id, str(pid)]), None)
+        if status != "" or collected or time.monotonic() > deadline:
+            return status
+        time.sleep(0.02)
+
+
 def close_pane(pane: Pane, pid: int) -> None:
     """Closes a pane, if it is still the one in which that process was started."""
-    if [pane.id, str(pid)] in list_panes(pane.socket, "pane_id", "pane_pid"):
-        run(pane.socket, "kill-pane", "-t", pane.id)
+    if [pane.id, str(pid)] in list_panes(pane.socket, "pane_id", "pane_pid", hooks=False):
+        run_without_hooks(pane.socket, ("kill-pane", "-t", pane.id))
 
 
 def _label(text: str) -> str:

@@ -1,12 +1,13 @@
 """What a screen asks of the user's own tmux: a visit to a pane and back, a sidebar. Every call blocks."""
 
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 
 from controlroom.errors import Refused
-from controlroom.host.tmux import Pane, list_panes, pane_in, run
+from controlroom.host.tmux import Pane, list_panes, pane_in, run, run_without_hooks
 
 BACK_KEY = "C-q"
 SIDEBAR_COLUMNS = 40
@@ -69,7 +70,8 @@ def unbind(socket: str) -> None:
 
 def split(beside: Pane, command: Sequence[str]) -> None:
     """Runs a command in a narrow pane to the right, and leaves the cursor where it is."""
-    run(beside.socket, "split-window", "-d", "-h", "-l", str(SIDEBAR_COLUMNS), "-t", beside.id, *command)
+    narrow = ("-h", "-l", str(SIDEBAR_COLUMNS))
+    run_without_hooks(beside.socket, ("split-window", "-d", *narrow, "-t", beside.id, *command))
 
 
 def allow_passthrough(pane: Pane) -> bool:
@@ -89,9 +91,8 @@ def end_passthrough(pane: Pane) -> None:
 def _bind(socket: str, client: str, back: str, otherwise: str) -> str:
     """Makes the key bring that one client back, once, unless the user has a use for it. Returns a hint."""
     bound = _binding(socket)
-    if (bound and _MARK not in bound) or BACK_KEY in run(
-        socket, "display-message", "-p", "#{prefix} #{prefix2}"
-    )[0].split():
+    prefixes = run(socket, "display-message", "-p", "#{prefix} #{prefix2}")[0].split()
+    if (bound and _MARK not in bound) or BACK_KEY in prefixes:
         return otherwise
     is_ours = f"#{{==:#{{client_name}}#{{{_MARK}}},{client}}}"
     run(
@@ -109,7 +110,8 @@ def _bind(socket: str, client: str, back: str, otherwise: str) -> str:
 
 
 def _binding(socket: str) -> str:
-    try:
-        return " ".join(run(socket, "list-keys", "-T", "root", BACK_KEY))
-    except Refused:
-        return ""
+    """The key's line in the root table. Asked for that one key, tmux 3.7 prints nothing."""
+    for line in run(socket, "list-keys"):
+        if re.match(rf"bind-key +(-r +)?-T root +{BACK_KEY} ", line):
+            return line
+    return ""

@@ -2,11 +2,16 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+from watchfiles import Change
+
+# The public watch() does not say when its watch is in place, and drops pending changes when it is
+# stopped. Replacing a watch without losing a change takes both.
 from watchfiles._rust_notify import RustNotify
 
 Listener = Callable[[set[Path]], None]
@@ -14,7 +19,8 @@ Anchors = dict[str, tuple[str, int]]  # for each folder, the nearest readable on
 DEBOUNCE_MS, STEP_MS, RELAXED_STEP_MS = 30, 10, 60
 POLL_SECONDS = 0.5
 RECHECK_SECONDS = 3
-_DELETED = 3
+# On macOS a watch hears of everything below its folder, and the folder above a missing one is often home.
+WATCHES_GO_DEEP = sys.platform == "darwin"
 
 
 class Watcher:
@@ -35,7 +41,7 @@ class Watcher:
         self._rearm = threading.Event()
         self._closed = False
         self._loop = asyncio.get_running_loop()
-        self._timer = self._loop.call_later(RECHECK_SECONDS, self._recheck)
+        self._timer = self._loop.call_later(POLL_SECONDS, self._recheck)
         self._thread = threading.Thread(target=self._run, name="watcher", daemon=True)
         self._thread.start()
 
@@ -77,8 +83,12 @@ class Watcher:
             os.utime(self._bell)
 
     def _recheck(self) -> None:
-        """Catches a folder that was moved away with one above it, which sends no event."""
-        self._timer = self._loop.call_later(RECHECK_SECONDS, self._recheck)
+        """Catches a folder that was moved away with one above it, which sends no event.
+
+        Where watches go deep, this is also how a missing folder is seen to appear.
+        """
+        awaited = WATCHES_GO_DEEP and any(path != folder for folder, (path, _) in self._armed.items())
+        self._timer = self._loop.call_later(POLL_SECONDS if awaited else RECHECK_SECONDS, self._recheck)
         if self._anchors() != self._armed:
             self._ring(rearm=True)
 
@@ -89,7 +99,7 @@ class Watcher:
             fresh = {self._fresh.pop() for _ in range(len(self._fresh))}
             anchors, trouble = self._anchors(), None
             try:
-                paths = [self._bell, *sorted({path for path, _ in anchors.values()})]
+                paths = [self._bell, *sorted(_to_watch(anchors))]
                 # ignore_permission_denied stays off: it also hides that the system is out of watches.
                 following = RustNotify(paths, False, False, 0, False, False)
             except (OSError, RuntimeError) as error:
@@ -131,7 +141,7 @@ class Watcher:
         by_folder: dict[str, set[Path]] = {}
         for change, path in changes:
             by_folder.setdefault(os.path.dirname(path), set()).add(Path(path))
-            if change == _DELETED and path in watched:  # one made again may get the same inode
+            if change == Change.deleted and path in watched:  # one made again may get the same inode
                 self._fresh.update(folder for folder, (anchor, _) in armed.items() if anchor == path)
                 self._rearm.set()
         for folder, paths in by_folder.items():
@@ -143,3 +153,7 @@ class Watcher:
     def _tell(self, folder: str, changed: set[Path]) -> None:
         for listener in self._listeners.get(folder, []):
             self._loop.call_soon(listener, changed)
+
+
+def _to_watch(anchors: Anchors) -> set[str]:
+    return {path for folder, (path, _) in anchors.items() if path == folder or not WATCHES_GO_DEEP}

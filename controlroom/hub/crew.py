@@ -3,9 +3,9 @@
 import asyncio
 import os
 import secrets
-import shutil
 import time
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal
@@ -13,8 +13,10 @@ from typing import Literal
 from controlroom.drivers import driver_for, relay
 from controlroom.drivers.base import Driver, Launch, pane_of, process_of
 from controlroom.errors import Refused
-from controlroom.host import paths, processes, tmux
+from controlroom.host import leftovers, paths, processes, tmux
+from controlroom.host.programs import find_program, search_path
 from controlroom.hub import briefs
+from controlroom.model.notes import Note
 from controlroom.model.records import Agent, Alert, Role
 from controlroom.model.text import one_line
 lazy from controlroom.config import Template
@@ -23,6 +25,11 @@ lazy from controlroom.hub.core import Hub
 
 Stopper = Literal["user", "lead", "idle", "down"]
 SHORT_MEMORY_MB = 500
+LEFTOVER_GRACE_SECONDS = 2
+
+TOKEN = Note[str]("token")  # of an agent's present run
+SPENT_TOKENS = Note[dict[str, str | None]]("spent_tokens")  # of runs that ended since `down`, with their pane
+PINNED_IN_CONFIG = Note[bool]("pinned_in_config")  # what an agent's `pinned` last said
 
 
 class Crew:
@@ -36,7 +43,7 @@ class Crew:
 
     def by_token(self, token: str) -> Agent | None:
         for agent in self.running():
-            known = self._hub.recall(f"token:{agent.key}")
+            known = self._hub.recall(TOKEN.of(agent.key))
             if known and secrets.compare_digest(known.encode(), token.encode(errors="replace")):
                 return agent
         return None
@@ -61,18 +68,24 @@ class Crew:
             description=spec.description,
             specialist=spec.dir is not None,
             fresh=spec.fresh,
-            pinned=spec.pinned or agent.pinned,
+            pinned=self._pinned(agent, spec),
             can=agent.can or ["stop", "resume"],
         )
         self._hub.put(agent)
         return agent
+
+    def _pinned(self, agent: Agent, spec: Template) -> bool:
+        """The config's value when that has changed, and otherwise what the user last chose."""
+        before = self._hub.recall(PINNED_IN_CONFIG.of(agent.key)) or False
+        self._hub.remember(PINNED_IN_CONFIG.of(agent.key), spec.pinned or None)
+        return spec.pinned if spec.pinned != before else agent.pinned
 
     def check(self, spec: Template) -> None:
         """Refuses at once an agent that could not start."""
         self._hub.session.require_up()
         self._hub.session.folder_of(spec)
         program = driver_for(spec.cli).program
-        if program and not shutil.which(program):
+        if program and not find_program(program):
             raise Refused(f"`{program}` is not installed, or not on the PATH of the shell that ran `up`")
 
     def start_soon(self, key: str, *, fresh: bool = False) -> None:
@@ -100,6 +113,8 @@ class Crew:
                 await self._launch(key, fresh)
             except Exception as error:
                 if driver := hub.driver(key):
+                    if not driver.feed.agent.pid:  # tmux can fail after it has opened the pane
+                        await self._locate(key)
                     with suppress(Refused):
                         await driver.stop()
                 hub.bind(key, None)
@@ -138,9 +153,10 @@ class Crew:
             await hub.session.tools_served()
         hub.session.require_up()
         token = secrets.token_urlsafe(24)
-        hub.remember(f"token:{key}", token)
+        hub.remember(TOKEN.of(key), token)
         same = feed.agent.cli == spec.cli and not fresh
         feed.update(cwd=cwd, cli=spec.cli, session=feed.agent.session if same else None)
+        feed.update(pinned=self._pinned(feed.agent, spec))
         excluded = spec.exclude_instructions
         launch = Launch(
             title=f"{hub.room.info.name}-{key}",
@@ -149,7 +165,7 @@ class Crew:
             | {
                 paths.TOKEN_VARIABLE: token,
                 paths.PROJECT_VARIABLE: str(hub.project),
-                "PATH": f"{hub.folder / 'bin'}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+                "PATH": f"{hub.folder / 'bin'}{os.pathsep}{search_path()}",
             },
             brief=briefs.for_agent(hub.room, feed.agent),
             tool_server=relay.command(str(hub.session.url_file)),
@@ -200,9 +216,7 @@ class Crew:
         """Attaches to the agents that an earlier hub left running."""
         tmux.cancel_launches(self._hub.folder)  # one that is slow to begin would run beside its replacement
         for agent in [a for a in self.running() if a.origin == "own"]:
-            if found := agent if agent.pid else await asyncio.to_thread(self._find_by_token, agent):
-                self._hub.put(found)
-            else:
+            if not agent.pid and not await self._locate(agent.key):
                 self._mark_stopped(agent.key, None)
                 if agent.role != "worker" and self._hub.room.info.up:
                     self.start_soon(agent.key)
@@ -221,18 +235,20 @@ class Crew:
             if agent.stopping and agent.stopped_by:
                 self._hub.spawn(self.stop(agent.key, agent.stopped_by))
 
-    def _find_by_token(self, agent: Agent) -> Agent | None:
-        """Looks for an agent whose pane was opened just as the last hub died."""
-        socket, token = tmux.socket_for(), self._hub.recall(f"token:{agent.key}")
-        for pane, pid in tmux.list_panes(socket, "pane_id", "pane_pid"):
-            process = processes.Process.find(int(pid))
-            if (
-                token
-                and process
-                and (processes.environment(process.pid) or {}).get(paths.TOKEN_VARIABLE) == token
-            ):
-                return replace(agent, tmux=socket, pane=pane, pid=process.pid, pid_started=process.started)
-        return None
+    async def _locate(self, key: str) -> bool:
+        """Finds by its token an agent whose pane was opened but never recorded, and records it."""
+        token = self._hub.recall(TOKEN.of(key))
+        if not token:
+            return False
+        for process in await asyncio.to_thread(
+            leftovers.marked, lambda env: env.get(paths.TOKEN_VARIABLE) == token
+        ):
+            pane = tmux.pane_in(processes.environment(process.pid) or {})
+            if pane and processes.terminal_of(process.pid):
+                feed = self._hub.feed(key)
+                feed.update(tmux=pane.socket, pane=pane.id, pid=process.pid, pid_started=process.started)
+                return True
+        return False
 
     async def _await_end(self, key: str, driver: Driver) -> None:
         hub = self._hub
@@ -241,12 +257,13 @@ class Crew:
         async with self._turns[key]:
             if hub.driver(key) is not driver:
                 return
-            agent = driver.feed.agent
+            agent, token = driver.feed.agent, hub.recall(TOKEN.of(key))
             hub.bind(key, None)
             pane, code, output = pane_of(agent), "", list[str]()
             if pane and agent.pid:
                 code, output = await asyncio.to_thread(tmux.last_output, pane, agent.pid)
-            if agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error):
+            clean = agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error)
+            if clean:
                 if pane and agent.pid:  # once it is marked, its pane is no longer known
                     with suppress(Refused):
                         await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
@@ -262,6 +279,25 @@ class Crew:
                 self._mark_dead(key, why, f"{key} is dead: {why}. Resume it when you are ready.{last}")
             await driver.stop()
             await asyncio.gather(*(command.end() for command in self._commands.pop(key, ()) if command.alive))
+            if token and not clean:
+                await _end_marked(lambda env: _is_of_run(env, {token: agent.pane}))
+
+    async def end_leftovers(self) -> None:
+        """Ends what the room's past agents and its checks left running, also what is no longer below them."""
+        spent, project = dict(self._hub.recall(SPENT_TOKENS) or {}), str(self._hub.project)
+
+        def is_ours(env: Mapping[str, str]) -> bool:
+            of_a_check = env.get(paths.TOKEN_VARIABLE) == "" and env.get(paths.PROJECT_VARIABLE) == project
+            return of_a_check or _is_of_run(env, spent)
+
+        await _end_marked(is_ours)
+        self._hub.remember(SPENT_TOKENS, None)
+
+    def _revoke_token(self, agent: Agent) -> None:
+        if token := self._hub.recall(TOKEN.of(agent.key)):
+            spent = self._hub.recall(SPENT_TOKENS) or {}
+            self._hub.remember(SPENT_TOKENS, spent | {token: agent.pane})
+            self._hub.remember(TOKEN.of(agent.key), None)
 
     async def note_commands(self, agent: Agent) -> None:
         """Remembers what runs below an agent. A CLI that is killed cannot end its commands itself."""
@@ -279,14 +315,14 @@ class Crew:
             "down": "with the room",
             None: "",
         }
+        self._revoke_token(feed.agent)
         feed.status("stopped", "process", why[by])
         feed.update(stopped_by=by, pid=None, pid_started=None, pane=None)
-        self._hub.remember(f"token:{key}", None)
         self.refresh_worktree(feed.agent)
 
     def _mark_dead(self, key: str, why: str, message: str) -> None:
+        self._revoke_token(self._hub.room.agents[key])
         self._hub.feed(key).status("dead", "process", why)
-        self._hub.remember(f"token:{key}", None)
         resume = {"label": f"Resume {key}", "op": "resume", "args": {"agent": key}}
         self._hub.alert(Alert(code="agent_died", agent=key, message=message, fixes=[resume]))
 
@@ -306,3 +342,16 @@ class Crew:
         hub.store.update(hub.room.info, memory_short=processes.available_mb() < SHORT_MEMORY_MB)
         for agent in [a for a in self.running() if a.background or a.activity]:
             await self.note_commands(agent)
+
+
+def _is_of_run(env: Mapping[str, str], panes: Mapping[str, str | None]) -> bool:
+    """Whether an environment comes from one of these runs, given as each token with its pane.
+
+    One that names another pane got the token through a tmux server that the agent started.
+    """
+    token = env.get(paths.TOKEN_VARIABLE, "")
+    return token in panes and paths.PROJECT_VARIABLE in env and env.get("TMUX_PANE") in (None, panes[token])
+
+
+async def _end_marked(mark: leftovers.Mark) -> None:
+    await processes.end_all(await asyncio.to_thread(leftovers.find, mark), LEFTOVER_GRACE_SECONDS)

@@ -236,9 +236,13 @@ class Sandbox:
         found = {}
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if process.pid != os.getpid() and process.environ().get(MARKER) == str(self.root):
+                if process.pid != os.getpid() and self._caused(process.environ()):
                     found |= {each.pid: each for each in (process, *process.children(recursive=True))}
         return [process for pid, process in found.items() if Process.find(pid)]
+
+    def _caused(self, env):
+        """A tmux server that `up` starts gets no marker, but it does get the home folder."""
+        return env.get(MARKER) == str(self.root) or env.get("HOME") == str(self.home)
 
     def close(self):
         def none_left():
