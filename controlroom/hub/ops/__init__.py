@@ -3,7 +3,7 @@
 import importlib
 import inspect
 import pkgutil
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Literal
@@ -11,7 +11,9 @@ from typing import Any, Literal
 lazy from pydantic import BaseModel, ConfigDict, ValidationError, create_model
 
 from controlroom.errors import Refused
+from controlroom.hub import calls
 from controlroom.hub.callers import Caller
+from controlroom.model.notes import Note
 from controlroom.model.records import Agent
 lazy from controlroom.hub.core import Hub
 
@@ -127,28 +129,10 @@ def call(
     operation = find(name)
     caller = Caller(None) if operation.who == "anyone" else identify()
     _admit(hub, operation, caller)
-    key = f"call:{caller.name}:{once}"
-    if once and operation.who != "anyone" and (earlier := hub.store.logged(key)):
-        return earlier[0]
+    key = Note[object](f"call:{caller.name}:{once}") if once and operation.who != "anyone" else None
     checked = operation.check(args)
-    with hub.store.atomic():
-        result = operation.function(hub, caller, **checked)
-        if once and hub.store.touched and not isinstance(result, Awaitable):
-            hub.store.once(key, result)
-    if not isinstance(result, Awaitable):
-        return result
-    # A coroutine function works in many steps, and takes up what is left when it is called again.
-    return _then_flush(
-        hub, result, key if once and not inspect.iscoroutinefunction(operation.function) else None
-    )
-
-
-async def _then_flush(hub: Hub, pending: Awaitable[Any], key: str | None) -> Any:
-    result = await pending
-    if key:
-        hub.store.once(key, result)
-    hub.store.flush()
-    return result
+    resumes = inspect.iscoroutinefunction(operation.function)
+    return calls.run(hub.store, lambda: operation.function(hub, caller, **checked), key, resumes=resumes)
 
 
 def _admit(hub: Hub, operation: Operation, caller: Caller) -> None:
