@@ -27,6 +27,8 @@ _PANE = "Open its pane"
 class KeyDialogs(Dialogs):
     """The dialogs in one pane, which are its own agent's and those of all its teammates."""
 
+    _observer: ClaudeObserver
+
     def __init__(self, observer: ClaudeObserver) -> None:
         super().__init__(observer)
         self._port = observer.feed.port
