@@ -1,6 +1,7 @@
 """Whether a task's output, a file or a folder, has been written. Every call blocks."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,14 +30,15 @@ class Output:
     since: float  # with no snapshot, it must have been modified since then
 
 
-def snapshot(path: str, *, except_modified: tuple[float, float] | None = None) -> str:
-    """The state of each file, but for those modified between two times. It is part of the journal's format.
+def snapshot(path: str, handed_out: float | None) -> str:
+    """The state of each file. Taken after the hand-out, it leaves out those that were modified since.
 
     A file has one line: a digest of its name, size and modification time, then one of its content.
+    That is part of the journal's format.
     """
     lines, budget = [], BYTES_COMPARED
     for file in islice(_files_at(path), FILES_SEARCHED):
-        if except_modified and except_modified[0] <= file.stat.st_mtime <= except_modified[1]:
+        if handed_out is not None and handed_out <= file.stat.st_mtime <= time.time():
             continue
         content = ""
         if file.stat.st_size <= budget:
@@ -44,6 +46,15 @@ def snapshot(path: str, *, except_modified: tuple[float, float] | None = None) -
             content = file.content()
         lines.append(f"{file.stamp()} {content}\n")
     return "".join(lines)
+
+
+def snapshots(paths: tuple[str, ...], handed_out: float | None) -> list[str]:
+    return [snapshot(path, handed_out) for path in paths]
+
+
+def faults(outputs: tuple[Output, ...]) -> list[str]:
+    found = {output.path: fault(output) for output in outputs}
+    return [f"{path} {why}" for path, why in found.items() if why]
 
 
 def fault(output: Output) -> str | None:

@@ -2,13 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Callable, Coroutine, Hashable
-from dataclasses import replace
-from typing import Any
+from collections.abc import Coroutine
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from controlroom.drivers.base import NotNow
 from controlroom.errors import Refused
-from controlroom.hub import handoff, taskfiles, verify
+from controlroom.hub import handoff, slow, taskfiles, verify
+from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Decision, Task
 from controlroom.rules import actions as do
 from controlroom.rules import choices, reaping, wording
@@ -19,39 +20,76 @@ RETRY_SECONDS = 5  # after an action failed
 LOOK_SECONDS = 0.9  # between two looks at the same files or pane
 LOOK_SHARE = 0.02  # of the hub's time that one large folder may take
 
+# Each marks something that is done only once.
+_DISPATCHED = Note[None]("dispatch")
+_CONTINUED = Note[None]("continue")
+_ASKED_TO_STOP = Note[None]("stop")
+
+type Name = tuple[type[do.Action], str]  # an action's kind, and the key of what it acts on
+
+
+@dataclass(slots=True)
+class _Reading:
+    """The slow work that was done for an action, which is carried out if the rules then still ask for it."""
+
+    results: slow.Results = field(default_factory=dict)
+    seconds: float = 0.0
+
 
 class Conductor:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self.engine = Engine(hub.room, time.time(), hub.fault)
-        self._work: dict[tuple[str, str], asyncio.Task[None]] = {}  # checks and shutdowns under way
-        self._resting: dict[Hashable, float] = {}  # actions that are not tried before then
+        self._work: dict[Name, asyncio.Task[None]] = {}  # checks, shutdowns and slow reading under way
+        self._read: dict[Name, _Reading] = {}  # good for the next pass of the rules only
+        self._resting: dict[Name, float] = {}  # actions that are not tried before then
 
     def run(self, now: float) -> None:
         hub = self._hub
         for (kind, key), work in self._work.items():
             task = hub.room.tasks.get(key)
-            if (
-                kind == "check"
-                and not (task and task.checking and hub.room.info.up)
-                and not work.cancelling()
-            ):
+            wanted = task and task.checking and hub.room.info.up
+            if kind is do.Check and not wanted and not work.cancelling():
                 work.cancel()
+        read, self._read = self._read, {}
         if not (actions := self.engine.decide(now)):
             return
         moment = time.monotonic()
         self._resting = {name: until for name, until in self._resting.items() if until > moment}
         for action in actions:
-            if (name := _name(action)) in self._resting:
+            name = _name(action)
+            if name in self._resting:
                 self.engine.clock.wake_in(1)
-                continue
-            try:
-                self._apply(action)
-            except Exception as error:
-                self._rest(name, RETRY_SECONDS)
-                hub.fault(error)
+            elif name not in self._work:
+                self._attempt(action, name, read.get(name) or _Reading())
 
-    def _rest(self, name: Hashable, seconds: float) -> None:
+    def _attempt(self, action: do.Action, name: Name, reading: _Reading) -> None:
+        began = time.monotonic()
+        try:
+            slow.attempt(partial(self._apply, action), reading.results)
+        except slow.Needed as needed:
+            self._read_for(name, reading, needed.job)
+        except Exception as error:
+            self._rest(name, RETRY_SECONDS)
+            self._hub.fault(error)
+        else:
+            if isinstance(action, do.Look):
+                seconds = reading.seconds + time.monotonic() - began
+                self._rest(name, max(LOOK_SECONDS, seconds / LOOK_SHARE))
+
+    def _read_for(self, name: Name, reading: _Reading, job: slow.Job) -> None:
+        async def read() -> None:
+            began = time.monotonic()
+            reading.results[job] = await job.run()
+            reading.seconds += time.monotonic() - began
+
+        def ended(_: asyncio.Task[None]) -> None:
+            self._read[name] = reading
+            self._hub.wake()
+
+        self._in_background(name, read()).add_done_callback(ended)
+
+    def _rest(self, name: Name, seconds: float) -> None:
         self._resting[name] = time.monotonic() + seconds
         self.engine.clock.wake_in(seconds)
 
@@ -68,17 +106,15 @@ class Conductor:
             case do.Start(agent):
                 if not hub.room.agents[agent].live:
                     hub.crew.start_soon(agent)
-            case do.Stop(agent):
-                self._in_background("stop", agent, lambda: self._stop(action))
+            case do.Stop():
+                self._in_background(_name(action), self._stop(action))
             case do.Check(task):
-                self._in_background("check", task.key, lambda: verify.run_check(hub, task))
+                self._in_background(_name(action), verify.run_check(hub, task))
             case do.Look(task):
-                began = time.monotonic()
                 if task.status == "pending":
                     hub.store.update(task, missing=taskfiles.missing_inputs(hub, task))
                 else:
                     hub.store.update(task, written=not taskfiles.faults(hub, task))
-                self._rest(_name(action), max(LOOK_SECONDS, (time.monotonic() - began) / LOOK_SHARE))
             case do.Dispatch(task, owner):
                 self._dispatch(hub.room.tasks[task.key], owner)
             case _:
@@ -88,13 +124,15 @@ class Conductor:
     def _apply_once(self, action: do.Action) -> None:
         hub = self._hub
         match action:
+            case do.NoteOutputs(task):
+                hub.put(taskfiles.note_outputs(hub, hub.room.tasks[task.key], late=True))
             case do.Nudge(task, agent):
                 handoff.nudge(hub, task, agent)
             case do.Continue(agent, tasks, after_error):
                 # Mail about a task that it has yet to read does the same job.
                 coming = {message.task for message in hub.room.ties.woken.get(agent, ())}
                 untold = [task for task in tasks if task.key not in coming]
-                if untold and hub.store.once(f"continue:{_run_of(untold[0])}:{untold[0].told_at}"):
+                if untold and hub.store.once(_CONTINUED.of(f"{_run_of(untold[0])}:{untold[0].told_at}")):
                     handoff.remind(hub, untold[0], agent, wording.resume(untold))
                 told_at = max(time.time(), hub.room.agents[agent].launched_at)
                 for task in tasks:
@@ -119,7 +157,7 @@ class Conductor:
                 task = handoff.begin(
                     hub, task, owner, unassigned=task.owner is None and agent.role != "worker"
                 )
-                if hub.store.once(f"dispatch:{_run_of(task)}"):
+                if hub.store.once(_DISPATCHED.of(_run_of(task))):
                     handoff.send_brief(hub, task)
 
     async def _stop(self, action: do.Stop) -> None:
@@ -141,7 +179,7 @@ class Conductor:
     async def _shut_down(self, action: do.Stop) -> None:
         hub, agent = self._hub, self._hub.room.agents[action.agent]
         # A teammate is stopped through its lead, at the cost of a turn, so that is asked for only once.
-        if agent.team and not hub.store.once(f"stop:{agent.key}:{agent.since}"):
+        if agent.team and not hub.store.once(_ASKED_TO_STOP.of(f"{agent.key}:{agent.since}")):
             self._rest(_name(action), RETRY_SECONDS)
             return
         try:
@@ -150,26 +188,23 @@ class Conductor:
             if not agent.team:  # a teammate's driver raises an alert of its own
                 raise
 
-    def _in_background(self, kind: str, key: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def _in_background(self, name: Name, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:
-            del self._work[kind, key]
+            del self._work[name]
             if not task.cancelled() and task.exception():
-                self._rest((kind.title(), key), RETRY_SECONDS)
+                self._rest(name, RETRY_SECONDS)
             self.engine.clock.wake_in(0)
 
-        if (kind, key) not in self._work:
-            self._work[kind, key] = self._hub.spawn(work())
-            self._work[kind, key].add_done_callback(ended)
+        self._work[name] = task = self._hub.spawn(work)
+        task.add_done_callback(ended)
+        return task
 
 
-def _name(action: do.Action) -> tuple[str, str]:
-    """Its kind, and the key of what it acts on."""
+def _name(action: do.Action) -> Name:
     target = next(iter(vars(action).values()))
     if isinstance(target, str):
-        return type(action).__name__, target
-    return type(action).__name__, target.key or str(
-        getattr(target, "ref", None) or getattr(target, "subject", "")
-    )
+        return type(action), target
+    return type(action), target.key or str(getattr(target, "blocks", None) or getattr(target, "subject", ""))
 
 
 def _run_of(task: Task) -> str:
@@ -179,26 +214,27 @@ def _run_of(task: Task) -> str:
 
 def settle_choice(hub: Hub, decision: Decision, option: str, reason: str = "") -> None:
     """Acts on the answer to a choice that a rule raised. Turning all options down ends the task."""
-    kind, _, key = (decision.ref or "").partition(":")
-    if (task := hub.room.tasks.get(key)) is None or not task.open:
+    task = hub.room.tasks.get(decision.blocks[0])
+    if task is None or not task.open:
         return
+    outcome = choices.outcome(decision, option)
     added = f"\nThe user added: {reason}" if reason else ""
-    if kind == "confirm":
-        if option == choices.START:
+    if decision.cause == "confirm":
+        if outcome == "start":
             hub.store.update(task, confirm=False)
         else:
             why = "The user did not let it start" + (f": {reason}" if reason else "")
             handoff.cancel_chain(hub, hub.store.update(task, reason=why), by=USER)
         return
     task = hub.store.update(task, tries=0, nudged_at=None)
-    if option == choices.AGAIN and task.owner in hub.room.agents:
+    if outcome == "again" and task.owner in hub.room.agents:
         text = f"The user wants you to try task {wording.named(task)} again. The last time, {task.refusal}"
         handoff.remind(hub, task, task.owner, text + added)
-    elif option == choices.ACCEPT and task.team:
+    elif outcome == "accept" and task.team:
         hub.spawn(verify.complete_native(hub, task, verified=False))
-    elif option == choices.ACCEPT:
+    elif outcome == "accept":
         handoff.finish(
             hub, hub.store.update(task, reason="The user accepted it unverified"), "completed", by=USER
         )
-    elif option != choices.AGAIN and not task.team:
+    elif outcome == "fail" and not task.team:
         handoff.finish(hub, hub.store.update(task, reason=task.refusal + added), "failed", by=USER)

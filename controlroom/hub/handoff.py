@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import replace
-from typing import Any
 
 from controlroom.hub import taskfiles
 from controlroom.model.records import HUB, Task, TaskStatus
@@ -11,18 +10,22 @@ from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
 lazy from controlroom.hub.core import Hub
 
-_AFRESH: dict[str, Any] = {
-    "waiting": "",
-    "missing": [],
-    "written": False,
-    "checking": False,
-    "verified": False,
-    "released": True,
-    "tries": 0,
-    "retries": 0,
-    "nudged_at": None,
-    "finished_at": None,
-}
+
+def _afresh(task: Task) -> Task:
+    """Without all that came of its last time in an owner's hands."""
+    return replace(
+        task,
+        waiting="",
+        missing=[],
+        written=False,
+        checking=False,
+        verified=False,
+        released=True,
+        tries=0,
+        retries=0,
+        nudged_at=None,
+        finished_at=None,
+    )
 
 
 def begin(hub: Hub, task: Task, owner: str, *, unassigned: bool = False) -> Task:
@@ -30,19 +33,19 @@ def begin(hub: Hub, task: Task, owner: str, *, unassigned: bool = False) -> Task
     now, branch = time.time(), hub.room.agents[owner].branch
     # Every file in another worktree was written as that was checked out, which is no work on this task.
     moved = branch is not None and branch != task.branch
+    first_time = moved or task.first_dispatched_at is None
     task = replace(
-        task,
-        **_AFRESH,
+        _afresh(task),
         status="in_progress",
         owner=owner,
         unassigned=unassigned,
         attempt=task.attempt + 1,
         branch=branch,
-        absent=taskfiles.absent_outputs(hub, replace(task, owner=owner)),
-        first_dispatched_at=now if moved else task.first_dispatched_at or now,
+        first_dispatched_at=now if first_time else task.first_dispatched_at,
         dispatched_at=now,
         told_at=now,
     )
+    task = taskfiles.note_outputs(hub, task, late=not first_time)
     hub.put(task)
     return task
 
@@ -66,25 +69,32 @@ def remind(hub: Hub, task: Task, agent: str, text: str) -> None:
 
 def nudge(hub: Hub, task: Task, agent: str) -> None:
     written = bool(task.outputs) and not taskfiles.faults(hub, task)
-    when = {"told_at" if task.status == "pending" else "nudged_at": time.time()}
-    task = hub.store.update(task, written=written, **when)
+    if task.status == "pending":
+        task = hub.store.update(task, written=written, told_at=time.time())
+    else:
+        task = hub.store.update(task, written=written, nudged_at=time.time())
     remind(hub, task, agent, wording.nudge(task, to_owner=agent == task.owner))
 
 
 def holds_on_completion(room: Room, task: Task) -> list[str]:
     """What a task waits for, but for the choice about its tries: a completion that passes settles that."""
-    tries = {f"decision {d.id}" for d in room.decisions.values() if d.ref == f"tries:{task.key}"}
-    return [hold for hold in room.holds(task) if hold not in tries]
+    return room.holds(task, except_for="tries")
 
 
-def put_back(hub: Hub, task: Task, *, by: str, why: str, **changes: Any) -> Task:
+def put_back(hub: Hub, task: Task, *, by: str, why: str, owner: str | None) -> Task:
     """Makes a task pending again, so that it is handed out anew, and with it those begun on its result."""
     _call_off(hub, task, by, why)
     for later in hub.room.dependents(task) if task.status == "completed" else ():
         if later.status == "in_progress" or later.checking:
-            put_back(hub, later, by=by, why=f"waits for task {task.id}, which was opened again")
-    changes.setdefault("owner", None if task.unassigned else task.owner)
-    return hub.store.update(task, **_AFRESH, status="pending", unassigned=False, marked_by=None, **changes)
+            same_owner = None if later.unassigned else later.owner
+            put_back(
+                hub, later, by=by, why=f"waits for task {task.id}, which was opened again", owner=same_owner
+            )
+    task = replace(
+        _afresh(hub.room.tasks[task.key]), status="pending", owner=owner, unassigned=False, marked_by=None
+    )
+    hub.put(task)
+    return task
 
 
 def finish(hub: Hub, task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
@@ -129,19 +139,25 @@ def cancel_chain(hub: Hub, first: Task, *, by: str) -> list[Task]:
 
 
 def _call_off(hub: Hub, task: Task, by: str, why: str) -> None:
-    """Takes back the mail about a task that has yet to go out, and stops an owner who has begun."""
+    """Takes back the owner's unsent mail about a task under way, and stops it if it has begun."""
+    if task.status != "in_progress":
+        return
     unsent = [
         m
         for m in hub.room.messages.values()
-        if m.task == task.key and m.state == "queued" and not m.attempted_at
+        if (m.task, m.to, m.state) == (task.key, task.owner, "queued") and not m.attempted_at
     ]
+    kinds = [message.kind for message in unsent]
+    begun = "task" not in kinds
+    if not begun:  # what came before its brief calls off an earlier attempt, and still holds
+        unsent = unsent[kinds.index("task") :]
     for message in unsent:
         hub.store.update(message, state="failed", attempts=0, why=f"task {task.id} {why} first")
     owner = hub.room.agents.get(task.owner or "")
-    begun = task.status == "in_progress" and not any(message.kind == "task" for message in unsent)
     if owner and begun and owner.key != by:
         finished = task.checking and task.marked_by == owner.key
         # With mail on its way, it is about to be at work.
         stirring = owner.live and (owner.background or owner.key in hub.room.ties.woken)
         busy = not finished and bool(stirring or owner.status in ("working", "waiting"))
-        hub.tell(owner.key, f"Task {wording.named(task)} {why}. Do no more work on it.", wake=busy)
+        text = f"Task {wording.named(task)} {why}. Do no more work on it."
+        hub.post.send(HUB, owner.key, "notice" if busy else "fyi", text, task=task.key)

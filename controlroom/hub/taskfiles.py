@@ -1,27 +1,21 @@
-"""Where a task's inputs and outputs are, and whether they are there."""
+"""Where a task's inputs and outputs are, and whether they are there.
+
+What reads the outputs goes through hub/slow.py, so it is for steps that can be run again.
+"""
 
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from stat import S_ISDIR
 
 from controlroom.errors import Refused
+from controlroom.host import outputs as disk
+from controlroom.hub import slow
+from controlroom.model.notes import Note
 from controlroom.model.records import Task
 lazy from controlroom.hub.core import Hub
 
-FILES_SEARCHED = 100_000  # in an output that is a folder
-# Reading a folder, or running what is in it, writes these.
-BY_PRODUCTS = {
-    ".git",
-    ".DS_Store",
-    "__pycache__",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    "node_modules",
-}
+_SNAPSHOT = Note[str]("snapshot")
 
 
 def root_of(hub: Hub, task: Task) -> Path:
@@ -68,45 +62,46 @@ def missing_inputs(hub: Hub, task: Task, owner: str | None = None) -> list[str]:
 
 def faults(hub: Hub, task: Task) -> list[str]:
     """What is wrong with each output that does not count."""
-    since = task.first_dispatched_at or task.created_at
-    # File times can lag the clock, so they decide only for a file that was there before.
-    found = {path: _fault(path, 0 if path in task.absent else since) for path in outputs(hub, task)}
-    return [f"{path} {fault}" for path, fault in found.items() if fault]
+    expected = []
+    for output, path in zip(task.outputs, outputs(hub, task), strict=True):
+        saved = hub.store.logged(_snapshot_key(task, output))
+        since = 0 if path in task.absent else _handed_out(task)
+        expected.append(disk.Output(path, saved[0] if saved else None, since))
+    return slow.result_of(disk.faults, tuple(expected)) if expected else []
 
 
-def written_since(hub: Hub, task: Task, since: float) -> bool:
-    return any(_fault(path, since) is None for path in outputs(hub, task))
+def state_of_outputs(hub: Hub, task: Task) -> str:
+    return slow.result_of(disk.state_of, tuple(outputs(hub, task))) if task.outputs else ""
 
 
-def absent_outputs(hub: Hub, task: Task) -> list[str]:
-    return [path for path in outputs(hub, task) if path in task.absent or not os.path.exists(path)]
+def note_outputs(hub: Hub, task: Task, *, late: bool) -> Task:
+    """Journals the state of each output for which that is not yet done, for `faults` to compare with.
+
+    It is `late` if the owner may already have worked on them.
+    """
+    present: dict[Note[str], str] = {}
+    for output, path in zip(task.outputs, outputs(hub, task), strict=True):
+        key = _snapshot_key(task, output)
+        if path in task.absent or not os.path.exists(path):
+            hub.store.once(key, "")
+        elif not hub.store.logged(key):
+            present[key] = path
+    if present:
+        snapshots = slow.result_of(
+            disk.snapshots, tuple(present.values()), _handed_out(task) if late else None
+        )
+        for key, snapshot in zip(present, snapshots, strict=True):
+            hub.store.once(key, snapshot)
+    return replace(task, noted=task.outputs)
 
 
-def _fault(path: str, since: float) -> str | None:
-    try:
-        found = os.stat(path)
-    except FileNotFoundError, NotADirectoryError:
-        return "is missing"
-    except (OSError, ValueError) as error:
-        return f"cannot be read ({getattr(error, 'strerror', error)})"
-    fault = "is empty"
-    for count, file in enumerate(_files_in(path) if S_ISDIR(found.st_mode) else [found]):
-        if count == FILES_SEARCHED:
-            return f"has over {FILES_SEARCHED:,} files, too many to search for a new one"
-        if file.st_size:
-            # A file that was moved, unpacked or copied into place keeps its old mtime.
-            if max(file.st_mtime, file.st_ctime) >= since:
-                return None
-            fault = "was not written since the task started"
-    return fault
+def _handed_out(task: Task) -> float:
+    return task.first_dispatched_at or task.created_at
 
 
-def _files_in(folder: str) -> Iterator[os.stat_result]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = set(folders) - BY_PRODUCTS
-        for name in set(names) - BY_PRODUCTS:
-            with suppress(OSError):
-                yield os.stat(os.path.join(parent, name))
+def _snapshot_key(task: Task, output: str) -> Note[str]:
+    """A task that is handed out again keeps its snapshots, unless it goes to another working tree."""
+    return _SNAPSHOT.of(f"{task.key}:{_handed_out(task)}:{task.branch}:{output}")
 
 
 def _full(root: Path, path: str) -> Path:

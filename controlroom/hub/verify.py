@@ -1,12 +1,12 @@
 """Checking that a task is as complete as its owner says."""
 
 import time
-from dataclasses import astuple
 
 from controlroom.errors import Refused
 from controlroom.host import paths, shell
 from controlroom.host.processes import Process
-from controlroom.hub import handoff, taskfiles
+from controlroom.hub import handoff, slow, taskfiles
+from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Task
 from controlroom.model.text import plain
 from controlroom.rules import wording
@@ -16,6 +16,7 @@ lazy from controlroom.hub.core import Hub
 
 OUTPUTS_VARIABLE = "CONTROLROOM_OUTPUTS"
 OUTPUT_SHOWN = 2_500  # characters, from the end of what a check printed
+_CHECK_PROCESS = Note[tuple[int, float]]("check")  # of a task: the id and start time of its running check
 
 
 def require_check(hub: Hub, name: str) -> str:
@@ -43,8 +44,9 @@ def start_check(hub: Hub, task: Task, by: str) -> None:
         hub.session.require_up()
     require_check(hub, task.check or "")
     # Asking again does not start it over, unless what it is judging has changed.
-    if not task.checking or taskfiles.written_since(hub, task, task.marked_at):
-        hub.store.update(task, marked_at=time.time())
+    state = taskfiles.state_of_outputs(hub, task)
+    if not task.checking or state != task.marked_state:
+        hub.store.update(task, marked_at=time.time(), marked_state=state)
     hub.store.update(task, checking=True, marked_by=by, waiting="")
 
 
@@ -56,18 +58,23 @@ def running(check: str, by: str) -> str:
 
 async def gate_native(hub: Hub, task: str, outputs: list[str], check: str | None) -> str | None:
     """Why a native task may not be marked complete yet. After a check that passes, the hub marks it."""
-    if (found := hub.room.tasks.get(task)) is None:
-        return None
-    found = hub.store.update(found, outputs=outputs, check=check)
+
+    def step() -> str | None:
+        if task not in hub.room.tasks:
+            return None
+        with hub.store.atomic():
+            found = hub.store.update(hub.room.tasks[task], outputs=outputs, check=check)
+            if refusal := claim_done(hub, found, found.owner or HUB):
+                return refusal
+            if check:
+                return f"{running(check, HUB)}, and if it passes the task is marked completed for you"
+            hub.store.update(found, verified=bool(outputs))
+            return None
+
     try:
-        if refusal := claim_done(hub, found, found.owner or HUB):
-            return refusal
+        return await slow.finish(step)
     except Refused as error:
         return str(error)
-    if check:
-        return f"{running(check, HUB)}, and if it passes the task is marked completed for you"
-    hub.store.update(found, verified=bool(outputs))
-    return None
 
 
 async def complete_native(hub: Hub, task: Task, *, verified: bool) -> None:
@@ -85,17 +92,20 @@ async def run_check(hub: Hub, task: Task) -> None:
         trouble = await _run(hub, task)
     except (Refused, OSError) as error:
         trouble = f"the check `{task.check}` could not be run: {error}"
-    if (task_now := hub.room.tasks.get(task.key)) is None or _terms(task_now) != _terms(task):
+    trouble = trouble or "; ".join(await slow.finish(lambda: taskfiles.faults(hub, task)))
+    latest = hub.room.tasks.get(task.key)
+    if latest is None or _terms(latest) != _terms(task):
         return
-    task = task_now
-    trouble = trouble or "; ".join(taskfiles.faults(hub, task))
+    if not hub.room.info.up:  # `down` may have ended it. It is run again after `up`
+        return
+    task = latest
     if task.team and not trouble:
         try:
             await complete_native(hub, task, verified=bool(task.outputs))
         except Refused as error:
             trouble = f"its check passed, but it could not be marked: {error}"
     with hub.store.atomic():
-        hub.remember(f"check:{task.key}", None)
+        hub.remember(_CHECK_PROCESS.of(task.key), None)
         if trouble:
             _failed(hub, hub.store.update(task, checking=False, refusal=trouble))
         else:
@@ -125,7 +135,7 @@ def _passed(hub: Hub, task: Task) -> None:
     for key in _concerned(hub, task):
         wake = key in room.ties.owing and key not in room.ties.woken
         if wake or task.team or key != lead_of(room, task):  # a lead has had the outcome
-            hub.tell(key, verdict, wake=wake)
+            hub.post.send(HUB, key, "notice" if wake else "fyi", verdict, task=task.key)
 
 
 def _terms(task: Task) -> object:
@@ -134,13 +144,13 @@ def _terms(task: Task) -> object:
 
 
 async def _run(hub: Hub, task: Task) -> str | None:
-    note, limit = f"check:{task.key}", hub.session.config.room.check_timeout
+    note, limit = _CHECK_PROCESS.of(task.key), hub.session.config.room.check_timeout
     if left_running := hub.recall(note):
         await Process(*left_running).end(grace=1)
 
     def started(pid: int) -> None:
         if process := Process.find(pid):
-            hub.remember(note, list(astuple(process)))
+            hub.remember(note, (process.pid, process.started))
             hub.store.commit()
 
     env = hub.env | {

@@ -5,7 +5,18 @@ from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.model.indexes import Board, Ties
-from controlroom.model.records import Agent, Alert, Decision, Entry, Info, Message, Record, Task, key_of
+from controlroom.model.records import (
+    Agent,
+    Alert,
+    ChoiceCause,
+    Decision,
+    Entry,
+    Info,
+    Message,
+    Record,
+    Task,
+    key_of,
+)
 
 
 class Room:
@@ -92,6 +103,13 @@ class Room:
             return self.tasks[id]
         return _only(id, [t for t in self.tasks.values() if t.id == id], "task", {})
 
+    def own_task(self, id: str) -> Task:
+        """A task of the room's own list."""
+        task = self.find_task(id.strip())
+        if task.team:
+            raise Refused(f"Task {task.key} is in a native team's list, which only that team changes")
+        return task
+
     def with_role(self, role: str) -> Agent | None:
         """The room's main agent or coordinator."""
         return next((a for a in self.agents.values() if a.role == role and a.origin != "watched"), None)
@@ -119,16 +137,21 @@ class Room:
         """Its blockers that are not yet completed and released."""
         return [b for b in self.blockers(task) if b.status != "completed" or not b.released]
 
-    def holds(self, task: Task) -> list[str]:
-        """What keeps an open task from starting, in words."""
+    def holds(self, task: Task, *, except_for: ChoiceCause | None = None) -> list[str]:
+        """What keeps an open task from starting, in words, less the hub's choices with that cause."""
         if not task.open:
             return []
         holds = [
             f"task {b.id}" if b.status != "completed" else f"the release of task {b.id}"
             for b in self.holders(task)
         ]
-        holds += [f"decision {d.id}" for d in self.decisions.values() if task.key in d.blocks]
-        return holds or ["the user's go-ahead"] * task.confirm
+        for decision in self.decisions.values():
+            excepted = except_for is not None and decision.cause == except_for
+            if task.key in decision.blocks and not excepted:
+                holds.append(f"decision {decision.id}")
+        if task.confirm and not holds:
+            return ["the user's go-ahead"]
+        return holds
 
     def blocked(self, task: Task) -> bool:
         return bool(self.holds(task))
@@ -138,7 +161,9 @@ class Room:
 
     def done(self, agent: Agent) -> bool:
         """Whether a worker or teammate is idle with nothing under way, ready, owed or awaited."""
-        if agent.role not in ("worker", "teammate") or agent.status != "idle" or agent.background:
+        if agent.role not in ("worker", "teammate") or agent.status != "idle":
+            return False
+        if agent.background or agent.scheduled:
             return False
         key, board, ties = agent.key, self.board, self.ties
         return not (

@@ -51,6 +51,13 @@ class Look:
 
 
 @dataclass(frozen=True)
+class NoteOutputs:
+    """Journal the state of outputs that the hub did not hand out itself, such as a native task's."""
+
+    task: Task
+
+
+@dataclass(frozen=True)
 class Check:
     """Run a task's check, unless that is under way."""
 
@@ -100,6 +107,7 @@ Action = (
     | Stop
     | Dispatch
     | Look
+    | NoteOutputs
     | Check
     | Nudge
     | Continue

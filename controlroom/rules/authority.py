@@ -2,6 +2,7 @@
 
 from controlroom.model.records import USER, Task
 from controlroom.model.room import Room
+from controlroom.model.transitions import Standing
 
 
 def manages(room: Room, caller: str, task: Task) -> bool:
@@ -13,20 +14,15 @@ def manages(room: Room, caller: str, task: Task) -> bool:
     return caller in room.chain(task.owner)[1:]
 
 
+def standing(room: Room, caller: str, task: Task) -> Standing:
+    if manages(room, caller, task):
+        return Standing.FORMER_OWNER if caller in task.passed_on_by else Standing.MANAGER
+    return Standing.OWNER if caller == task.owner else Standing.OUTSIDER
+
+
 def lead_of(room: Room, task: Task) -> str | None:
     """The agent that hears how a task ended: its creator, and for the user or a pipeline the coordinator."""
     if task.creator in room.agents and not task.pipeline:
         return task.creator
     coordinator = room.with_role("coordinator")
     return coordinator.key if coordinator else None
-
-
-def eased(before: Task, after: Task) -> str | None:
-    """The first way in which a change asks less of a task's owner."""
-    if not set(before.outputs) <= set(after.outputs):
-        return "drop its outputs"
-    if not set(before.blocked_by) <= set(after.blocked_by):
-        return "drop its blockers"
-    if before.check and after.check != before.check:
-        return "change its check"
-    return "change its on_done" if after.on_done != before.on_done else None

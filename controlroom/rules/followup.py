@@ -6,7 +6,7 @@ from controlroom.model.records import USER, Agent, Task, name_of
 from controlroom.model.room import Room
 from controlroom.model.text import one_line
 from controlroom.rules import native, waiting, wording
-from controlroom.rules.actions import Action, Check, Continue, Look, Nudge, Set, Start
+from controlroom.rules.actions import Action, Check, Continue, Look, NoteOutputs, Nudge, Set, Start
 from controlroom.rules.alerts import Concern, Fix, fix, retry
 from controlroom.rules.authority import lead_of
 from controlroom.rules.clock import Clock
@@ -25,6 +25,7 @@ def follow_up(room: Room, clock: Clock) -> Found:
         yield from (Check(task) for task in board.checking)
     leads = native.live_leads(room)
     for key, tasks in board.under_way.items():
+        yield from (NoteOutputs(task) for task in tasks if task.noted != task.outputs)
         if room.info.up and key and (own := [t for t in tasks if t.team is None and not t.checking]):
             yield from _own(room, clock, key, own)
         for task in [t for t in tasks if t.team in leads and not t.checking][:AT_ONCE] if leads else ():

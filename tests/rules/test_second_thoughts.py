@@ -3,7 +3,7 @@
 import pytest
 
 from controlroom.errors import Refused
-from controlroom.hub import taskfiles
+from controlroom.host import outputs
 from tests.harness.puppets import Puppet, team
 from tests.rules.test_completion import done, letter, mail_to, task
 
@@ -103,10 +103,10 @@ def test_a_folder_counts_for_what_was_written_in_it_and_not_for_caches(sandbox):
 
 
 def test_a_folder_too_large_to_search_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(taskfiles, "FILES_SEARCHED", 2)
+    monkeypatch.setattr(outputs, "FILES_SEARCHED", 2)
     for name in "abc":
         (tmp_path / name).touch()
-    assert "too many to search" in taskfiles._fault(str(tmp_path), 0)
+    assert "too many to search" in outputs.fault(outputs.Output(str(tmp_path), "", 0))
 
 
 def test_a_verdict_on_an_output_that_was_since_rewritten_and_marked_again_does_not_count(sandbox):

@@ -1,12 +1,12 @@
 """What the user does about work that has stalled: the keys on the watchdog's alerts."""
 
+from collections.abc import Awaitable
 from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.hub import handoff, taskfiles, verify
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
-from controlroom.hub.ops.tasks import own_task
 from controlroom.model import public
 from controlroom.model.records import USER, Agent, Message, Task, name_of
 from controlroom.rules import routing
@@ -31,7 +31,9 @@ def nudge_task(hub: Hub, caller: Caller, *, id: str) -> str:
 
 
 @op("user")
-async def complete_task(hub: Hub, caller: Caller, *, id: str, force: bool = False) -> dict[str, Any]:
+def complete_task(
+    hub: Hub, caller: Caller, *, id: str, force: bool = False
+) -> dict[str, Any] | Awaitable[dict[str, Any]]:
     """Marks a task complete for its owner, if it passes. With `force` it is accepted unverified."""
     task = _open_task(hub, id)
     # A team that is only watched names no check of ours.
@@ -46,16 +48,19 @@ async def complete_task(hub: Hub, caller: Caller, *, id: str, force: bool = Fals
             return public.task(hub.room, hub.room.tasks[task.key]) | {"note": verify.running(check, USER)}
     verified = bool(task.outputs) and not force and not task.check
     if task.team:
-        await verify.complete_native(hub, task, verified=verified)
-        return public.task(hub.room, task) | {"status": "completed", "verified": verified}
-    with hub.store.atomic():
-        return public.task(hub.room, handoff.finish(hub, task, "completed", by=USER, verified=verified))
+        return _complete_native(hub, task, verified=verified)
+    return public.task(hub.room, handoff.finish(hub, task, "completed", by=USER, verified=verified))
+
+
+async def _complete_native(hub: Hub, task: Task, *, verified: bool) -> dict[str, Any]:
+    await verify.complete_native(hub, task, verified=verified)
+    return public.task(hub.room, task) | {"status": "completed", "verified": verified}
 
 
 @op("user")
 def cancel_chain(hub: Hub, caller: Caller, *, id: str) -> list[str]:
     """Cancels a task, and every open one that comes after it. Returns their ids."""
-    return [task.id for task in handoff.cancel_chain(hub, own_task(hub.room, id), by=USER)]
+    return [task.id for task in handoff.cancel_chain(hub, hub.room.own_task(id), by=USER)]
 
 
 @op("user")
@@ -89,7 +94,7 @@ def manage_team(hub: Hub, caller: Caller, *, team: str, on: bool = True) -> None
     if on and team not in led:
         raise Refused(f"There is no team {team!r}")
     others = [name for name in hub.room.info.managed_teams if name != team and name in led]
-    hub.store.update(hub.room.info, managed_teams=others + [team] * on)
+    hub.store.update(hub.room.info, managed_teams=[*others, team] if on else others)
 
 
 def _open_task(hub: Hub, id: str) -> Task:
