@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 
 from controlroom.drivers.base import NotNow
-from controlroom.drivers.claude.blocked import Blocked
+from controlroom.drivers.claude.blocked import BlockedPrompts
 from controlroom.drivers.claude.keybindings import submit_key
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Message
@@ -162,7 +162,7 @@ def test_a_blocked_prompt_fails_whether_the_notice_or_our_hook_comes_first(notic
     feed = mock.Mock()
     feed.in_flight.return_value = [Parcel(["m1"], "my SECRET", from_user=True)]
     feed.port.get.return_value = Message(id="m1", time=0, sender="user", to="main", kind="text")
-    blocked = Blocked(feed)
+    blocked = BlockedPrompts(feed)
     assert notice_first or blocked.heard("my SECRET").mail == ["m1"]
     assert blocked.notice("Blocked by hook:\n[check]: no secrets\n\n\nOriginal prompt: my SECRET").pasted
     (failed,) = feed.port.put.call_args.args

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import psutil
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -88,6 +89,16 @@ def test_a_registry_file_counts_only_while_the_process_that_wrote_it_runs(tmp_pa
         registry.read(tmp_path, me.pid)
 
 
+def test_on_macos_a_clock_correction_does_not_disown_a_registry_file(monkeypatch):
+    def create_time(_, monotonic=False):
+        return 1000.5 if monotonic else 1060.5
+
+    monkeypatch.setattr(psutil._psplatform.Process, "create_time", create_time)
+    monkeypatch.setattr(sys, "platform", "darwin")
+    assert registry.Session(pid=os.getpid(), session_id="s", started_at=1_000_900).process()
+    assert not registry.Session(pid=os.getpid(), session_id="s", started_at=900_000).process()
+
+
 @pytest.mark.parametrize(
     ("box", "footer", "showing"),
     [
@@ -103,10 +114,34 @@ def test_a_registry_file_counts_only_while_the_process_that_wrote_it_runs(tmp_pa
         (["❯\xa0"], "↑/↓ to select", "elsewhere"),
         (["❯ 1. Yes"], "enter to confirm · esc to cancel", "dialog"),
         (["$ "], "", "unknown"),
+        (["❯\xa0"], "Continuing automatically at 8:22pm · esc to cancel", "empty"),
     ],
 )
 def test_what_a_pane_shows(box, footer, showing):
     assert pane.parse(["● Hello", RULE, *box, RULE, f"  {footer}"]).showing == showing
+
+
+@pytest.mark.parametrize(
+    ("below", "showing"),
+    [
+        (["$"], "empty"),
+        (["Continuing automatically at 8:22pm · esc to cancel", "$"], "empty"),
+        (["$\xa0 half a thought"], "draft"),
+        (["$\xa0 two lines", "$"], "draft"),
+        (["$", "Claude Code is suspended. Run `fg` to bring it back"], "suspended"),
+        (["$", "Claude Code is suspended. Run `fg` to bring it back", "$"], "unknown"),
+        (["$", "1. Yes", "Then Enter to submit or Escape to cancel:"], "dialog"),
+    ],
+)
+def test_what_a_pane_shows_in_screen_reader_mode(below, showing):
+    assert pane.parse(["claude: hm", "$", "manual mode on", " orders-main", *below]).showing == showing
+
+
+def test_the_dialog_of_a_usage_limit_is_shown_with_its_reason():
+    reason, asked = "You've hit your weekly limit · resets Jan 10", "  What do you want to do?"
+    rest = ["  ❯ 1. Stop and wait", "  enter to confirm · esc to cancel"]
+    screen = pane.parse([" ▐▛███▛█   Claude Code", "❯ go", f"  ⎿  {reason}", "", "▔" * 40, asked, *rest])
+    assert screen.dialog.splitlines() == [reason, asked, *rest]
 
 
 def test_a_long_title_in_a_narrow_pane_leaves_the_box_recognised():

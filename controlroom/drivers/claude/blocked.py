@@ -16,15 +16,15 @@ HOOK_LAG = 5  # seconds by which our hook may follow the notice
 
 @dataclass(slots=True)
 class Prompt:
-    key: str
-    mail: list[str]
+    key: str  # the digest of its text
+    mail: list[str]  # the ids of our messages in it
     pasted: bool  # by us
-    turn: str | None = None  # that it was taken to start
+    turn: str | None = None  # the turn that it seemed to start
     queued: bool = False  # in the CLI, behind a turn or a compaction
     riding: list[str] = field(default_factory=list)  # held mail that our hook added
 
 
-class Blocked:
+class BlockedPrompts:
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
         self._heard: list[Prompt] = []  # by our hook, and not yet in the transcript
@@ -32,7 +32,8 @@ class Blocked:
 
     def heard(self, text: str) -> Prompt | None:
         """Our hook saw a prompt. None if that is already known to be blocked."""
-        prompt, (key, at) = self._describe(text), self._early
+        prompt = self._describe(text)
+        key, at = self._early
         if key == prompt.key and time.monotonic() - at < HOOK_LAG:
             self._early = ("", 0.0)
             return None
@@ -46,9 +47,10 @@ class Blocked:
 
     def notice(self, text: str) -> Prompt:
         """Fails the mail in the prompt that a notice quotes or, if it quotes none, in the last."""
-        cause, quotes, quoted = text.partition("Original prompt: ")
-        prompt = next((p for p in reversed(self._heard) if not quotes or p.key == digest(quoted)), None)
-        if prompt:
+        cause, has_quote, quoted = text.partition("Original prompt: ")
+        fitting = [each for each in self._heard if not has_quote or each.key == digest(quoted)]
+        if fitting:
+            prompt = fitting[-1]
             self._heard.remove(prompt)
         else:
             prompt = self._describe(quoted)

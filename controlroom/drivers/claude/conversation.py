@@ -5,7 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from controlroom.drivers.claude import inbox
-from controlroom.drivers.claude.blocked import Blocked, Prompt
+from controlroom.drivers.claude.blocked import BlockedPrompts, Prompt
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.notes import Progress
 from controlroom.drivers.claude.receipts import Receipts, context_of, is_fetch_line, to_fetch
@@ -32,10 +32,10 @@ class Conversation:
         self.receipts = Receipts(feed, saved)
         self._reading = self.turns.find(saved.get("reading"))  # the turn that the transcript is in
         self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
-        self.scheduled: int = saved.get("scheduled", 0)  # prompts that it has set itself for later
+        self.session_jobs = saved.get("scheduled", 0)  # its scheduled jobs that are not durable
         self._last_user_row: Row | None = None
         self._typed_ahead = False
-        self._blocked = Blocked(feed)
+        self._blocked = BlockedPrompts(feed)
         self.prompt: Prompt | None = None  # the last that a hook reported, unless it was blocked by then
         self.left_in_box = False  # the last blocked prompt was our paste
 
@@ -46,7 +46,7 @@ class Conversation:
             "turns": self.turns.saved(),
             "reading": self._reading.id if self._reading else None,
             "counted": self._counted,
-            "scheduled": self.scheduled,
+            "scheduled": self.session_jobs,
         }
 
     def hear(self, event: Event) -> None:
@@ -79,17 +79,18 @@ class Conversation:
         elif name == "PreToolUse":
             self._called(event.tool_use_id, Call(event.tool_name, event.tool_input), turn, None)
         elif name == "Stop":
-            self.scheduled = len(event.session_crons)
-            self._feed.update(background=len(event.background_tasks or []) + self.scheduled)
+            self.session_jobs = len(event.session_crons)
+            self._feed.update(background=len(event.background_tasks or []))
             turn.stopped_at, turn.parting = now, event.last_assistant_message or ""
             if self._ends_at_last_word():
                 self.turns.end(turn, turn.parting, at=now, evidence="hook")
+        elif name == "StopFailure":
+            error = event.error or "unknown"
+            self._feed.note(f"end-{turn.id}", event.last_assistant_message or error)
+            self.turns.end(turn, at=now, evidence="hook", error=error)
         else:
-            error = (event.error or "unknown") if name == "StopFailure" else None
-            self._feed.note(
-                f"end-{turn.id}", (event.last_assistant_message or error) if error else INTERRUPTED
-            )
-            self.turns.end(turn, at=now, evidence="hook", error=error, interrupted=not error)
+            self._feed.note(f"end-{turn.id}", INTERRUPTED)
+            self.turns.end(turn, at=now, evidence="hook", interrupted=True)
 
     def _hear_prompt(self, event: Event, now: float) -> None:
         self.prompt = self._blocked.heard(event.prompt)
@@ -164,7 +165,7 @@ class Conversation:
                 self._feed.note(f"end-{self._reading.id}", INTERRUPTED, at=row.at)
             self._end(row, "", past, interrupted=True)
         elif row.hook_feedback and row.is_meta and self._lacks_end_row():
-            self._go_on(row, past).sent_back = True
+            self._continued_turn(row, past).sent_back = True
         elif text.startswith(_LOCAL):
             self._last_user_row = row  # it may be a skill, which shows only once the model answers
         elif row.origin or not (row.is_meta or row.is_compact_summary):
@@ -220,23 +221,27 @@ class Conversation:
             return
         turn = self._reading
         if not row.prevented_continuation and (row.hook_additional_context or (turn and turn.sent_back)):
-            turn = self._go_on(row, past)
+            turn = self._continued_turn(row, past)
             turn.sent_back, turn.stopped_at = False, 0.0
         elif turn:
             self._end(row, turn.last_words, past)
 
-    def _go_on(self, row: Row, past: bool) -> Turn:
+    def _continued_turn(self, row: Row, past: bool) -> Turn:
         last = self.turns.latest
         return self._reading or self._enter(row, bool(last and last.for_user), past)
 
     def _lacks_end_row(self) -> bool:
-        """No turn_duration is written while a lead has teammates at work, nor ever for one in its process."""
+        """The CLI writes no turn_duration for a lead with teammates at work, or an in-process teammate."""
         return bool(self._feed.agent.leads) or self._in_team()
 
     def _ends_at_last_word(self) -> bool:
-        """Only where our own Stop hook is known to run can the row that follows it be waited for."""
+        """Whether a turn's last reply is the only sign of its end.
+
+        A Stop hook leaves a row after that reply, but only in our own agents is one known to run.
+        """
         agent = self._feed.agent
-        return self._lacks_end_row() and not (agent.origin == "own" and agent.heard_at > agent.launched_at)
+        has_our_hooks = agent.origin == "own" and agent.heard_at > agent.launched_at
+        return self._lacks_end_row() and not has_our_hooks
 
     def _in_team(self) -> bool:
         agent = self._feed.agent
@@ -261,7 +266,8 @@ class Conversation:
         """The turn of a reply to a slash command, or to a prompt from before where we began to read."""
         command, last = self._last_user_row, self.turns.latest
         turn = self._enter(command or row, command is not None or bool(last and last.for_user), past)
-        if command and show and (found := _COMMAND.search(command.text)):
+        found = _COMMAND.search(command.text) if command else None
+        if command and found and show:
             typed = f"{found[1]} {found[2] or ''}".strip()
             self._feed.user_typed(command.uuid, typed, at=command.at, live=not past)
         return turn
@@ -284,7 +290,7 @@ class Conversation:
 
     def _called(self, id: str, call: Call, turn: Turn, at: float | None) -> None:
         if call.name not in _UNLISTED:
-            self._feed.ran(id, call.line, at=at)
+            self._feed.ran(id, call.line, at=at, talk=call.only_talks)
         if turn.ended_at is None:
             self._feed.update(activity=call.line)
 

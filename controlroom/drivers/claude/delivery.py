@@ -10,7 +10,7 @@ from controlroom.drivers.base import NotNow, pane_of, process_of
 from controlroom.drivers.claude import inbox, pane
 from controlroom.drivers.claude.keybindings import submit_key
 from controlroom.drivers.claude.prompts import Prompts
-from controlroom.drivers.claude.receipts import TOLD, fetch_line
+from controlroom.drivers.claude.receipts import fetch_line
 from controlroom.drivers.claude.registry import Session
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
@@ -20,8 +20,8 @@ from controlroom.model.mail import Parcel
 from controlroom.model.records import USER, Message
 
 CONTEXT_LIMIT = 9500  # characters that a hook can add to a prompt before the CLI cuts them to a preview
-SHUN_SECONDS = 60
-TELLINGS = 2  # of one message, to an agent that does not fetch it
+AVOID_SOCKET_SECONDS = 60  # after the CLI has dropped a message
+MAX_ANNOUNCEMENTS = 2  # of one message, to an agent that does not fetch it
 
 
 class Delivery:
@@ -30,8 +30,8 @@ class Delivery:
         self.how_to_fetch = how_to_fetch
         self.bypass = False  # as last seen
         self._typing = asyncio.Lock()
-        self._shun_socket_until = 0.0
-        self._by_socket: list[str] = []
+        self._avoid_socket_until = 0.0
+        self._by_socket: list[str] = []  # the ids last written to its socket
         self._to_fetch: set[str] = set()  # mail for which it is given only a fetch line
         self._ignored: set[str] = set()  # mail of which it is told again only along with something new
 
@@ -50,7 +50,7 @@ class Delivery:
             await self.submit(pane.inert(parcel.text), session)
         elif self._nothing_new():
             raise NotNow("it was told to fetch its mail and did not; it is told again after its next turn")
-        elif not await self._send(parcel, session):
+        elif not await self._send_by_socket(parcel, session):
             await self.submit(self._announce(parcel), session)
 
     def as_context(self, held: Parcel) -> str:
@@ -60,18 +60,19 @@ class Delivery:
 
     def _announce(self, parcel: Parcel) -> str:
         """The line that goes in place of this mail, which it is now left to fetch."""
-        self._to_fetch = (self._to_fetch & self._feed.port.room.messages.keys()) | set(parcel.ids)
+        self._to_fetch.intersection_update(self._feed.port.room.messages)
+        self._to_fetch.update(parcel.ids)
         return fetch_line(parcel.ids, self.how_to_fetch)
 
     def carries(self, id: str) -> bool:
         message = self._feed.port.room.messages[id]
-        return message.attempted_at is not None and id not in self._to_fetch and message.why != TOLD
+        return message.attempted_at is not None and id not in self._to_fetch and not message.to_fetch
 
     def unfetched(self, mail: list[Message]) -> None:
         """Takes note of what a turn left unfetched. One that failed or was cut short is not started again."""
         agent = self._feed.agent
-        halted = agent.error or agent.interrupted
-        self._ignored = {message.id for message in mail if halted or message.attempts >= TELLINGS}
+        halted = bool(agent.error) or agent.interrupted
+        self._ignored = {message.id for message in mail if halted or message.attempts >= MAX_ANNOUNCEMENTS}
 
     def _nothing_new(self) -> bool:
         if not self._ignored:
@@ -82,9 +83,22 @@ class Delivery:
     async def submit(self, text: str, session: Session | None) -> None:
         """Types text exactly as given into an empty prompt box, or raises NotNow."""
         async with self._typing:
+            dialog_open = NotNow(pane.WHY_NOT["dialog"])
             if (session and session.status == "waiting") or self._prompts.imminent:
-                raise NotNow(pane.WHY_NOT["dialog"])
-            await self.in_pane(lambda target: pane.submit(target, text, submit_key(self._home())))
+                raise dialog_open
+            screen = await self.in_pane(pane.look)
+            if screen.showing != "empty":
+                raise NotNow(pane.WHY_NOT[screen.showing])
+            if self._prompts.imminent:  # announced while tmux was answering
+                raise dialog_open
+            key = submit_key(self._home())
+            if not await self.in_pane(lambda target: pane.submit(target, text, key, screen)):
+                raise dialog_open
+
+    async def finish_typing(self) -> None:
+        """Returns once a paste that is under way has reached the pane, or has been given up."""
+        async with self._typing:
+            pass
 
     async def press(self, key: str) -> None:
         await self.in_pane(lambda target: tmux.paste(target, key))
@@ -108,17 +122,18 @@ class Delivery:
         messages = self._feed.port.room.messages
         unseen = [id for id in self._by_socket if id in messages and messages[id].state == "queued"]
         if unseen:
-            self.shun_socket(math.inf if row.text.startswith("Held") else SHUN_SECONDS)
+            self.avoid_socket(math.inf if row.text.startswith("Held") else AVOID_SOCKET_SECONDS)
             self._feed.receipt(unseen, "queued", "Claude Code did not take it from its socket")
 
-    def shun_socket(self, seconds: float = math.inf) -> None:
-        self._shun_socket_until = time.monotonic() + seconds
+    def avoid_socket(self, seconds: float = math.inf) -> None:
+        self._avoid_socket_until = time.monotonic() + seconds
 
-    async def _send(self, parcel: Parcel, session: Session | None) -> bool:
+    async def _send_by_socket(self, parcel: Parcel, session: Session | None) -> bool:
         self._to_fetch -= set(parcel.ids)
-        if set(parcel.ids) & set(self._by_socket):  # refused without a word, and a repeat would be dropped
-            self.shun_socket(SHUN_SECONDS)
-        if not (session and session.messaging_socket_path) or time.monotonic() < self._shun_socket_until:
+        if set(parcel.ids) & set(self._by_socket):
+            # The socket gave no receipt for this last time, and the CLI drops a repeated message.
+            self.avoid_socket(AVOID_SOCKET_SECONDS)
+        if not (session and session.messaging_socket_path) or time.monotonic() < self._avoid_socket_until:
             return False
         await self.look()  # shift+tab changes the mode with no hook
         if self.bypass:  # the CLI would hold the message behind a dialog

@@ -3,20 +3,37 @@
 import asyncio
 import hashlib
 import time
+from typing import Protocol
 
+from controlroom.drivers.claude.delivery import Delivery
+from controlroom.drivers.claude.prompts import Prompts
+from controlroom.drivers.claude.registry import Session
+from controlroom.drivers.ports import Feed
 from controlroom.model.records import Decision
 from controlroom.model.text import one_line
-lazy from controlroom.drivers.claude.observer import ClaudeObserver
 
 SETTLE_SECONDS = 0.25  # a hook, the registry and the pane do not change at the same instant
 DRAW_SECONDS = 2  # that a busy machine may take to draw a dialog
 _REF = "dialog:"
 
 
+class Observer(Protocol):
+    """What `Dialogs` uses of the driver that follows a process."""
+
+    feed: Feed
+    session: Session | None
+    prompts: Prompts
+    delivery: Delivery
+
+    def refresh(self) -> None: ...
+
+    def report(self) -> None: ...
+
+
 class Dialogs:
     """While something waits on the user, keeps the queue true to what the pane shows."""
 
-    def __init__(self, observer: ClaudeObserver) -> None:
+    def __init__(self, observer: Observer) -> None:
         self._observer, self._feed = observer, observer.feed
         self._task: asyncio.Task[None] | None = None
 
@@ -31,7 +48,7 @@ class Dialogs:
     def show(self, text: str | None) -> None:
         """Makes this the one dialog in the queue; None takes it out."""
         title = one_line((text or "").strip().partition("\n")[0])
-        ref = text and _REF + hashlib.sha256(title.encode()).hexdigest()[:12]
+        ref = _REF + hashlib.sha256(title.encode()).hexdigest()[:12] if text else None
         for decision in self._open():
             if decision.ref != ref:
                 self._feed.withdraw(decision.id)
@@ -46,10 +63,13 @@ class Dialogs:
         session = self._observer.session
         if session is None or session.status is None:
             return False
-        prompts = self._feed.prompts()
         if session.status == "waiting":
-            return not self._explained() or (bool(self._open()) and len(prompts) > len(self._open()))
+            return not self._explained() or (bool(self._open()) and self._has_other_prompt())
         return bool(self._open()) or any(each.time < session.since for each in self._observer.prompts.shown())
+
+    def _has_other_prompt(self) -> bool:
+        """Whether the queue has a tool call's prompt, which says more than the text of its dialog."""
+        return len(self._feed.prompts()) > len(self._open())
 
     def _explained(self) -> bool:
         """Whether the queue has something that the pane may be showing, of this agent or one below it."""
@@ -71,11 +91,11 @@ class Dialogs:
                 continue
             if session.status != "waiting":
                 observer.prompts.no_dialog_since(session.since)
-            elif len(self._feed.prompts()) > len(self._open()):
+            elif self._has_other_prompt():
                 self.show(None)
             elif not self._explained():
                 # It may be one that has just been answered, or whose hook is still on its way.
-                if time.time() - observer.prompts.stirred_at < DRAW_SECONDS:
+                if time.time() - observer.prompts.last_change_at < DRAW_SECONDS:
                     continue
                 screen = await observer.delivery.look()
                 if not screen.dialog and self._feed.agent.pane and time.time() - session.since < DRAW_SECONDS:

@@ -8,14 +8,14 @@ from pathlib import Path
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import Hook, HookReply, Launch, NotNow
-from controlroom.drivers.claude import identity, notes, registry, transcript
+from controlroom.drivers.claude import identity, liveness, notes, registry, transcript
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.launch import TEAMS_ON, command_line, users_setting
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context
-from controlroom.host.processes import ancestors
+from controlroom.host.processes import Process, ancestors
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Ability
 
@@ -33,7 +33,7 @@ class ClaudeDriver(ClaudeObserver):
     def __init__(self, feed: Feed) -> None:
         super().__init__(feed)
         self._started = False
-        self._starting: asyncio.Task[None] | None = None
+        self._supervision: asyncio.Task[None] | None = None
         self._wanted: Context | None = None
         self._seen = Context()
         self._loaded: list[str] = []
@@ -46,17 +46,21 @@ class ClaudeDriver(ClaudeObserver):
     async def launch(self, launch: Launch) -> None:
         self.feed.port.remember(self._home_key, None)  # the wrapper may be gone; its first hook will tell
         self._wanted = identity.expect(self.feed, launch)
-        resume = (
-            launch.resume if launch.resume and self._has_conversation(launch.cwd, launch.resume) else None
-        )
+        resume = launch.resume
+        if not resume or not self._has_conversation(launch.cwd, resume):
+            resume = None
         as_wrapped = replace(launch, env=launch.env | {"CLAUDE_CONFIG_DIR": str(self.home)})
         argv = command_line(self.feed, as_wrapped, self._wanted, resume)
         self.start_afresh()
         if users_setting(as_wrapped, "crossSessionInbound") in ("hold", "refuse"):
-            self.delivery.shun_socket()
+            self.delivery.avoid_socket()
         self.feed.port.remember(self._cost_key, None if resume else 0)
         self.feed.update(
-            session=resume, background=0, activity="", tokens_used=self.feed.agent.tokens_used or 0
+            session=resume,
+            background=0,
+            scheduled=0,
+            activity="",
+            tokens_used=self.feed.agent.tokens_used or 0,
         )
         if resume is None:
             self.feed.update(context_tokens=None)
@@ -68,10 +72,12 @@ class ClaudeDriver(ClaudeObserver):
     async def attach(self) -> None:
         self._find_cli()
         if self._wanted is None:
-            self.prompts.stirred_at = time.time()  # a hook that waited on an earlier hub may be on its way
+            self.prompts.last_change_at = (
+                time.time()
+            )  # a hook that waited on an earlier hub may be on its way
             self._seen.tools = self.feed.port.recall(self._tools_key)
         await super().attach()
-        self._starting = self.feed.port.spawn(self._see_it_start())
+        self._supervision = self.feed.port.spawn(self._supervise())
 
     def tools_listed(self) -> None:
         self._know_tools(True)
@@ -88,18 +94,15 @@ class ClaudeDriver(ClaudeObserver):
         if self._started:
             super().report()
         elif self.feed.agent.live:
-            waits = bool(self.feed.prompts())
-            why = "a dialog is open in its pane" * waits
-            self.feed.status("waiting" if waits else "starting", "pane" if waits else "process", why)
+            if self.feed.prompts():
+                self.feed.status("waiting", "pane", "a dialog is open in its pane")
+            else:
+                self.feed.status("starting", "process")
 
     def owns(self, hook: Hook) -> bool:
-        if (
-            not self._started
-            and not self._seen.hooks
-            and hook.pid != self.pid
-            and self.feed.agent.pid in ancestors(hook.pid)
-        ):
-            self.pid = hook.pid
+        is_first_hook = not self._started and not self._seen.hooks
+        if is_first_hook and hook.pid != self.pid and self.feed.agent.pid in ancestors(hook.pid):
+            self.pid = hook.pid  # the CLI runs below a wrapper script
         return super().owns(hook)
 
     def on_event(self, event: Event) -> HookReply:
@@ -115,7 +118,8 @@ class ClaudeDriver(ClaudeObserver):
         return super().on_event(event)
 
     def on_row(self, row: Row) -> None:
-        if (found := row.attachment) is None or row.at < self.live_since:
+        found = row.attachment
+        if found is None or row.at < self.live_since:
             return
         if found.type == "instructions":
             self._loaded += [file.path for file in found.files]
@@ -131,8 +135,8 @@ class ClaudeDriver(ClaudeObserver):
         await super().deliver(parcel)
 
     def close(self) -> None:
-        if self._starting:
-            self._starting.cancel()
+        if self._supervision:
+            self._supervision.cancel()
         # What it read in its last moments, or while no hub ran, must not be taken for unread mail.
         if self.transcript is None and "path" in self._saved:
             self.transcript = transcript.Transcript(Path(self._saved["path"]), self._saved["offset"])
@@ -140,9 +144,20 @@ class ClaudeDriver(ClaudeObserver):
         self.save()
         super().close()
 
-    async def _see_it_start(self) -> None:
+    async def _supervise(self) -> None:
+        await self._await_start()
+        cli = Process.find(self.pid) if self.pid else None
+        await asyncio.sleep(0 if self._has_loaded_all() else REPORT_SECONDS)
+        self._seen.hooks = bool(self._seen.hooks)
+        self._seen.instructions = [] if self._seen.hooks else None
+        self._check_context()
+        if cli:
+            await liveness.undo_suspensions(cli, self.delivery.look)
+
+    async def _await_start(self) -> None:
         """Start-up dialogs come before the registry file and any hook, so only the pane shows them."""
-        ready_at, still, still_since = None, "", 0.0
+        ready_at: float | None = None  # since when it shows a prompt box
+        still, still_since = "", 0.0  # the words of a screen that is not recognised
         while not self._started:
             await asyncio.sleep(LOOK_EVERY)
             self._find_cli()
@@ -154,15 +169,14 @@ class ClaudeDriver(ClaudeObserver):
                 still, still_since = screen.rest, time.monotonic()
             stuck = still if time.monotonic() - still_since > STILL_SECONDS else ""
             self.dialogs.show(None if self._started else screen.dialog or stuck or None)
-            ready_at = (ready_at or time.monotonic()) if screen.showing in ("empty", "draft") else None
-            if ready_at and time.monotonic() - ready_at > TOOLS_SECONDS:
+            if screen.showing not in ("empty", "draft"):
+                ready_at = None
+            elif ready_at is None:
+                ready_at = time.monotonic()
+            elif time.monotonic() - ready_at > TOOLS_SECONDS:
                 self._know_tools(bool(self._seen.tools))
                 self._started = True
             self.report()
-        await asyncio.sleep(0 if self._has_loaded_all() else REPORT_SECONDS)
-        self._seen.hooks = bool(self._seen.hooks)
-        self._seen.instructions = [] if self._seen.hooks else None
-        self._check_context()
 
     def _has_loaded_all(self) -> bool:
         return bool(
@@ -172,11 +186,8 @@ class ClaudeDriver(ClaudeObserver):
     def _check_context(self) -> None:
         if self._wanted is None or self._seen.hooks is None or self._seen.tools is None:
             return
-        if (
-            self._seen.instructions is not None
-            or self._has_loaded_all()
-            or (self._loaded and not self._seen.hooks)
-        ):
+        from_transcript = bool(self._loaded) and not self._seen.hooks  # which names them all at once
+        if self._seen.instructions is not None or self._has_loaded_all() or from_transcript:
             self._seen.instructions = list(dict.fromkeys(self._loaded))
         elif self._seen.hooks:
             return
@@ -187,23 +198,32 @@ class ClaudeDriver(ClaudeObserver):
 
     def _find_cli(self) -> None:
         """`claude` may be a wrapper script, with the CLI itself below the pane's process."""
-        top = self.feed.agent.pid
-        if self.session is None and top not in (listed := registry.pids(self.home)):
+        if self.session is not None:
+            return
+        top, listed = self.feed.agent.pid, registry.pids(self.home)
+        if top not in listed:
             self.pid = next((pid for pid in listed if top in ancestors(pid)), self.pid)
 
     def _learn_home(self, transcript: Path) -> None:
         if transcript.match("projects/*/*.jsonl"):
-            self.feed.port.remember(self._home_key, str(home := transcript.parents[2]))
+            home = transcript.parents[2]
+            self.feed.port.remember(self._home_key, str(home))
             if home != self.home:
                 self.move_home(home)
 
     def _add_cost(self, total: float | None) -> None:
         """The CLI's figure starts again after /clear, and where it was after a resume."""
-        if total is not None:
-            before = self.feed.port.recall(self._cost_key)
-            spent = 0 if before is None else total - before if total >= before else total
-            self.feed.port.remember(self._cost_key, total)
-            self.feed.update(cost=round((self.feed.agent.cost or 0) + spent, 6))
+        if total is None:
+            return
+        before = self.feed.port.recall(self._cost_key)
+        if before is None:
+            spent = 0.0  # the first figure after a resume, all of which was counted already
+        elif total >= before:
+            spent = total - before
+        else:
+            spent = total
+        self.feed.port.remember(self._cost_key, total)
+        self.feed.update(cost=round((self.feed.agent.cost or 0) + spent, 6))
 
     def _has_conversation(self, cwd: str, session: str) -> bool:
         rows = transcript.Transcript(transcript.locate(self.home, cwd, session)).read()

@@ -5,12 +5,11 @@ import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
 from controlroom.drivers.base import HookReply
-from controlroom.drivers.claude.formats import Format
+from controlroom.drivers.claude.formats import Format, ToolInput
 
 EVENTS = (
     *("SessionStart", "InstructionsLoaded", "UserPromptSubmit", "MessageDisplay"),
@@ -53,12 +52,12 @@ class Event(Format):
     delta: str = ""
     final: bool = False
     tool_name: str = ""
-    tool_input: dict[str, Any] = Field(default_factory=dict)
+    tool_input: ToolInput = Field(default_factory=dict)
     tool_use_id: str = ""
     tool_calls: list[BatchCall] = Field(default_factory=list)
     last_assistant_message: str | None = None
-    background_tasks: list[dict[str, Any]] | None = None
-    session_crons: list[Any] = Field(default_factory=list)
+    background_tasks: list[object] | None = None
+    session_crons: list[object] = Field(default_factory=list)
     error: str | None = None
     asked_at: float = 0.0  # when our hook script began to wait on a prompt
     retried: bool = False  # our hook script put this to a hub that went away
@@ -69,7 +68,7 @@ def command(socket: Path, *mode: str) -> str:
     return "exec " + shlex.join([sys.executable, "-I", "-S", str(SCRIPT), str(socket), *mode])
 
 
-def hooks(command: str, events: Iterable[str] = EVENTS) -> dict[str, Any]:
+def hooks(command: str, events: Iterable[str] = EVENTS) -> dict[str, list[object]]:
     """The `hooks` table of a plugin or a settings file."""
     return {
         event: [{"hooks": [{"type": "command", "command": command, "timeout": TIMEOUTS.get(event, 30)}]}]
@@ -77,7 +76,7 @@ def hooks(command: str, events: Iterable[str] = EVENTS) -> dict[str, Any]:
     }
 
 
-def reply(event: str, **output: Any) -> HookReply:
+def reply(event: str, **output: object) -> HookReply:
     return HookReply(text=json.dumps({"hookSpecificOutput": {"hookEventName": event, **output}}))
 
 

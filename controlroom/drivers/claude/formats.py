@@ -1,7 +1,11 @@
 """The base of every model of Claude Code's files and payloads."""
 
+from typing import Any
+
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
+
+type ToolInput = dict[str, Any]  # as the model wrote it
 
 
 class Format(BaseModel):

@@ -41,9 +41,9 @@ class Guards:
             self._learn(event.agent_id)
         elif name == "PostToolUse" and event.tool_name == "Agent" and given.get("name"):
             self._learn(str(given["name"]))
-        elif name != "PreToolUse" or self._feed.agent.origin == "watched":
-            pass
-        elif event.tool_name == "SendMessage":
+        if name != "PreToolUse" or self._feed.agent.origin == "watched":
+            return HookReply()
+        if event.tool_name == "SendMessage":
             to = re.sub(r" \[\w+\]$", "", str(given.get("to", "")))
             # To a subagent, `main` is the conversation that started it.
             if not (to in self.subagents or (to == "main" and event.agent_id) or to in self._teammates(pid)):

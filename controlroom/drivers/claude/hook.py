@@ -13,8 +13,10 @@ import time
 lazy import subprocess
 
 PROMPT = b"PermissionRequest"
+# Events that wait for a reply, and for how many seconds.
 ANSWERED = {b"UserPromptSubmit": 2.0, b"TaskCompleted": None, b"TeammateIdle": 10.0, PROMPT: None}
-GUARDED = (b"SendMessage", b"Agent", b"Task", b"TaskUpdate")
+# Tools whose PreToolUse waits for the hub, which may refuse the call or hold its dialog back for a paste.
+GUARDED = (b"SendMessage", b"Agent", b"Task", b"TaskUpdate", b"AskUserQuestion", b"ExitPlanMode")
 GUARD_SECONDS = 10.0
 RETRY_SECONDS = 3600
 NO_HUB = b"controlroom is restarting and cannot check this message's recipient. Try again in a moment."
@@ -81,6 +83,7 @@ def main(path: str, mode: str = "", *rest: str) -> int:
     # A subagent's dialog does not open until its hook returns, so that one must not wait for a hub.
     if not reply and event == PROMPT and mode == "own" and not field(payload, b"agent_id"):
         reply = ask_again(path, payload)
+    # A reply is one digit, which is the exit status, and then the text.
     code = int(reply[:1] or b"0")
     (sys.stderr if code else sys.stdout).buffer.write(reply[1:])
     return code

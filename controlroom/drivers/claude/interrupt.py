@@ -11,6 +11,7 @@ from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 
 ESC, CTRL_C = "\x1b", "\x03"
+RETURN_SECONDS, RETURN_LOOKS = 3, 6  # how long and how often to look for a prompt that returns to the box
 
 
 async def interrupt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
@@ -34,8 +35,10 @@ async def interrupt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
 
 async def take_back_prompt(feed: Feed, delivery: Delivery, turns: Turns) -> None:
     """An early Esc, or a hook that blocks it, puts our paste back in the box, where it holds up all mail."""
-    turn, deadline, looks = turns.latest, time.monotonic() + 3, 0
-    while looks < 6 and time.monotonic() < deadline and turns.latest is turn:
+    turn = turns.latest
+    deadline = time.monotonic() + RETURN_SECONDS
+    looks = 0
+    while looks < RETURN_LOOKS and time.monotonic() < deadline and turns.latest is turn:
         await asyncio.sleep(0.05)
         if feed.agent.status == "idle":
             looks += 1

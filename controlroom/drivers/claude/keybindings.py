@@ -42,5 +42,6 @@ def submit_key(home: Path) -> str:
         # Not a chord: its second key would be pressed on its own, and could land on a dialog.
         if held and set(held) <= _MODIFIERS.keys() and (name == "enter" or len(name) == 1):
             code = ord(ENTER if name == "enter" else name)
-            return f"\x1b[{code};{1 + sum({_MODIFIERS[each] for each in held})}u"
+            modifiers = 1 + sum({_MODIFIERS[each] for each in held})
+            return f"\x1b[{code};{modifiers}u"  # the "CSI u" form of a key
     raise NotNow(f"Enter is rebound in {file}; bind one key such as ctrl+enter to {_SUBMIT} there")

@@ -7,11 +7,13 @@ from typing import Any
 
 from controlroom.drivers.base import Launch
 from controlroom.drivers.claude import events
+from controlroom.drivers.claude.settings import value_of
 from controlroom.drivers.claude.tools import OURS, QUESTION
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context, read_instructions
 from controlroom.errors import Refused
-from controlroom.host.paths import claude_home, main_checkout, write_private
+from controlroom.host.jsontext import Json
+from controlroom.host.paths import write_private
 
 TEAMS_ON = {"CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS": "1", "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1"}
 DISALLOWED = {
@@ -28,14 +30,14 @@ DISALLOWED = {
 def command_line(feed: Feed, launch: Launch, wanted: Context, resume: str | None) -> list[str]:
     args = list(launch.args)
 
-    def file(name: str, content: Any) -> str:
+    def file(name: str, content: object) -> str:
         path = launch.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         write_private(path, content if isinstance(content, str) else json.dumps(content, indent=2))
         return str(path)
 
     # A plugin, since an event that this version does not know would stop a settings file at a dialog.
-    wanted_events = events.EVENTS + events.TEAM_EVENTS * launch.teams
+    wanted_events = (*events.EVENTS, *events.TEAM_EVENTS) if launch.teams else events.EVENTS
     file("plugin/.claude-plugin/plugin.json", {"name": "controlroom"})
     file(
         "plugin/hooks/hooks.json",
@@ -91,9 +93,10 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
         except (ValueError, TypeError) as error:
             raise Refused(f"--settings {given} in `args` is not a JSON object: {error}") from None
     # Only the status line is told the cost. Ours replaces the user's, so it runs theirs.
-    theirs = settings.get("statusLine") or users_setting(launch, "statusLine")
-    theirs = theirs if isinstance(theirs, dict) else {}
-    command = events.command(feed.port.socket, "status", *filter(None, [theirs.get("command")]))
+    status_line = users_setting(launch, "statusLine")
+    theirs = status_line if isinstance(status_line, dict) else {}
+    their_command = [str(theirs["command"])] if theirs.get("command") else []
+    command = events.command(feed.port.socket, "status", *their_command)
     settings["statusLine"] = theirs | {"type": "command", "command": command}
     # With it on, a left arrow in the pane moves the conversation to a daemon, out of the room's reach.
     settings["disableAgentView"] = True
@@ -108,22 +111,9 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
     return settings
 
 
-def users_setting(launch: Launch, name: str) -> Any:
-    """A value from the settings file that the CLI would take it from, or None."""
-    folder = Path(launch.cwd)
-    files = [
-        ("local", (main_checkout(folder) or folder) / ".claude/settings.local.json"),
-        ("local", folder / ".claude/settings.local.json"),
-        ("project", folder / ".claude/settings.json"),
-        ("user", claude_home(launch.env) / "settings.json"),
-    ]
-    sources = _take(list(launch.args), "--setting-sources")
-    for path in (path for source, path in files if sources is None or source in sources):
-        try:
-            return json.loads(read_instructions(path))[name]
-        except ValueError, TypeError, KeyError:
-            continue
-    return None
+def users_setting(launch: Launch, name: str) -> Json:
+    """The value that the user's own settings and `args` give to a setting, or None."""
+    return value_of(name, Path(launch.cwd), launch.args, launch.env)
 
 
 def _read(path: Path) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from controlroom.drivers.base import Answer, Driver, Hook, HookReply, NotNow
-from controlroom.drivers.claude import TESTED_VERSION, events, guards, outage, registry, transcript
+from controlroom.drivers.claude import TESTED_VERSION, events, guards, jobs, outage, registry, transcript
 from controlroom.drivers.claude.conversation import Conversation
 from controlroom.drivers.claude.delivery import Delivery
 from controlroom.drivers.claude.dialogs import Dialogs
@@ -21,6 +21,7 @@ from controlroom.drivers.claude.prompts import Prompts
 from controlroom.drivers.claude.retries import Retries
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.status import Reading, status_of
+from controlroom.drivers.claude.tools import TAKE_PASTES
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
@@ -29,6 +30,7 @@ from controlroom.model.mail import Parcel
 from controlroom.model.records import Ability, Alert, Decision
 
 HEARD_EVERY = 1.0  # seconds between updates of `heard_at` and `wrote_at`, each of which reaches every screen
+CALL_LOOKS, CALL_LOOK_EVERY = 20, 0.25  # for a tool call that the CLI has yet to write down
 
 
 class ClaudeObserver(Driver):
@@ -47,18 +49,21 @@ class ClaudeObserver(Driver):
         self.prompts = Prompts(feed)
         self.delivery = Delivery(feed, self.prompts, self.how_to_fetch, lambda: self.home)
         self.dialogs = Dialogs(self)
-        self._retries = Retries(self)
+        self._retries = Retries(feed, self.delivery, self.report)
+        self._mail_search = outage.MailSearch(feed)
+        self._durable_jobs: int | None = None  # as counted after its last turn
         self._saved: Progress = feed.port.recall(PROGRESS.of(feed.agent.key)) or {}
         self.conversation = Conversation(feed, self._saved)
         self.guards = guards.Guards(feed, self.home, self._saved.get("subagents", []))
         self.live_since: float = self._saved.get("live_since", time.time())  # rows before this are history
         self._unwatch: dict[str, Callable[[], None]] = {}
-        self._closed = self._garbled = False
+        self._closed = self._registry_unreadable = False
 
     async def attach(self) -> None:
         self.prompts.orphan()
         self._watch("registry", registry.folder(self.home), self._registry_changed)
-        if (path := self._saved.get("path")) and Path(path).stem == self.feed.agent.session:
+        path = self._saved.get("path")
+        if path and Path(path).stem == self.feed.agent.session:
             self.follow(Path(path))
         self.refresh()
 
@@ -141,22 +146,32 @@ class ClaudeObserver(Driver):
         agent = self.feed.agent
         leading = agent.leads and any(a.live and a.team for a in self.feed.port.room.children(agent.key))
         reading = status_of(session, turn, self.feed.prompts(), leading=bool(leading))
-        if self._garbled and reading.status == "idle":  # it may be at a dialog, for all we can tell
+        if (
+            self._registry_unreadable and reading.status == "idle"
+        ):  # it may be at a dialog, for all we can tell
             reading = Reading("unknown", "registry", "its registry file is not understood")
         if reading.status == "idle":
-            self.prompts.forget_calls()
-            if self.conversation.receipts.told or agent.status != "idle":
-                self.delivery.unfetched(self.conversation.receipts.unfetched())
-            if session and session.idle_after((turn and turn.ended_at) or 0):
-                shells = max(1, self.feed.agent.background - self.conversation.scheduled) * (
-                    session.status == "shell"
-                )
-                self.feed.update(background=shells + self.conversation.scheduled)
-        why = self._retries.why if reading.status == "working" else reading.why
-        self.feed.status(reading.status, reading.evidence, why)
+            self._settle_between_turns()
+        retry = self._retries.why if reading.status == "working" else ""
+        self.feed.status(reading.status, reading.evidence, retry or reading.why, retrying=bool(retry))
         self._retries.check()
         self.dialogs.check()
         self.save()
+
+    def _settle_between_turns(self) -> None:
+        """Takes stock of what the last turn left behind: unfetched mail, background work and jobs."""
+        session, turn = self.session, self.conversation.turns.latest
+        just_ended = self.feed.agent.status != "idle"
+        self.prompts.forget_calls()
+        if just_ended or self.conversation.receipts.told:
+            self.delivery.unfetched(self.conversation.receipts.unfetched())
+        if session and (just_ended or self._durable_jobs is None):
+            self._durable_jobs = jobs.count_durable(session)
+        self.feed.update(scheduled=self.conversation.session_jobs + (self._durable_jobs or 0))
+        ended_at = turn.ended_at if turn and turn.ended_at else 0
+        if session and session.idle_after(ended_at):
+            has_shell = session.status == "shell"
+            self.feed.update(background=max(1, self.feed.agent.background) if has_shell else 0)
 
     def save(self) -> None:
         saved = self.conversation.saved()
@@ -185,19 +200,34 @@ class ClaudeObserver(Driver):
         if event.hook_event_name != "PermissionRequest":
             reply = self.on_event(event)
             self.report()
+            if event.hook_event_name == "PreToolUse" and event.tool_name in TAKE_PASTES:
+                await self.delivery.finish_typing()  # its dialog opens only once this hook returns
             return reply
         self.refresh()
         id = None
         if event.retried:
             if given := self.prompts.answered(event):
                 return given
-            if (id := await outage.unsettled_call(self, event)) is None:
+            id = await self._unsettled_call(event)
+            if id is None:
                 return HookReply()  # answered in the pane while no hub ran
         asyncio.get_running_loop().call_soon(self.report)
         try:
             return await self.prompts.ask(event, id)
         finally:
             self.report()
+
+    async def _unsettled_call(self, event: Event) -> str | None:
+        """The id of the tool call that a prompt is for, unless that has been answered in the pane."""
+        for _ in range(CALL_LOOKS):
+            if self.transcript:
+                found = outage.find_call(self.transcript, event, self.live_since, self.prompts.waits_on)
+                if found:
+                    id, settled = found
+                    return None if settled else id
+            await asyncio.sleep(CALL_LOOK_EVERY)
+            self.refresh()
+        return None
 
     def on_event(self, event: Event) -> HookReply:
         """Takes in any hook but a prompt."""
@@ -215,7 +245,9 @@ class ClaudeObserver(Driver):
             if event.permission_mode:
                 self.delivery.bypass = event.permission_mode == "bypassPermissions"
             self.conversation.hear(event)
-            if name == "UserPromptSubmit" and self.conversation.prompt and (held := self.feed.take_held()):
+            submitted = name == "UserPromptSubmit" and self.conversation.prompt is not None
+            held = self.feed.take_held() if submitted else None
+            if held:
                 self.conversation.carry(held.ids)
                 return events.reply(name, additionalContext=self.delivery.as_context(held))
         return self.guards.hear(event, self.pid)
@@ -228,7 +260,7 @@ class ClaudeObserver(Driver):
         return self.delivery.carries(id)
 
     async def recorded(self, parcel: Parcel) -> bool:
-        return await outage.recorded(self, parcel)
+        return await self._mail_search.recorded(parcel, self.transcript, self.pid, self.session)
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
         self.prompts.answer(decision, answer)
@@ -257,9 +289,10 @@ class ClaudeObserver(Driver):
             self._unwatch.popitem()[1]()
 
     def _watch(self, name: str, folder: Path, listener: Callable[[set[Path]], None]) -> None:
-        before, self._unwatch[name] = self._unwatch.get(name), self.feed.port.watch(folder, listener)
-        if before:
-            before()
+        stop_old_watch = self._unwatch.get(name)
+        self._unwatch[name] = self.feed.port.watch(folder, listener)
+        if stop_old_watch:
+            stop_old_watch()
 
     def _registry_changed(self, paths: set[Path]) -> None:
         if not paths or self.session is None or any(path.name == f"{self.pid}.json" for path in paths):
@@ -273,7 +306,7 @@ class ClaudeObserver(Driver):
         try:
             session = registry.read(self.home, self.pid) if self.pid else None
         except NotUnderstood as error:
-            self.session, self._garbled = None, True
+            self.session, self._registry_unreadable = None, True
             self._not_understood("registry", str(error))
             return
         before = self.session
@@ -281,7 +314,7 @@ class ClaudeObserver(Driver):
             return
         self.session = session
         if before is None:
-            self._garbled = False
+            self._registry_unreadable = False
             self.feed.port.clear("format_changed", self.feed.agent.key, about="registry")
             self.feed.update(version=session.version)
             untested = f"{session.version}; controlroom was tested with {TESTED_VERSION}"

@@ -4,22 +4,21 @@ import asyncio
 import os
 import time
 from dataclasses import dataclass, replace
-from typing import Any
 
 from controlroom.drivers.base import Answer, HookReply
 from controlroom.drivers.claude import events
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.notes import HOOK_REPLY
 from controlroom.drivers.claude.rows import Row
-from controlroom.drivers.claude.tools import PLAN, QUESTION, Call
+from controlroom.drivers.claude.tools import PLAN, QUESTION, TAKE_PASTES, Call
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.model.notes import Note
 from controlroom.model.records import Decision
 
 CALL = "call:"
-_ONLY_LOOK = ("Read", "Glob", "Grep", "ToolSearch")
-_BY_ITSELF = {"classifier": "auto mode", "mode": "its permission mode"}
+_READ_ONLY_TOOLS = ("Read", "Glob", "Grep", "ToolSearch")
+_AUTOMATIC_APPROVERS = {"classifier": "auto mode", "mode": "its permission mode"}
 
 
 @dataclass(slots=True)
@@ -37,7 +36,7 @@ class Prompts:
         self._calls: dict[str, Call] = {}  # made, and not known to have been let through or refused
         self._started: dict[str, Call] = {}
         self._waiting: dict[str, _Waiting] = {}
-        self.stirred_at = 0.0  # when a hook last announced a call, or one that waited was answered
+        self.last_change_at = 0.0  # when a hook last announced a call, or one that waited was answered
 
     def open(self) -> list[Decision]:
         return [each for each in self._feed.prompts() if (each.ref or "").startswith(CALL)]
@@ -45,11 +44,11 @@ class Prompts:
     @property
     def imminent(self) -> bool:
         """Whether a dialog that would take pasted text as its answer is open or about to open."""
-        return any(call.name in (QUESTION, PLAN) for call in self._calls.values())
+        return any(call.name in TAKE_PASTES for call in self._calls.values())
 
     def holds(self, decision: Decision) -> bool:
         """Whether a hook of ours is waiting for the answer to this."""
-        return self.waits_on((decision.ref or "").removeprefix(CALL))
+        return self.waits_on(_call_id(decision))
 
     def orphan(self) -> None:
         """Marks the prompts whose hooks waited on an earlier hub as answerable only in the pane."""
@@ -59,7 +58,7 @@ class Prompts:
     def hear(self, event: Event) -> None:
         name = event.hook_event_name
         if name == "PreToolUse":
-            self.stirred_at = time.time()
+            self.last_change_at = time.time()
             self._calls[event.tool_use_id] = Call(event.tool_name, event.tool_input, event.agent_id)
         elif name in ("PostToolUse", "PostToolUseFailure"):
             self._settle(event.tool_use_id, None if event.tool_name == QUESTION else "allow")
@@ -79,10 +78,13 @@ class Prompts:
         for block in row.blocks("tool_result"):
             verdict = row.permission_decision
             allowed = verdict is not None and verdict.decision == "accept"
-            self._settle(block.tool_use_id, "allow" if allowed else "deny" if block.is_error else None)
+            if allowed:
+                self._settle(block.tool_use_id, "allow")
+            else:
+                self._settle(block.tool_use_id, "deny" if block.is_error else None)
             call = self._started.pop(block.tool_use_id, None)
-            if call and verdict and allowed and verdict.reason_type in _BY_ITSELF:
-                self._log(block.tool_use_id, call, _BY_ITSELF[verdict.reason_type], row.at)
+            if call and verdict and allowed and verdict.reason_type in _AUTOMATIC_APPROVERS:
+                self._log(block.tool_use_id, call, _AUTOMATIC_APPROVERS[verdict.reason_type], row.at)
 
     def answered(self, event: Event) -> HookReply | None:
         """The answer to this very hook, if a hub took one from the user and died before passing it on."""
@@ -111,10 +113,11 @@ class Prompts:
             raise
 
     def answer(self, decision: Decision, answer: Answer) -> None:
-        id = (decision.ref or "").removeprefix(CALL)
+        id = _call_id(decision)
         if id not in self._waiting:
             raise Refused("This can only be answered in the pane")
-        waiting, self.stirred_at = self._waiting.pop(id), time.time()
+        waiting = self._waiting.pop(id)
+        self.last_change_at = time.time()
         self._calls.pop(id, None)
         self._started[id] = waiting.call
         reply = events.reply("PermissionRequest", decision=_verdict(waiting.call, answer))
@@ -124,7 +127,7 @@ class Prompts:
     def release(self) -> None:
         """Lets go of subagents' hooks, each of which keeps its dialog from opening."""
         for decision in self.open():
-            id = (decision.ref or "").removeprefix(CALL)
+            id = _call_id(decision)
             if id in self._waiting and self._waiting[id].call.agent_id:
                 self._waiting.pop(id).reply.set_result(HookReply())
                 self._feed.port.put(replace(decision, answerable=False))
@@ -138,7 +141,7 @@ class Prompts:
         """The pane has shown no dialog since then, so those that it showed before were answered there."""
         for decision in self.shown():
             if decision.time < since:
-                self._settle((decision.ref or "").removeprefix(CALL), None)
+                self._settle(_call_id(decision), None)
 
     def forget_calls(self) -> None:
         """The agent's own turn is over, whatever became of its calls."""
@@ -159,20 +162,21 @@ class Prompts:
         alike = [id for id, made in free.items() if (made.name, made.agent_id) == (call.name, call.agent_id)]
         asked = call.decision()
         for decision in self.open():
-            id = (decision.ref or "").removeprefix(CALL)
-            if id not in self._waiting and (decision.summary, decision.details) == (
-                asked.summary,
-                asked.details,
-            ):
+            id = _call_id(decision)
+            same = decision.summary == asked.summary and decision.details == asked.details
+            if same and id not in self._waiting:
                 return id
         # The CLI fills in a plan's text, and another hook may rewrite any input.
         return next((id for id in alike if free[id] == call), alike[0] if len(alike) == 1 else None)
 
     def _settle(self, id: str, answer: str | None) -> None:
-        if (call := self._calls.pop(id, None)) and not call.agent_id:
+        """The call no longer waits on the user, so its hook is let go and its prompt leaves the queue."""
+        call = self._calls.pop(id, None)
+        if call and not call.agent_id:
             self._started[id] = call
-        if (waiting := self._waiting.pop(id, None)) and not waiting.reply.done():
-            self.stirred_at = time.time()
+        waiting = self._waiting.pop(id, None)
+        if waiting and not waiting.reply.done():
+            self.last_change_at = time.time()
             waiting.reply.set_result(HookReply())
         for decision in self.open():
             if decision.ref == CALL + id:
@@ -180,12 +184,16 @@ class Prompts:
 
     def _log(self, id: str, call: Call, by: str, at: float) -> None:
         """Records an approval that no person gave."""
-        if not call.ours and call.name not in _ONLY_LOOK:
+        if not call.ours and call.name not in _READ_ONLY_TOOLS:
             asked = replace(call.decision(), id=id, time=at, agent=self._feed.agent.key, answerable=False)
             self._feed.port.put(replace(asked, answer="allow", answered_by=by, how="cli", answered_at=at))
 
 
-def _verdict(call: Call, answer: Answer) -> dict[str, Any]:
+def _call_id(decision: Decision) -> str:
+    return (decision.ref or "").removeprefix(CALL)
+
+
+def _verdict(call: Call, answer: Answer) -> dict[str, object]:
     if not answer.allow:
         return {"behavior": "deny", "message": answer.reason or "The user said no."}
     if call.name == QUESTION:

@@ -63,7 +63,7 @@ class Receipts:
         return {"unwritten": list(self.unwritten), "told": list(self.told), "riding": dict(self._riding)}
 
     def ride(self, ids: list[str], key: str) -> None:
-        """It is idle for a moment before it takes a queued prompt, so this mail is not due until then."""
+        """Notes mail that was added to a queued prompt. It counts as unfetched only once that has run."""
         self._feed.receipt(ids, "delivered")
         self._riding |= dict.fromkeys(ids, key)
 
@@ -78,7 +78,7 @@ class Receipts:
         if ids := ids_in(text):
             self._feed.receipt(ids, state)
         elif found := _FETCH.search(text):
-            self._feed.receipt(found[1].split(), "delivered", TOLD)
+            self._feed.receipt(found[1].split(), "delivered", TOLD, to_fetch=True)
 
     def typed(self, prompt: str, state: MessageState, why: str = "") -> bool:
         """Gives a receipt if what was typed is a message that we pasted, and says whether it is."""
@@ -91,7 +91,8 @@ class Receipts:
 
     def unfetched(self) -> list[Message]:
         """Between turns, hands back the mail that it was told to fetch and did not."""
-        messages, told, self.told = self._feed.port.room.messages, self.told, []
+        messages, told = self._feed.port.room.messages, self.told
+        self.told = []
         left = [messages[id] for id in told if id in messages and messages[id].state == "delivered"]
         self._feed.receipt([message.id for message in left], "queued")
         return left

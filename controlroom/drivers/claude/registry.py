@@ -49,6 +49,7 @@ class Session(Format):
             return None
         if sys.platform == "linux":
             return found if self.proc_start in (None, str(int(found.started))) else None
+        # Both times were read from the clock when it started, so no later correction moves them apart.
         return found if found.started <= self.started_at / 1000 + 1 else None
 
 

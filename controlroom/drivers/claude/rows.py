@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import Field
 
-from controlroom.drivers.claude.formats import Format
+from controlroom.drivers.claude.formats import Format, ToolInput
 
 _PASTE_TAGS = re.compile(r'</?pasted_content id="\w+">')
 
@@ -16,7 +16,7 @@ class Block(Format):
     text: str = ""
     id: str = ""  # these three of a tool_use
     name: str = ""
-    input: dict[str, Any] = Field(default_factory=dict)
+    input: ToolInput = Field(default_factory=dict)
     tool_use_id: str = ""  # these two of a tool_result
     is_error: bool | None = None
 
@@ -94,12 +94,12 @@ class Row(Format):
     is_meta: bool = False
     is_compact_summary: bool = False
     is_api_error_message: bool = False
-    error: Any = None
+    error: object = None
     compact_metadata: Compaction | None = None
     pending_background_agent_count: int = 0
     prompt_hook_notice: HookNotice | None = None
-    hook_feedback: Any = None  # on the row with which a hook sends the agent back to work
-    hook_additional_context: Any = None  # these two of a stop_hook_summary
+    hook_feedback: object = None  # on the row with which a hook sends the agent back to work
+    hook_additional_context: object = None  # these two of a stop_hook_summary
     prevented_continuation: bool = False
     team_name: str | None = None
     agent_name: str | None = None

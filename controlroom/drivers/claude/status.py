@@ -31,14 +31,12 @@ def status_of(
         if session and session.idle_after(turn.started_at):
             return Reading("idle", "registry")
         return Reading("working", turn.evidence)
-    # The file says busy for as long as a background subagent or a teammate's pane exists, and
-    # turns busy whenever a teammate in its process works.
-    if (
-        session
-        and listed == "busy"
-        and (turn is None or (session.since > (turn.ended_at or 0) and not leading))
-    ):
-        return Reading("working", "registry")
+    if session and listed == "busy":
+        # The file stays busy while a background subagent or a teammate's pane exists, and turns busy
+        # whenever a teammate in its process works. Neither is a new turn.
+        busy_again = turn is not None and session.since > (turn.ended_at or 0) and not leading
+        if turn is None or busy_again:
+            return Reading("working", "registry")
     if turn:
         return Reading("idle", turn.evidence, f"API error: {turn.error}" if turn.error else "")
     return Reading("idle", "registry") if listed else Reading("unknown", "no registry file or transcript")

@@ -4,14 +4,18 @@ import difflib
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
+from controlroom.drivers.claude.formats import ToolInput
+from controlroom.drivers.talk import TALK_TOOLS, only_talks
 from controlroom.model.records import Decision
 from controlroom.model.text import one_line, visible
 
 OURS = "mcp__controlroom"
 QUESTION, PLAN = "AskUserQuestion", "ExitPlanMode"
-_TELLING = (
+TAKE_PASTES = (QUESTION, PLAN)  # tools whose dialog would take pasted text as its answer
+# The first of these that a call's input has says best what the call is about.
+_SUBJECT_KEYS = (
     "command",
     "file_path",
     "notebook_path",
@@ -27,7 +31,7 @@ _TELLING = (
 @dataclass(frozen=True, slots=True)
 class Call:
     name: str
-    input: dict[str, Any]
+    input: ToolInput
     agent_id: str | None = None  # of the subagent that makes it
 
     @property
@@ -35,8 +39,15 @@ class Call:
         return self.name.startswith(f"{OURS}__")
 
     @property
+    def only_talks(self) -> bool:
+        """Whether it passes messages, and does no work."""
+        if self.name == "Bash":
+            return only_talks(str(self.input.get("command", "")))
+        return self.name.removeprefix(f"{OURS}__") in (*TALK_TOOLS, "SendMessage", "ToolSearch")
+
+    @property
     def line(self) -> str:
-        subject = next((value for key in _TELLING if isinstance(value := self.input.get(key), str)), "")
+        subject = next((value for key in _SUBJECT_KEYS if isinstance(value := self.input.get(key), str)), "")
         return one_line(f"{self.name.removeprefix(f'{OURS}__')} {visible(subject[:500])}")
 
     @property
@@ -51,7 +62,7 @@ class Call:
             plan = str(self.input.get("plan", ""))
             summary = one_line(plan.strip().partition("\n")[0].lstrip("# ")) or "Leave plan mode"
             return Decision(kind="plan", summary=summary, details=plan, syntax="markdown", options=_YES_NO)
-        details, syntax = self._whole()
+        details, syntax = self._details()
         return Decision(
             kind="permission",
             summary=self.line,
@@ -62,9 +73,10 @@ class Call:
             fingerprint=self.fingerprint,
         )
 
-    def _whole(self) -> tuple[str, Any]:
+    def _details(self) -> tuple[str, Literal["text", "shell", "diff"]]:
         """All that the call would do, with nothing of its input left out but its description and timeout."""
         rest = dict(self.input)
+        syntax: Literal["shell", "diff"]
         if self.name == "Bash" and isinstance(rest.get("command"), str):
             text, syntax = rest.pop("command"), "shell"
             rest = {key: value for key, value in rest.items() if key not in ("description", "timeout")}
@@ -77,15 +89,14 @@ class Call:
             text, syntax = "\n".join(lines) or path, "diff"
         else:
             return json.dumps(rest, indent=2, ensure_ascii=False), "text"
-        return "\n".join(
-            [text, *(f"# {key}: {json.dumps(value)}" for key, value in rest.items() if value)]
-        ), syntax
+        options = [f"# {key}: {json.dumps(value)}" for key, value in rest.items() if value]
+        return "\n".join([text, *options]), syntax
 
 
 _YES_NO = ["allow", "deny"]
 
 
-def _question(asked: list[dict[str, Any]]) -> Decision:
+def _question(asked: list[ToolInput]) -> Decision:
     questions = [
         {
             "question": each["question"],
