@@ -13,11 +13,13 @@ import click
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.model.text import visible
-lazy from controlroom.doctor import examine, findings, starter
-lazy from controlroom.doctor.findings import Finding
-lazy from controlroom.host import edits
+lazy from controlroom.doctor import examine, inheritance
+lazy from controlroom.doctor.clis import CLIS
+lazy from controlroom.drivers.findings import Finding
+lazy from controlroom.host import edits, mends
 lazy from controlroom.host.edits import Edit
 lazy from controlroom.model.summary import counted
+lazy from controlroom.setup import starter
 
 _SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
@@ -32,9 +34,14 @@ def init(yes: bool) -> None:
     """
 
     project = paths.find_project()
-    if not (changes := starter.changes(project, os.environ)):
+    changes = starter.changes(project, os.environ, CLIS)
+    if not changes:
         click.echo("Nothing to change: the project is set up.")
-    elif offer(changes, project, yes=yes):
+    elif not offer(changes, project, yes=yes):
+        return
+    for finding in inheritance(project, os.environ):
+        click.echo(visible(f"{finding.message}. {finding.fix}"))
+    if changes:
         click.echo("Next: `controlroom doctor` checks the set-up, and `controlroom up` starts the team.")
 
 
@@ -50,7 +57,7 @@ def doctor(as_json: bool, fix: bool, yes: bool) -> None:
     project = paths.find_project()
     found = examine(project, os.environ)
     if fix:
-        changes, left_out = findings.plan_possible(found)
+        changes, left_out = mends.plan_possible(mend for finding in found for mend in finding.mends)
         for reason in left_out:
             click.echo(visible(f"Not mended. {reason}"), err=as_json)
         if not changes:

@@ -1,111 +1,75 @@
 """The programs and folders that the room's agents cannot start without."""
 
 import os
-import re
-import shutil
-import subprocess
-from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from controlroom.config import AgentConfig, Template
-from controlroom.doctor.findings import Finding
-from controlroom.doctor.survey import Survey
-from controlroom.drivers.claude import TESTED_VERSION
+from controlroom.config import AgentConfig, Config, Template
+from controlroom.doctor.clis import CLIS
+from controlroom.drivers.findings import Finding, Severity
+from controlroom.drivers.survey import Survey
+from controlroom.host.git import OLDEST_GIT
+from controlroom.host.programs import find_program
+from controlroom.host.versions import Requirement, numbers
+from controlroom.setup.project import entries, folder_of, is_lead
 
-Version = tuple[int, ...]
-
-# The oldest version that works in full, and what an older one lacks.
-_OLDEST = {
-    "tmux": ("3.2", "is older than libtmux supports"),
-    "claude": ("2.1.224", "has no inbox socket, so its agents must be told to fetch their mail"),
-    "codex": ("0.148.0", "cannot queue messages through its app-server"),
-}
-_INSTALL = {
-    "tmux": "Install tmux 3.2 or later",
-    "claude": "Install it with `npm install -g @anthropic-ai/claude-code`",
-    "codex": "Install it with `npm install -g @openai/codex`",
+_OLDEST_GIT = ".".join(map(str, OLDEST_GIT))
+REQUIREMENTS = {
+    "tmux": Requirement("3.2", "Install tmux 3.2 or later", r"^tmux (?:next-)?(\d+\.\d+)", flag="-V"),
+    "git": Requirement(
+        _OLDEST_GIT, f"Install git {_OLDEST_GIT} or later", r"^git version (\d+\.\d+(?:\.\d+)?)"
+    ),
+    **{name: cli.requirement for name, cli in CLIS.items()},
 }
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    needs: dict[str, list[tuple[str, Template]]] = {"tmux": []}
-    for name, member in survey.members():
-        if not os.path.isdir(folder := survey.folder_of(member)):
+@dataclass(slots=True)
+class _Need:
+    """Who needs one program."""
+
+    names: list[str] = field(default_factory=list)
+    stops_up: bool = False
+    # False if only the template that a config gets by default needs it.
+    asked_for: bool = False
+
+
+def check_programs(survey: Survey, config: Config) -> Iterator[Finding]:
+    needs = {"tmux": _Need(stops_up=True, asked_for=True)}
+    for name, entry in entries(config):
+        folder = folder_of(survey.project, entry)
+        if not os.path.isdir(folder):
             state = "is not a folder" if os.path.exists(folder) else "does not exist"
-            message = f"The dir of {name}, {member.dir}, {state}"
+            message = f"The dir of {name}, {entry.dir}, {state}"
             fix = f"Create it, or correct `dir` in {survey.config_file.name}"
             yield Finding("agent_dir", "error", survey.config_file, message, fix, stops_up=True)
             continue
-        if member.cli == "claude" and {"-p", "--print"} & set(member.args):
-            message = f"--print makes {name} non-interactive, so it ends at once and forms no team"
-            fix = "Take it out of `args`"
-            yield Finding("team_not_formed", "error", survey.config_file, message, fix, (), _leads(member))
-        program = member.command[0] if member.command else member.cli
-        if "/" in program and member.worktree:
+        if entry.worktree:
+            needs.setdefault("git", _Need(stops_up=True, asked_for=True)).names.append(name)
+        program = entry.command[0] if entry.command else entry.cli
+        if "/" in program and entry.worktree:
             continue  # its `setup` may make it
-        needs.setdefault(str(folder / program) if "/" in program else program, []).append((name, member))
-    for program, members in needs.items():
-        yield from _program(survey, program, members)
+        need = needs.setdefault(str(folder / program) if "/" in program else program, _Need())
+        need.asked_for |= isinstance(entry, AgentConfig) or entry != Template()
+        need.stops_up |= is_lead(entry)
+        if is_lead(entry) or not need.stops_up:
+            need.names.append(name)
+    for program, need in needs.items():
+        yield from _check_program(survey, program, need)
 
 
-def _program(survey: Survey, program: str, members: list[tuple[str, Template]]) -> Iterator[Finding]:
-    # The template that a config gets without asking is no reason for a room to need a CLI.
-    asked = [
-        (name, member) for name, member in members if isinstance(member, AgentConfig) or member != Template()
-    ]
-    leads = [name for name, member in members if _leads(member)]
-    vital = program == "tmux" or bool(leads)
-    names = ", ".join(leads or [name for name, _ in members]) or "the room"
-    file = survey.config_file if members and survey.configured else None
-    fix = _INSTALL.get(program, "Install it, or correct `command`")
-    if not installed(program, survey.env):
-        absent = "is not an executable file" if "/" in program else "is not on PATH"
-        message = f"{program} {absent}, so {names} cannot start"
-        yield Finding("missing_program", "error" if vital or asked else "info", file, message, fix, (), vital)
-    elif program in _OLDEST and (found := version(program, survey.env)):
-        oldest, lack = _OLDEST[program]
-        if found < numbers(oldest):
-            message = f"{program} {'.'.join(map(str, found))} {lack}; it should be {oldest} or later"
-            breaks = program != "claude"
-            yield Finding("missing_program", "error", file, message, fix, stops_up=vital and breaks)
-
-
-def _leads(member: Template) -> bool:
-    return isinstance(member, AgentConfig) and member.role != "worker"
-
-
-def installed(program: str, env: Mapping[str, str]) -> str | None:
-    return shutil.which(program, path=env.get("PATH", os.defpath))
-
-
-def version(program: str, env: Mapping[str, str]) -> Version | None:
-    """None if the program does not say, as with a wrapper or a build from source."""
-    if not (path := installed(program, env)):
-        return None
-    return _ask(
-        path, os.stat(path).st_ctime_ns, "-V" if program == "tmux" else "--version", tuple(env.items())
-    )
-
-
-def claude_is_newer(env: Mapping[str, str]) -> bool:
-    """Whether the installed Claude Code is later than the one that the checks were compared with."""
-    return (version("claude", env) or ()) > numbers(TESTED_VERSION)
-
-
-@lru_cache(maxsize=8)
-def _ask(path: str, _changed: int, flag: str, env: tuple[tuple[str, str], ...]) -> Version | None:
-    try:
-        said = subprocess.run(
-            [path, flag], env=dict(env), stdin=subprocess.DEVNULL, capture_output=True, timeout=2
-        ).stdout.decode(errors="replace")
-    except OSError, subprocess.TimeoutExpired:
-        return None
-    found = re.search(
-        r"^(?:tmux (?:next-)?|codex-cli )(\d+\.[\d.]*\d)|^([\d.]+\d) \(Claude Code\)", said, re.M
-    )
-    parts = numbers(found[1] or found[2]) if found else ()
-    return parts if any(parts) else None
-
-
-def numbers(text: str) -> Version:
-    return tuple(map(int, re.findall(r"\d+", text)))
+def _check_program(survey: Survey, program: str, need: _Need) -> Iterator[Finding]:
+    requirement = REQUIREMENTS.get(program)
+    path = find_program(program, survey.env)
+    if path is None:
+        fault = f"{program} is not an executable file" if "/" in program else f"{program} is not on PATH"
+        message = f"{fault}, so {', '.join(need.names) or 'the room'} cannot start"
+    else:
+        version = requirement.version_of(path, survey.env) if requirement else None
+        if requirement is None or version is None or version >= numbers(requirement.oldest):
+            return
+        found = ".".join(map(str, version))
+        message = f"{program} {found} is too old; controlroom needs {requirement.oldest} or later"
+    severity: Severity = "error" if need.asked_for else "info"
+    file = survey.config_file if need.names and survey.configured else None
+    fix = requirement.install if requirement else "Install it, or correct `command`"
+    yield Finding("missing_program", severity, file, message, fix, stops_up=need.stops_up)

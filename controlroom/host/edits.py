@@ -49,7 +49,8 @@ class Edit:
         matcher = difflib.SequenceMatcher(None, [line.replace("\r\n", "\n") for line in old], new)
         for source, target, size in matcher.get_matching_blocks():
             written[target : target + size] = old[source : source + size]
-        return replace(self, after=BOM * (self.before or "").startswith(BOM) + "".join(written))
+        mark = BOM if (self.before or "").startswith(BOM) else ""
+        return replace(self, after=mark + "".join(written))
 
     def diff(self, relative_to: Path | None = None) -> str:
         """A unified diff. It holds the user's text as it is, so make it harmless before showing it."""
@@ -63,7 +64,7 @@ class Edit:
             name,
         )
         shown = "".join(line if line.endswith("\n") else f"{line}\n" for line in lines)
-        return shown + f"chmod +x {name}\n" * self.make_executable
+        return f"{shown}chmod +x {name}\n" if self.make_executable else shown
 
 
 def read(path: Path) -> str | None:
@@ -175,4 +176,5 @@ def _plain(exact: str) -> str:
 def _lines(text: str) -> list[str]:
     """Split at line feeds only: `splitlines` also cuts at characters that a JSON string may hold."""
     *whole, rest = text.split("\n")
-    return [f"{line}\n" for line in whole] + [rest] * bool(rest)
+    lines = [f"{line}\n" for line in whole]
+    return [*lines, rest] if rest else lines

@@ -1,23 +1,32 @@
-"""Asking a program which version it is."""
+"""Which version of a program is installed, and whether that is new enough."""
 
 import os
 import re
 import subprocess
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 
 Version = tuple[int, ...]
 
 
+@dataclass(frozen=True, slots=True)
+class Requirement:
+    oldest: str  # the oldest version that works
+    install: str  # advice for a user who lacks it
+    pattern: str  # finds the version, as its first group, in what the program prints
+    flag: str = "--version"
+
+    def version_of(self, path: str, env: Mapping[str, str]) -> Version | None:
+        """None if the program does not say, as with a wrapper or a build from source."""
+        answer = _answer(path, os.stat(path).st_ctime_ns, self.flag, tuple(env.items()))
+        found = re.search(self.pattern, answer, re.MULTILINE)
+        version = numbers(found[1]) if found else ()
+        return version if any(version) else None
+
+
 def numbers(text: str) -> Version:
     return tuple(map(int, re.findall(r"\d+", text)))
-
-
-def ask(path: str, flag: str, pattern: str, env: Mapping[str, str]) -> Version | None:
-    """The pattern's first group in the answer. None if it has none, as from a wrapper or a source build."""
-    found = re.search(pattern, _answer(path, os.stat(path).st_ctime_ns, flag, tuple(env.items())), re.M)
-    version = numbers(found[1]) if found else ()
-    return version if any(version) else None
 
 
 @lru_cache(maxsize=8)

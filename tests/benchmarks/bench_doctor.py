@@ -4,6 +4,7 @@ import json
 import random
 
 from controlroom import config, doctor
+from controlroom.host import versions
 from tests.benchmarks.timing import timed
 from tests.harness import Sandbox
 
@@ -23,7 +24,7 @@ def measure(seed: int) -> dict[str, list[float]]:
         loaded = config.load(sandbox.project)
 
         def preflight():
-            doctor.programs._ask.cache_clear()
+            versions._answer.cache_clear()
             doctor.preflight(sandbox.project, loaded, sandbox.env)
 
         large = f"{SPECIALISTS} specialists, {DEFINITIONS} definitions, {HOOKS} hooks"

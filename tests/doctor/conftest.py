@@ -8,8 +8,11 @@ from pathlib import Path
 import pytest
 
 from controlroom import config, doctor
-from controlroom.doctor import findings, layers, starter
-from controlroom.host import edits
+from controlroom.doctor.clis import CLIS
+from controlroom.drivers.claude import settings
+from controlroom.drivers.claude.checks import rejections
+from controlroom.host import edits, mends
+from controlroom.setup import starter
 from tests.harness.isolation import clean_environment
 
 
@@ -20,6 +23,7 @@ class Site:
         self.env = clean_environment(root)
         self.home = Path(self.env["HOME"])
         self.managed = root / "managed"
+        self.asks_cli = False  # each run of `claude doctor` takes half a second
 
     def write(self, path, content, mode=None):
         """Writes exactly this text, or anything else as JSON."""
@@ -57,6 +61,10 @@ class Site:
     def findings(self, code=None):
         return [each for each in doctor.examine(self.project, self.env) if code in (None, each.code)]
 
+    def faults(self):
+        """All findings but the lists of what specialists inherit."""
+        return [each for each in self.findings() if each.code != "inherited_instructions"]
+
     def one(self, code):
         (finding,) = self.findings(code)
         return finding
@@ -69,10 +77,10 @@ class Site:
         return doctor.preflight(self.project, config.load(self.project), self.env)
 
     def fix(self):
-        return self._apply(findings.plan_possible(self.findings())[0])
+        return self._apply(mends.plan_possible(mend for each in self.findings() for mend in each.mends)[0])
 
     def init(self):
-        return self._apply(starter.changes(self.project, self.env))
+        return self._apply(starter.changes(self.project, self.env, CLIS))
 
     def _apply(self, changes):
         edits.apply(changes, self.root / "state")
@@ -82,5 +90,7 @@ class Site:
 @pytest.fixture
 def site(tmp_path, monkeypatch, request):
     made = Site(tmp_path, getattr(request, "param", "orders"))
-    monkeypatch.setattr(layers, "MANAGED_DIR", made.managed)
+    monkeypatch.setattr(settings, "MANAGED_DIR", made.managed)
+    ask = rejections.ask
+    monkeypatch.setattr(rejections, "ask", lambda *args: ask(*args) if made.asks_cli else [])
     return made

@@ -36,10 +36,10 @@ def test_init_then_doctor_is_clean_with_own_documents_and_every_agent_gets_the_r
     sandbox.write("AGENTS.md", "# Regeln\n\nNiemals auf main pushen.\n")
     sandbox.write("agents/wiki/CLAUDE.md", "# Wiki\n\nJede Aussage braucht eine Quelle.\n")
     before = files(sandbox)
-    sandbox.controlroom("init", "--yes")
+    assert "wiki inherits CLAUDE.md, AGENTS.md" in sandbox.controlroom("init", "--yes").stdout
     assert all(files(sandbox)[name].startswith(text) for name, text in before.items())
     assert {path.name: path.read_bytes() for path in (sandbox.state / "backups").rglob("*.md")} == before
-    assert findings(sandbox) == []
+    assert [each["code"] for each in findings(sandbox)] == ["inherited_instructions"]
 
     model.on("coordinator", "Los", room("send_message", to="wiki", text="Bitte anfangen"), "Gesendet")
     sandbox.up()

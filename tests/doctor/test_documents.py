@@ -234,7 +234,7 @@ def test_specialists_are_found(site):
         "services-main": ("services/main", "codex"),
     }
     assert agents["wiki"].description == 'Keeps the "wiki"'
-    assert (site.findings(), site.init()) == ([], [])
+    assert (site.faults(), site.init()) == ([], [])
 
 
 @pytest.mark.parametrize("cli", ["claude", "codex"])
@@ -261,3 +261,19 @@ def test_a_specialist_needs_instructions_that_its_cli_reads(site, cli, file, hea
     site.write(f"wiki/{file}", "Keep the wiki")
     site.init()
     assert site.alarms() == ([] if healthy else ["agent_dir"])
+
+
+@pytest.mark.parametrize(("cli", "file"), [("claude", "CLAUDE.md"), ("codex", "AGENTS.md")])
+def test_what_a_specialist_inherits_is_listed_until_it_is_excluded(site, cli, file):
+    site.write(file, "# Lead scoring")
+    site.write(f"wiki/{file}", "Keep the wiki")
+    before_init = site.one("inherited_instructions")
+    assert before_init.message == f"wiki inherits {file} from above its own folder"
+    offer = f'exclude_instructions = ["{file}"]'
+    assert before_init.fix.endswith(offer)
+
+    site.init()
+    assert config.load(site.project).agents["wiki"].cli == cli
+    assert file in site.one("inherited_instructions").message
+    site.write("controlroom.toml", site.read("controlroom.toml").replace(f"# {offer}", offer))
+    assert not any(file in each.message for each in site.findings("inherited_instructions"))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from controlroom.doctor.flags import SHARED_TASKS, TASK_TOOLS, TEAMS
+from controlroom.drivers.claude.checks.flags import SHARED_TASKS, TASK_TOOLS, TEAMS
 
 BOTH = {TEAMS: "1", TASK_TOOLS: "1"}
 NEEDS_TEAMS = "[agents.coordinator]\nteams = true\n"

@@ -1,5 +1,6 @@
 """Settings files, and the shape of the hooks in them."""
 
+import itertools
 import json
 import re
 
@@ -7,11 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from controlroom.doctor import hooks
 from controlroom.host import jsontext
 
 FILE = ".claude/settings.json"
 OK = {"type": "command", "command": "true"}
+EVENTS = [
+    *("SessionStart", "SessionEnd", "Setup", "ConfigChange", "Notification", "UserPromptSubmit", "Stop"),
+    *("StopFailure", "PostToolUse", "PostToolUseFailure", "SubagentStart", "SubagentStop", "PreCompact"),
+    *("PostCompact", "TaskCreated", "TaskCompleted"),
+]
 
 
 def stop(*handlers, **group):
@@ -32,7 +37,6 @@ HEALTHY = [
     stop({"type": "prompt", "prompt": "Is ./gone.sh done? $ARGUMENTS", "model": "haiku", "timeout": 30}),
     stop({"type": "agent", "prompt": "Run /home/alice/tests.sh"}),
     stop({"type": "mcp_tool", "server": "notes", "tool": "save", "input": {"a": 1}}),
-    {event: [{"hooks": [OK]}] for event in hooks.EVENTS},
 ]
 MISSHAPEN = [
     [],
@@ -75,9 +79,8 @@ def test_healthy_hooks_raise_no_alarm(site, value):
 
 
 @pytest.mark.parametrize("value", MISSHAPEN)
-def test_a_wrong_type_anywhere_is_an_error(site, value):
+def test_a_wrong_type_is_not_mended(site, value):
     site.write(FILE, {"hooks": value})
-    assert site.alarms() == ["hook_shape"]
     assert site.fix() == []
 
 
@@ -89,21 +92,33 @@ def test_flat_hooks_are_nested(site, value):
     assert json.loads(site.read(FILE)) == {"hooks": stop(OK)}
 
 
-def test_the_rules_agree_with_the_real_cli(sandbox):
-    """One run of `claude doctor`, with each example under an event of its own."""
-    examples = [
-        (value, value in HEALTHY) for value in (*HEALTHY, *MISSHAPEN, *FLAT) if value and "Stop" in value
-    ]
-    events = [event for event in hooks.EVENTS if event not in hooks.GUARD_EVENTS]
-    for start in range(0, len(examples), len(events)):
-        batch = dict(zip(events, examples[start:], strict=False))
-        sandbox.write(
-            FILE, {"hooks": {"Nope": []} | {event: value["Stop"] for event, (value, _) in batch.items()}}
+def test_a_wrong_type_anywhere_is_an_error(site):
+    """The real CLI judges, with each example under an event of its own."""
+    site.asks_cli = True
+    examples = [value for value in (*HEALTHY, *MISSHAPEN, *FLAT) if value and "Stop" in value]
+    files = [site.home / FILE, site.project / FILE, site.project / ".claude/settings.local.json"]
+    spots = dict(zip(itertools.product(files, EVENTS), examples, strict=False))
+    assert len(spots) == len(examples)
+    for file in files:
+        site.write(
+            file, {"hooks": {event: value["Stop"] for (at, event), value in spots.items() if at == file}}
         )
-        said = sandbox.run("claude", "doctor", check=False).stdout
-        refused = set(re.findall(r"› hooks\.(\w+)", said)) - {"Nope"}
-        assert refused == {event for event, (_, healthy) in batch.items() if not healthy}
-        assert set(re.search(r"Valid events: (.*)", said)[1].split(", ")) == set(hooks.EVENTS)
+    alarms = [each for each in site.findings() if each.severity != "info"]
+    assert {each.code for each in alarms} == {"hook_shape"}
+    found = {(each.file, re.search(r"hooks\.(\w+)", each.message)[1]) for each in alarms}
+    assert found == {spot for spot, value in spots.items() if not any(value is each for each in HEALTHY)}
+
+
+def test_hooks_that_are_no_object_are_an_error(site):
+    site.asks_cli = True
+    files = [site.write(FILE, {"hooks": []}), site.write(".claude/settings.local.json", {"hooks": None})]
+    assert [each.file for each in site.findings("hook_shape")] == files
+
+
+def test_a_slip_that_the_cli_also_rejects_is_reported_once(site):
+    site.asks_cli = True
+    site.write(FILE, {"hooks": {"PreToolUse": [OK], "Setup": {"hooks": [OK]}} | stop({"command": "true"})})
+    assert [bool(each.mends) for each in site.findings("hook_shape")] == [True] * 3
 
 
 def test_a_faulty_guard_costs_the_whole_file(site):
@@ -138,20 +153,26 @@ def test_one_fix_mends_all_that_is_wrong_with_a_hook_and_keeps_the_rest(site):
     }
 
 
-@pytest.mark.parametrize(
-    ("written", "meant"),
-    [("preToolUse", "PreToolUse"), ("post_tool_use", "PostToolUse"), ("TaskComplete", "TaskCompleted")],
-)
-def test_an_unknown_event_gets_the_nearest_real_one(site, written, meant):
-    site.write(FILE, {"hooks": {written: [{"hooks": [OK]}]}})
-    assert site.alarms() == ["hook_event"]
-    assert meant in site.one("hook_event").fix
+def test_an_unknown_event_is_renamed_only_if_it_is_a_slip(site):
+    site.asks_cli = True
+    meant = {"preToolUse": "PreToolUse", "post_tool_use": "PostToolUse", "TaskComplete": "TaskCompleted"}
+    site.write(FILE, {"hooks": {written: [{"hooks": [OK]}] for written in (*meant, "PreCommit")}})
+    *slips, other = site.findings("hook_event")
+    assert [each.fix for each in slips] == [f"Rename it to {event}, or remove it" for event in meant.values()]
+    assert "'PreCommit' is not" in other.message and "PreCompact" not in other.message + other.fix
 
 
-def test_a_newer_cli_may_know_more_events(site):
-    site.only_programs("tmux", claude="3.0.0 (Claude Code)")
-    site.write(FILE, {"hooks": {"BudgetReached": [], "Stopp": []}})
-    assert [each.severity for each in site.findings("hook_event")] == ["error", "info"]
+@pytest.mark.parametrize("matcher", ["Bash(echo *)", "Bash(git commit:*)", "Edit(*.ts)", "Read|Bash(ls)"])
+def test_a_permission_rule_is_no_matcher(site, matcher):
+    site.write(FILE, {"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [OK]}]}})
+    assert site.alarms() == ["hook_matcher"]
+    assert f'"if": "{matcher.removeprefix("Read|")}"' in site.one("hook_matcher").fix
+
+
+@pytest.mark.parametrize("matcher", ["*", "Bash", "Bash(.*)", "Task(Create|Update)", "^(Edit|Write)$"])
+def test_patterns_for_a_tools_name_are_healthy(site, matcher):
+    site.write(FILE, {"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [OK]}]}})
+    assert site.alarms() == []
 
 
 @pytest.mark.parametrize("timeout", [5, 600, 900, 1200, 1800, 3600, 7200, 18000, 86400])
@@ -177,9 +198,8 @@ def test_milliseconds_are_noticed(site, timeout):
         ('{"NaN": "NaN",\n "b": NaN}', "line 2, column 7: JSON has no NaN"),
         ("[]", "one object"),
         ("[" * 100_000, "too deeply nested"),
-        ('{"permissions": {"allow": "Bash"}}', "permissions.allow must be a list"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_settings_that_do_not_parse(site, dress, text, said):
     site.write(FILE, dress(text))

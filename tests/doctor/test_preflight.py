@@ -2,6 +2,8 @@
 
 import pytest
 
+from controlroom import config, doctor
+from controlroom.drivers.claude.checks import starting
 from controlroom.errors import Refused
 
 SCRIPTED = 'cli = "command"\ncommand = ["sh"]\n'
@@ -43,10 +45,53 @@ def test_versions_that_are_fine_or_unknown(site, line):
     assert site.findings("missing_program") == []
 
 
-def test_an_old_claude_code_still_starts(site):
-    site.only_programs("tmux", claude="2.1.90 (Claude Code)")
-    assert "2.1.90" in site.preflight()[0]
+@pytest.mark.parametrize(
+    ("program", "line", "old", "oldest"),
+    [
+        ("claude", "{} (Claude Code)", "2.1.225", "2.1.261"),
+        ("codex", "codex-cli {}", "0.154.0", "0.155.1"),
+        ("git", "git version {} (Apple Git-137.1)", "2.37.1", "2.38"),
+    ],
+)
+def test_a_program_that_is_too_old_stops_up(site, program, line, old, oldest):
+    site.only_programs("tmux", claude="", codex="", git="")
+    site.write("controlroom.toml", '[agents.main]\ncli = "codex"\n[templates.worker]\nworktree = true')
+    site.init()
+    site.write(site.root / "bin" / program, f"#!/bin/sh\necho '{line.format(old)}'")
+    assert refusal(site).startswith(f"{program} {old} is too old; controlroom needs {oldest} or later")
     assert site.alarms() == ["missing_program"]
+    site.write(site.root / "bin" / program, f"#!/bin/sh\necho '{line.format(oldest)}'")
+    site.env["CHANGED"] = "1"  # the file's time may be too coarse to tell
+    assert site.preflight() == []
+
+
+def test_a_room_without_worktrees_needs_no_git(site):
+    site.only_programs("tmux", claude="", git="git version 2.20.1")
+    assert site.findings("missing_program") == []
+
+
+def test_a_literal_tilde_in_path_is_the_home_folder(site):
+    site.only_programs("tmux")
+    site.script(site.home / "bin/claude")
+    assert "claude is not on PATH" in refusal(site)
+    site.env["PATH"] += ":~/bin"
+    assert site.findings("missing_program") == []
+
+
+def test_on_macos_a_tmux_server_from_ssh_cannot_read_the_keychain(sandbox, monkeypatch):
+    monkeypatch.setattr(starting, "HAS_KEYCHAIN", True)
+    local = {name: value for name, value in sandbox.env.items() if name != "ANTHROPIC_API_KEY"}
+    ssh = {"SSH_CONNECTION": "192.0.2.1 50000 192.0.2.2 22"}
+
+    def warns(env):
+        notes = doctor.preflight(sandbox.project, config.load(sandbox.project), env)
+        return any("Keychain" in note for note in notes)
+
+    assert (warns(local), warns(local | ssh), warns(sandbox.env | ssh)) == (False, True, False)
+    sandbox.run("tmux", "new-session", "-d", "cat", env=ssh)
+    assert warns(local)
+    sandbox.tmux("set-environment", "-gu", "SSH_CONNECTION")
+    assert not warns(local | ssh)
 
 
 @pytest.mark.parametrize("table", ["agents", "templates"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from controlroom import doctor
-from controlroom.doctor.flags import TASK_TOOLS, TEAMS
+from controlroom.drivers.claude.checks.flags import TASK_TOOLS, TEAMS
 from controlroom.drivers.teams import panes
 from tests.harness import tool
 

@@ -124,4 +124,4 @@ def _cause(error: json.JSONDecodeError) -> str:
         return "JSON allows no comma after the last item"
     if rest.startswith(tuple("'“”‘’")):
         return 'JSON needs plain double quotes (")'
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+    return error.msg.removesuffix(" at")

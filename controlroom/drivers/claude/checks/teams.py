@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from controlroom.doctor import flags
-from controlroom.doctor.findings import Finding, Severity
-from controlroom.doctor.survey import Survey
 from controlroom.drivers.claude import registry, transcript
+from controlroom.drivers.claude.checks import flags
+from controlroom.drivers.claude.checks.seats import Seat, folders_of
+from controlroom.drivers.findings import Finding, Severity
+from controlroom.drivers.survey import Survey
 from controlroom.drivers.teams import files, panes
 from controlroom.host import edits, paths, processes
 
@@ -26,15 +26,15 @@ class Team:
     lead: registry.Session | None  # while it runs
 
 
-def check(survey: Survey) -> Iterator[Finding]:
+def check_teams(survey: Survey, seats: list[Seat]) -> Iterator[Finding]:
     home = paths.claude_home(survey.env)
     sessions = registry.running(home)
     teams = _teams(survey, sessions)
-    yield from _misplaced(survey, home)
+    yield from _misplaced(survey, folders_of(seats), home)
     for session in sessions:
         if session.cwd and paths.belongs_to(survey.project, Path(session.cwd)):
             team = next((team for team in teams if team.lead is session), None)
-            yield from _without_teammates(survey, home, session, team)
+            yield from _without_teammates(seats[0], home, session, team)
     for team in teams:
         yield from _gone_members(home, team)
         yield from _mailboxes(team)
@@ -62,8 +62,8 @@ def _leads(session: registry.Session, config: files.Config) -> bool:
     return session.session_id == config.lead_session_id
 
 
-def _misplaced(survey: Survey, home: Path) -> Iterator[Finding]:
-    for folder in (folder / ".claude" for folder in survey.folders):
+def _misplaced(survey: Survey, folders: list[Path], home: Path) -> Iterator[Finding]:
+    for folder in (folder / ".claude" for folder in folders):
         if os.path.realpath(folder) == os.path.realpath(home):
             continue
         patterns = ("team.json", "teams.json", "teams/*.json", "teams/*/config.json")
@@ -76,17 +76,18 @@ def _misplaced(survey: Survey, home: Path) -> Iterator[Finding]:
 
 
 def _without_teammates(
-    survey: Survey, home: Path, session: registry.Session, team: Team | None
+    seat: Seat, home: Path, session: registry.Session, team: Team | None
 ) -> Iterator[Finding]:
     who = f"{session.name or 'A session'} (process {session.pid})"
     started = _started(home, session)
     if session.entrypoint.startswith("sdk"):
-        if flags.on_with(survey.seats[0], processes.environment(session.pid)):
+        if flags.on_with(seat, processes.environment(session.pid)):
             # Giving an agent a name is how a lead asks for a teammate.
             named = ", ".join(meta.name for meta in started if meta.name)
             severity: Severity = "warning" if named else "info"
             message = f"{who} is non-interactive, so it forms no team"
-            message += f": {named} ran as a subagent" * bool(named)
+            if named:
+                message += f": {named} ran as a subagent"
             yield Finding(
                 "team_not_formed", severity, None, message, "Start the lead in a terminal, without -p"
             )
@@ -154,13 +155,14 @@ def _mailboxes(team: Team) -> Iterator[Finding]:
             yield Finding(
                 "mailbox", "error", inbox, f"{about} is read-only", "Give yourself write permission"
             )
-        if faults := [f"entry {n}: {fault}" for n, each in enumerate(entries, 1) if (fault := _fault(each))]:
+        faults = [f"entry {number}: {fault}" for number, fault in enumerate(map(_fault, entries), 1) if fault]
+        if faults:
             message = f"{about} holds mail that Claude Code drops undelivered ({'; '.join(faults[:3])})"
             fix = 'Whatever wrote it must give "from", "text" and "timestamp" as text, and "read": false'
             yield Finding("mailbox", "warning", inbox, message, fix)
 
 
-def _fault(entry: Any) -> str | None:
+def _fault(entry: object) -> str | None:
     try:
         letter = files.parse(files.Letter, entry)
     except files.Broken as error:

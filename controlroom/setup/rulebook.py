@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from controlroom.config import Config, Template
 from controlroom.errors import Refused
+from controlroom.host.mends import appended
 
 BEGIN = "<!-- controlroom:begin (made from controlroom.toml; `controlroom init` rewrites it) -->"
 END = "<!-- controlroom:end -->"
@@ -19,7 +20,7 @@ _DUTIES = {
     "Output: merged and checked work, and a short report.",
     "worker": "Output: the files that its task lists as outputs, and a reply to whoever asked.",
 }
-# The items that depend on the config, as `_bare` leaves them.
+# The items that depend on the config, as `_essence` leaves them.
 _SHAPES = (
     r"`[^`]+`\(.*Output:(aself-containedrequestto`[^`]+`|merged.*report|thefiles.*asked)\.",
     r"A?`[^`]+`reportsto(`[^`]+`|theuser|whoeverstartedit)(;peers:.*`)?\.",
@@ -52,28 +53,25 @@ def refreshed(text: str, config: Config) -> str:
     if (span := find(text)) is None:
         return appended(text, fresh)
     start, end = span
-    if _bare(text[start:end]) == _bare(fresh):
+    if _essence(text[start:end]) == _essence(fresh):
         return text
     return text[:start] + "\n\n".join(filter(None, [fresh, _users_own(text[start:end], fresh)])) + text[end:]
 
 
 def _users_own(old: str, fresh: str) -> str:
     """What no config would put into a block. Rendered Markdown hides the markers, so people add to it."""
-    current = _bare(fresh)
+    current = _essence(fresh)
 
     def unless_generated(item: re.Match[str]) -> str:
-        bare = _bare(item[0])
-        return "" if bare in current or any(re.fullmatch(shape, bare) for shape in _SHAPES) else item[0]
+        essence = _essence(item[0])
+        is_generated = essence in current or any(re.fullmatch(shape, essence) for shape in _SHAPES)
+        return "" if is_generated else item[0]
 
     return re.sub(r"\n{3,}", "\n\n", _ITEM.sub(unless_generated, _MARKER.sub("", old))).strip("\n")
 
 
-def appended(text: str, paragraph: str) -> str:
-    gap = "\n" * max(0, 2 - (len(text) - len(text.rstrip("\n")))) if text else ""
-    return f"{text}{gap}{paragraph}\n"
-
-
-def _bare(text: str) -> str:
+def _essence(text: str) -> str:
+    """The text without what a formatter may change: spaces, escapes and list markers."""
     return re.sub(
         r"[\s\\]", "", re.sub(r"^\s*([*+-]|\d+\.)\s", "", _MARKER.sub("", text), flags=re.MULTILINE)
     )
@@ -91,7 +89,7 @@ def _roles(config: Config) -> Iterator[str]:
 def _role(name: str, kind: str, member: Template, duty: str) -> str:
     parts = [f"- `{name}` ({kind}):"]
     if description := _inline(member.description):
-        parts.append(description + "." * description[-1].isalnum())
+        parts.append(f"{description}." if description[-1].isalnum() else description)
     if member.dir:
         parts.append(f"Works in `{_inline(member.dir)}`.")
     if member.worktree:

@@ -7,10 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from controlroom.doctor import teams
-from controlroom.doctor.findings import Finding
-from controlroom.doctor.survey import Survey
 from controlroom.drivers.claude import imports
+from controlroom.drivers.claude.checks import teams
+from controlroom.drivers.claude.checks.seats import Seat, folders_of
+from controlroom.drivers.findings import Finding
+from controlroom.drivers.survey import Survey
 from controlroom.drivers.teams.files import Member
 from controlroom.errors import Refused
 from controlroom.host import git, paths
@@ -33,8 +34,10 @@ class Definition:
         return self.fields.get("name", self.path.stem).strip("\"'")
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    homes = dict.fromkeys([*(folder / ".claude" for folder in survey.folders), paths.claude_home(survey.env)])
+def check_definitions(survey: Survey, seats: list[Seat]) -> Iterator[Finding]:
+    homes = dict.fromkeys(
+        [*(folder / ".claude" for folder in folders_of(seats)), paths.claude_home(survey.env)]
+    )
     definitions = [each for home in homes for each in read_all(home)]
     in_use = teams.teammates(survey) if definitions else []
     named: set[str] = set()
@@ -83,7 +86,9 @@ def _drift(survey: Survey, definitions: list[Definition]) -> Iterator[Finding]:
             written = checkout.run(
                 "log", "-1", "--format=%H", "--", str(definition.path), check=False
             ).strip()
-            since = written and checkout.run("rev-list", f"{written}..HEAD", "--", str(source), check=False)
+            if not written:
+                continue
+            since = checkout.run("rev-list", f"{written}..HEAD", "--", str(source), check=False)
             if since and not checkout.run("status", "--porcelain", "--", str(definition.path), check=False):
                 count = len(since.split())
                 yield Finding(
@@ -99,14 +104,12 @@ def _drift(survey: Survey, definitions: list[Definition]) -> Iterator[Finding]:
 def _source_of(survey: Survey, definition: Definition) -> Path | None:
     """The CLAUDE.md of the specialist that a definition stands for: by name, or by a path that it gives."""
     names = (definition.name, definition.path.stem)
-    members = [(name, survey.folder_of(member)) for name, member in survey.members()]
-    folders = [folder for name, folder in members if name in names or folder.name in names]
+    folders = [each.folder for each in survey.members if each.name in names or each.folder.name in names]
     mentioned = re.findall(r"(?<![\w./-])([\w./-]+)/CLAUDE\.md", definition.body, re.ASCII)
     folders += [Path(os.path.normpath(survey.project / path)) for path in mentioned]
     folders += [survey.project / parent / name for parent in ("agents", ".") for name in names]
     for folder in folders:
-        if folder not in (survey.project, survey.project / ".claude") and (
-            own := imports.claude_files(folder)
-        ):
+        own = imports.claude_files(folder)
+        if own and folder not in (survey.project, survey.project / ".claude"):
             return own[0]
     return None

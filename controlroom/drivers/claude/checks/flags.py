@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from controlroom.doctor import programs
-from controlroom.doctor.findings import Finding, Mend, Severity
-from controlroom.doctor.layers import Layer, option
-from controlroom.doctor.survey import Seat, Survey
+from controlroom.drivers.claude.checks.seats import Seat, file_of
+from controlroom.drivers.claude.settings import Layer, option, shell_layer
+from controlroom.drivers.findings import Finding, Severity
+from controlroom.drivers.survey import Survey
 from controlroom.host import jsontext
+from controlroom.host.mends import Mend
+from controlroom.host.programs import find_program
 
 TEAMS = "CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS"
 TASK_TOOLS = "CLAUDE_CODE_ENABLE_TODO_TOOLS"
@@ -17,12 +19,13 @@ SHARED_TASKS = "CLAUDE_CODE_ENABLE_TASKS"
 MODES = ("in-process", "auto", "tmux", "iterm2")
 
 _ON, _OFF = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+_WITHOUT_PANES = {"vscode": "VS Code's terminal", "ghostty": "Ghostty"}
 _HAS_TASK_TOOLS_ANYWAY = re.compile(r"claude-(3|(opus|sonnet|haiku)-4)")
 
 
-def check(survey: Survey) -> Iterator[Finding]:
-    for seat in survey.seats:
-        if seat.name is None or seat.teams:
+def check(survey: Survey, seats: list[Seat]) -> Iterator[Finding]:
+    for seat in seats:
+        if seat.by_hand or seat.teams:
             on = is_on(seat, TEAMS)
             yield from _task_tools(survey, seat) if on else _teams_off(survey, seat)
             yield from _mode(survey, seat, on)
@@ -34,7 +37,7 @@ def is_on(seat: Seat, variable: str) -> bool:
 
 def on_with(seat: Seat, shell: Mapping[str, str] | None) -> bool:
     """Whether Agent Teams are on for a session that was started from that shell, if it is known."""
-    own = [Layer("shell", None, {"env": dict(shell)})] if shell else seat.layers[:1]
+    own = [shell_layer(shell)] if shell else seat.layers[:1]
     return is_on(replace(seat, layers=[*own, *seat.layers[1:]]), TEAMS)
 
 
@@ -51,17 +54,17 @@ def _teams_off(survey: Survey, seat: Seat) -> Iterator[Finding]:
     if seat.teams:
         message = f"{seat.name} has teams = true, but Agent Teams are off: {_decided(seat, TEAMS)}"
         fix = "Ask whoever manages this machine, or remove `teams`: the room's own workers don't need it"
-        yield Finding("teams_disabled", "error", survey.file_of(layer), message, fix)
+        yield Finding("teams_disabled", "error", file_of(survey, layer), message, fix)
     elif layer or not survey.configured:
         message = f"Agent Teams are off in sessions that you start yourself: {_decided(seat, TEAMS)}"
         # A layer that turns them on shows what was meant, so the one that overrules it is worth a warning.
         # But one project that opts out of the user's own default means just that.
-        meant = [each for each in _overruled(seat, TEAMS) if each.scope != "user"]
+        meant = [each for each in _turning_on(seat, TEAMS) if each.scope != "user"]
         overruled = layer is not None and layer.scope != "managed" and meant
         fix = f"{_how(survey, seat, layer, TEAMS)}, if you want them. The room doesn't need that"
         mends = _turn_on(seat, layer, TEAMS, TASK_TOOLS) if overruled else ()
         severity: Severity = "warning" if overruled else "info"
-        yield Finding("teams_disabled", severity, survey.file_of(layer), message, fix, mends)
+        yield Finding("teams_disabled", severity, file_of(survey, layer), message, fix, mends)
 
 
 def _task_tools(survey: Survey, seat: Seat) -> Iterator[Finding]:
@@ -76,7 +79,7 @@ def _task_tools(survey: Survey, seat: Seat) -> Iterator[Finding]:
         yield Finding(
             "task_tools_disabled",
             "error" if seat.teams else "warning",
-            survey.file_of(layer or switch),
+            file_of(survey, layer or switch),
             f"Agent Teams are on{f' for {seat.name}' if seat.name else ''}, but the task tools are off, "
             f"so a team has no shared task list: {_decided(seat, name)}",
             _how(survey, seat, layer, name),
@@ -86,7 +89,7 @@ def _task_tools(survey: Survey, seat: Seat) -> Iterator[Finding]:
 
 def _mode(survey: Survey, seat: Seat, teams_on: bool) -> Iterator[Finding]:
     mode, layer = seat.decide("teammateMode")
-    file = survey.file_of(layer)
+    file = file_of(survey, layer)
     if given := option(seat.args, "--teammate-mode"):
         mode, file = given, survey.config_file
     if fault := _mode_fault(survey, seat, mode):
@@ -99,22 +102,21 @@ def _mode_fault(survey: Survey, seat: Seat, mode: object) -> str | None:
     env = survey.env
     terminal = env.get("TERM_PROGRAM", "")
     in_iterm = terminal == "iTerm.app" or "ITERM_SESSION_ID" in env
-    has_it2 = in_iterm and programs.installed("it2", env)
+    has_it2 = in_iterm and find_program("it2", env)
     if mode is not None and mode not in MODES:
         return f"Claude Code knows only {', '.join(MODES)}"
     if mode == "iterm2" and not has_it2:
         return f"{'it2 is not on PATH' if in_iterm else 'this is not iTerm2'}, so spawning a teammate fails"
     if mode == "tmux" and not has_it2:
-        if not programs.installed("tmux", env):
+        if not find_program("tmux", env):
             return "tmux is not on PATH, so spawning a teammate fails"
-        paneless = {"vscode": "VS Code's terminal", "ghostty": "Ghostty"}.get(terminal)
-        paneless = paneless or ("Windows Terminal" if "WT_SESSION" in env else None)
-        if paneless and seat.name is None and not env.get("TMUX"):
+        paneless = "Windows Terminal" if "WT_SESSION" in env else _WITHOUT_PANES.get(terminal)
+        if paneless and seat.by_hand and not env.get("TMUX"):
             return f"outside tmux, {paneless} shows no split panes: teammates open on a hidden tmux server"
     return None
 
 
-def _overruled(seat: Seat, name: str) -> list[Layer]:
+def _turning_on(seat: Seat, name: str) -> list[Layer]:
     return [layer for layer in seat.layers if str(layer.get("env", name)).strip().lower() in _ON]
 
 
@@ -122,10 +124,9 @@ def _decided(seat: Seat, name: str) -> str:
     value, layer = seat.decide("env", name)
     if layer is None:
         return f"nothing sets {name}"
-    beaten = _overruled(seat, name)
-    return f'{name} is "{value}" in {layer.label}' + (
-        f", which wins over {beaten[-1].label}" if beaten else ""
-    )
+    decided = f'{name} is "{value}" in {layer.label}'
+    beaten = _turning_on(seat, name)
+    return f"{decided}, which wins over {beaten[-1].label}" if beaten else decided
 
 
 def _target(seat: Seat, layer: Layer | None) -> Path | None:

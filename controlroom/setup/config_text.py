@@ -1,0 +1,89 @@
+"""The controlroom.toml that a project starts with."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from controlroom.config import Template
+from controlroom.drivers.survey import CliSetup, text_of
+from controlroom.host.programs import find_program
+from controlroom.setup.project import Specialist, find_specialists
+
+_HEAD = """\
+# The team that `controlroom up` starts. After a change, run `controlroom init` to refresh AGENTS.md.
+
+[room]
+max_working = 3     # workers in the middle of a turn; more new work waits
+idle_shutdown = 60  # seconds that a finished worker may idle
+
+# You talk to this agent. It edits nothing, so it is always free to listen.
+[agents.main]
+role = "main"
+{cli}
+# Turns requests into tasks, and runs the workers.
+[agents.coordinator]
+role = "coordinator"
+{cli}"""
+_SPECIALIST_EXAMPLE = """\
+# A specialist starts in its own folder, with its own instructions and skills.
+# [agents.wiki]
+# description = "Keeps the wiki; every fact has a source"
+# dir = "agents/wiki"
+"""
+_WORKER = """\
+# A lead starts as many workers from a template as it needs.
+[templates.worker]
+{cli}# worktree = true  # gives each one a git worktree and a branch
+"""
+_TAIL = """\
+# A task that names a check is complete only once that command passes.
+# [checks]
+# tests = "pytest -q"
+
+# `controlroom run article TOPIC` turns these steps into linked tasks.
+# [[pipelines.article.steps]]
+# owner = "coordinator"
+# prompt = "Research {topic}"
+# outputs = ["drafts/{topic}-{date}.md"]
+"""
+
+
+def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, CliSetup]) -> str:
+    """The leads run on the first installed CLI. Each further one gets a template."""
+    first, *further = [name for name in clis if find_program(name, env)] or [Template().cli]
+    head = _HEAD.format(cli=_cli_line(first)) + clis[first].coordinator_hint
+    home = Path(env.get("HOME") or Path.home())
+    specialists = [
+        _specialist_table(each, project, clis[each.cli].inherited(each.folder, (), home))
+        for each in find_specialists(project, env, clis, taken=["main", "coordinator", "worker", *further])
+    ]
+    templates = [_WORKER.format(cli=_cli_line(first))]
+    for name in further:
+        description = f"A worker that runs on {clis[name].title}"
+        templates.append(f"[templates.{name}]\ndescription = {_string(description)}\n{_cli_line(name)}")
+    return "\n".join([head, *(specialists or [_SPECIALIST_EXAMPLE]), *templates, _TAIL])
+
+
+def _specialist_table(specialist: Specialist, project: Path, inherited: list[Path]) -> str:
+    key = specialist.name if specialist.name.isascii() else _string(specialist.name)
+    table = f"# Found by its own instructions. It starts once it has work.\n[agents.{key}]\n"
+    heading = re.search(r"^#+ +(.*\w.*)", text_of(specialist.instructions), re.MULTILINE)
+    if heading and not heading[1].strip().endswith(".md"):
+        table += f"description = {_string(' '.join(heading[1].split())[:120])}\n"
+    table += f"dir = {_string(str(specialist.folder.relative_to(project)))}\n{_cli_line(specialist.cli)}"
+    if inherited:
+        files = ", ".join(_string(os.path.relpath(file, project)) for file in inherited)
+        table += "# It inherits these files. Exclude any that is meant for another agent.\n"
+        table += f"# exclude_instructions = [{files}]\n"
+    return table
+
+
+def _cli_line(name: str) -> str:
+    return "" if name == Template().cli else f"cli = {_string(name)}\n"
+
+
+def _string(text: str) -> str:
+    """A TOML string. JSON's escapes are all valid there."""
+    return json.dumps("".join(filter(str.isprintable, text)), ensure_ascii=False)

@@ -1,0 +1,120 @@
+"""What a project holds already: its documents, its config's members, and folders fit for a specialist."""
+
+import itertools
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from controlroom.config import RESERVED_NAMES, AgentConfig, Config, Template
+from controlroom.drivers.survey import RULES_FILE, CliSetup, Member, Survey, holds_text, text_of
+from controlroom.errors import Refused
+from controlroom.host import paths
+from controlroom.host.programs import find_program
+from controlroom.setup import rulebook
+
+STATE_FILE = "CLAUDE.md"
+STATE_PLACES = (STATE_FILE, f".claude/{STATE_FILE}")
+MAX_DEPTH = 3
+_NOT_OURS = ("node_modules", "vendor", "third_party", "site-packages", "target", "dist", "build")
+
+
+@dataclass(frozen=True, slots=True)
+class Specialist:
+    """A folder with instructions of its own, and the agent that a new config would make of it."""
+
+    name: str
+    cli: str
+    folder: Path
+    instructions: Path
+
+
+def survey_of(
+    project: Path, config: Config | None, env: Mapping[str, str], *, thorough: bool = False
+) -> Survey:
+    """`config` is None if the project's cannot be read."""
+    members = [_member(project, name, entry) for name, entry in entries(config)] if config else []
+    rules = text_of(project / RULES_FILE)
+    with suppress(Refused):  # the check of the documents reports a block that has no end
+        if config and rulebook.find(rules):
+            rules = rulebook.refreshed(rules, config)
+    return Survey(project, env, members, os.path.exists(project / paths.CONFIG_NAME), rules, thorough)
+
+
+def entries(config: Config) -> list[tuple[str, Template]]:
+    """The agents, then the templates."""
+    return [*config.agents.items(), *config.templates.items()]
+
+
+def folder_of(project: Path, entry: Template) -> Path:
+    return Path(os.path.realpath(project / os.path.expanduser(entry.dir or ".")))
+
+
+def is_lead(entry: Template) -> bool:
+    return isinstance(entry, AgentConfig) and entry.role != "worker"
+
+
+def missing_documents(project: Path) -> list[str]:
+    places = {STATE_FILE: STATE_PLACES, RULES_FILE: (RULES_FILE,)}
+    return [name for name, files in places.items() if not any(holds_text(project / file) for file in files)]
+
+
+def find_specialists(
+    project: Path, env: Mapping[str, str], clis: Mapping[str, CliSetup], taken: Iterable[str]
+) -> list[Specialist]:
+    """Each gets the first installed CLI that its instructions are written for, or else the default one."""
+    installed = [name for name in clis if find_program(name, env)]
+    names = {*taken, *RESERVED_NAMES}
+    found = []
+    for folder in _folders_with_instructions(project, clis):
+        files = {name: cli.own_files(folder) for name, cli in clis.items()}
+        cli = next((name for name in installed if files[name]), Template().cli)
+        name = _free_name(folder.relative_to(project), names)
+        names.add(name)
+        found.append(Specialist(name, cli, folder, next(itertools.chain(*files.values()))))
+    return found
+
+
+def _member(project: Path, name: str, entry: Template) -> Member:
+    return Member(
+        name=name,
+        cli=entry.cli,
+        folder=folder_of(project, entry),
+        args=tuple(entry.args),
+        teams=entry.teams,
+        excluded=tuple(os.path.normpath(project / path) for path in entry.exclude_instructions or ()),
+        is_lead=is_lead(entry),
+    )
+
+
+def _folders_with_instructions(project: Path, clis: Mapping[str, CliSetup]) -> Iterator[Path]:
+    """Those inside one of them, or inside another project, are left out."""
+    for folder, below, files in project.walk():
+        depth = len(folder.relative_to(project).parts)
+        kept = (name for name in below if name[0] != "." and name not in _NOT_OURS and name.isprintable())
+        below[:] = sorted(kept) if depth < MAX_DEPTH else []
+        if depth == 0:
+            continue
+        is_other_project = paths.CONFIG_NAME in files or "pyvenv.cfg" in files
+        is_worktree = ".git" in files and paths.main_checkout(folder) == project
+        if is_other_project or is_worktree:
+            below.clear()
+        elif folder.name == "agents":
+            continue  # the place for specialists, even if it has notes on them
+        elif any(cli.own_files(folder) for cli in clis.values()):
+            below.clear()
+            yield folder
+
+
+def _free_name(path: Path, taken: set[str]) -> str:
+    short = _as_name(path.name)
+    numbered = (f"{short}-{number}" for number in itertools.count(2))
+    candidates = itertools.chain([short, _as_name(str(path))], numbered)
+    return next(name for name in candidates if name not in taken)
+
+
+def _as_name(text: str) -> str:
+    """Not by \\w, which in Python takes in signs such as ① that the config's pattern refuses."""
+    spaced = "".join(char if char.isalpha() or char.isdecimal() or char in "_-" else " " for char in text)
+    return "-".join(spaced.split()).strip("-")[:36] or "agent"
