@@ -1,13 +1,17 @@
 """Where a project and its state are. Quick to import, since every command needs it."""
 
+import itertools
 import os
 import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
 from controlroom.errors import Refused
+from controlroom.host.folders import Identity, inode_of
 
 CONFIG_NAME = "controlroom.toml"
+JOURNAL_NAME = "journal.db"
+IDENTITY_NAME = "project.json"  # in a state folder: whose it is
 SOCKET_PATH_LIMIT = 100  # bytes: Linux allows 107 and macOS 103
 
 # Set for our own agents, and by the CLIs for whatever their agents run.
@@ -21,16 +25,44 @@ def find_project(start: Path | None = None) -> Path:
     if start is None and (named := os.environ.get(PROJECT_VARIABLE)):
         return Path(named)
     here = (start or Path.cwd()).resolve()
+    if owner := _owner_of_slot(here):
+        return owner
     configured = next((folder for folder in (here, *here.parents) if (folder / CONFIG_NAME).is_file()), None)
-    if configured and configured.is_relative_to(_state_home().resolve()):  # a copy in one of our worktrees
-        return _in_main_checkout(configured) or configured
-    return configured or main_checkout(here) or here
+    if configured:
+        return configured
+    main = main_checkout(here)
+    if main and _is_bare(main / ".git"):  # that is only the folder around the repository
+        main = _checkout(here)
+    return main or here
 
 
 def belongs_to(project: Path, folder: Path) -> bool:
     """Whether a folder is the project, below it, or in one of its worktrees."""
     folder = folder.resolve()
-    return folder.is_relative_to(project) or (_in_main_checkout(folder) or folder).is_relative_to(project)
+    if folder.is_relative_to(project) or _owner_of_slot(folder) == project:
+        return True
+    return (_in_main_checkout(folder) or folder).is_relative_to(project)
+
+
+def _owner_of_slot(folder: Path) -> Path | None:
+    """The project of the room in whose worktree a folder is, whatever the layout of its repository."""
+    home = _state_home().resolve()
+    steps = folder.relative_to(home).parts if folder.is_relative_to(home) else ()
+    if steps[1:2] != ("worktrees",):
+        return None
+    if project := project_of(home / steps[0]):
+        return project
+    # Release 0.1.0 recorded no project, but named the state folder after it.
+    in_main = _in_main_checkout(folder) or folder
+    return next((above for above in (in_main, *in_main.parents) if _usual_name(above) == steps[0]), None)
+
+
+def _is_bare(repository: Path) -> bool:
+    try:
+        lines = (repository / "config").read_bytes().splitlines()
+    except OSError:
+        return False
+    return [b"bare", b"=", b"true"] in map(bytes.split, lines)
 
 
 def _in_main_checkout(folder: Path) -> Path | None:
@@ -71,7 +103,50 @@ def short(path: Path, base: Path) -> str:
 
 
 def state_dir(project: Path) -> Path:
-    return _state_home() / f"{project.name[:40]}-{_digest(project)}"
+    """The folder of a project's room. It keeps its path when the project moves, as agents rely on that."""
+    usual = _state_home() / _usual_name(project)
+    known = Identity.read(usual / IDENTITY_NAME)
+    # A hub holds its project open, so while it runs the inode cannot have gone to another folder.
+    if known and (known.path, known.inode) == (project, inode_of(project)) and socket_path(usual).exists():
+        return usual
+    files = sorted(_state_home().glob(f"*/{IDENTITY_NAME}"))
+    rooms = {file.parent: identity for file in files if (identity := Identity.read(file))}
+    names = (Path(f"{usual}-{number}") if number > 1 else usual for number in itertools.count(1))
+    return _room_of(project, rooms) or next(name for name in names if name not in rooms)
+
+
+def _room_of(project: Path, rooms: dict[Path, Identity]) -> Path | None:
+    inode = inode_of(project)
+    by_path = [room for room, known in rooms.items() if known.path == project]
+    if inode is None:  # the caller has been running since before a move
+        by_former_path = [room for room, known in rooms.items() if project in known.former]
+        return next(iter(by_path + by_former_path), None)
+    by_inode = [room for room, known in rooms.items() if known.inode == inode]
+    if len(by_inode) == 1 and by_inode[0] in by_path:
+        return by_inode[0]
+    for room in by_inode:
+        if rooms[room].has_moved_to(project):
+            return room
+    # A folder that was made anew, by a fresh clone or from a backup, inherits from one that is gone.
+    return next((room for room in by_path if rooms[room].find() is None), None)
+
+
+def project_of(state: Path) -> Path | None:
+    """The project that a state folder belongs to."""
+    known = Identity.read(state / IDENTITY_NAME)
+    return (known.find() or known.path) if known else None
+
+
+def record_project(state: Path, project: Path) -> None:
+    before = Identity.read(state / IDENTITY_NAME)
+    earlier = [*before.former, before.path] if before else []
+    text = Identity.of(project, [path for path in earlier if path != project]).as_json()
+    if before is None or before.as_json() != text:
+        write_private(state / IDENTITY_NAME, text)
+
+
+def _usual_name(project: Path) -> str:
+    return f"{project.name[:40]}-{_digest(project)}"
 
 
 def _state_home() -> Path:

@@ -23,11 +23,13 @@ from controlroom.hub.post import Post
 from controlroom.hub.rename import rename
 from controlroom.hub.session import Session
 from controlroom.hub.store import Changes, Store, Unwritable
+from controlroom.model.notes import Note
 from controlroom.model.records import HUB, Agent, Alert, Record, pack
 from controlroom.model.text import one_line
 
 NAP_SECONDS = 10  # a longer gap between ticks was sleep
 NAPS_KEPT = 50
+_DAMAGE_TOLD = Note[None]("damaged")  # of the file that was kept
 log = logging.getLogger(__name__)
 
 
@@ -45,7 +47,7 @@ class Hub:
         self._drivers: dict[str, Driver] = {}
         self._changed = asyncio.Event()
 
-        self.store = Store(self.folder / "journal.db", self.wake)
+        self.store = Store(self.folder / paths.JOURNAL_NAME, self.wake)
         self.room = self.store.room
         self.put, self.get, self.drop = self.store.put, self.store.get, self.store.drop
         self.remember, self.recall = self.store.remember, self.store.recall
@@ -115,7 +117,7 @@ class Hub:
             self.fault(error)
 
     def _save(self) -> bool:
-        if self.store.damaged and self.store.once(f"damaged:{self.store.damaged}"):
+        if self.store.damaged and self.store.once(_DAMAGE_TOLD.of(str(self.store.damaged))):
             text = f"The journal was damaged. It is kept as {self.store.damaged}; what could be read is here"
             self.alert(Alert(code="journal_damaged", message=text))
         try:

@@ -1,14 +1,19 @@
 """The SQLite file that holds a project's state and history."""
 
+import fcntl
 import json
+import os
 import sqlite3
+import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, suppress
+from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from controlroom.errors import Refused
+from controlroom.host.folders import inode_of
 from controlroom.model.records import Alert, Decision, Entry, Message, Record, pack, unpack
 from controlroom.model.room import Room
 from controlroom.model.views import parties
@@ -33,6 +38,8 @@ _PUT = """INSERT INTO records (kind, key, present, time, one, other, data) VALUE
 ON CONFLICT (kind, key) DO UPDATE SET present = excluded.present, time = excluded.time,
 one = excluded.one, other = excluded.other, data = excluded.data"""
 _SEARCHED = ("text", "summary", "message", "details", "sender", "to", "agent")
+_FIELDS = {kind.TABLE: {field.name for field in fields(kind)} for kind in get_args(Record)}
+_SUFFIXES = ("", "-wal", "-shm")
 
 Dated = Message | Entry | Alert | Decision
 
@@ -45,32 +52,80 @@ def is_damage(error: Exception) -> bool:
 
 
 class Journal:
-    """Records by table and key, small notes by key, and a log of what must happen only once."""
+    """Records by table and key, small notes by key, and a log of what must happen only once.
+
+    Fields and tables that this release does not know are passed over, and kept.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.writes = 0  # how many have been made
         self._db = sqlite3.connect(path)
+        self._wal = Path(f"{path}-wal")
+        self._inodes = self._on_disk()
+        self._unknown: dict[tuple[str, str], dict[str, Any]] = {}  # fields, by table and key
 
     def prepare(self) -> None:
         found = self._db.execute("PRAGMA user_version").fetchone()[0]
         if found > FORMAT:
             raise Refused(f"{self.path} was written by a newer controlroom (format {found}). Upgrade")
-        # A commit outlives any crash of the hub. Only a power cut can take back the last few.
+        # A commit outlives any crash of the hub. Until `sync`, a power cut can take it back.
         self._db.execute("PRAGMA journal_mode = WAL")
         self._db.execute("PRAGMA synchronous = NORMAL")
+        self._db.execute("PRAGMA checkpoint_fullfsync = ON")
         if not found:
             self._db.executescript(_SCHEMA)
+        self._inodes = self._on_disk()
+
+    def sync(self) -> None:
+        """Has the disk keep all that was written so far. It may be called from any thread."""
+        with open(self._wal, "rb") as wal:
+            if sys.platform == "darwin":  # where fsync stops at the disk's cache
+                fcntl.fcntl(wal, fcntl.F_FULLFSYNC)
+            else:
+                os.fdatasync(wal)
+
+    @property
+    def lost(self) -> bool:
+        """Whether the open files have been deleted or replaced, which SQLite does not notice."""
+        return self._on_disk() != self._inodes
+
+    def _on_disk(self) -> tuple[int | None, int | None]:
+        return inode_of(self.path), inode_of(self._wal)
+
+    def write_again(self) -> None:
+        """Puts a lost journal back from its open files. Another that has taken its place is kept."""
+        draft = self.path.with_name("journal.draft")
+        draft.unlink(missing_ok=True)
+        with closing(sqlite3.connect(draft)) as copy:
+            self._db.backup(copy)
+        if inode_of(self.path) not in (None, self._inodes[0]):
+            self._rename("replaced")
+        self._db.close()
+        for suffix in _SUFFIXES[1:]:
+            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        draft.replace(self.path)
+        self._db = sqlite3.connect(self.path)
+        self.prepare()
 
     def present(self) -> list[Record]:
         rows = self._db.execute("SELECT kind, data FROM records WHERE present ORDER BY seq")
-        return [unpack(table, json.loads(data)) for table, data in rows]
+        return [self._unpack(table, json.loads(data)) for table, data in rows if table in _FIELDS]
+
+    def _unpack(self, table: str, data: dict[str, Any]) -> Record:
+        known = _FIELDS[table]
+        if known.issuperset(data):
+            return unpack(table, data)
+        record = unpack(table, {name: data[name] for name in data if name in known})
+        self._unknown[table, record.key] = {name: data[name] for name in data if name not in known}
+        return record
 
     def notes(self) -> dict[str, Any]:
         return {key: json.loads(value) for key, value in self._db.execute("SELECT key, value FROM notes")}
 
     def get(self, table: str, key: str) -> Record | None:
         row = self._db.execute("SELECT data FROM records WHERE kind = ? AND key = ?", (table, key)).fetchone()
-        return unpack(table, json.loads(row[0])) if row else None
+        return self._unpack(table, json.loads(row[0])) if row and table in _FIELDS else None
 
     def logged(self, key: str) -> list[Any] | None:
         """The value logged under a key, as a list of one."""
@@ -85,7 +140,7 @@ class Journal:
     ) -> None:
         """All of it or none. None removes a record or note."""
         with self._db as db:
-            db.executemany(_PUT, [_row(record) for record in records.values() if record is not None])
+            db.executemany(_PUT, [self._row(record) for record in records.values() if record is not None])
             gone = [key for key, record in records.items() if record is None]
             db.executemany("DELETE FROM records WHERE kind = ? AND key = ?", gone)
             for key, value in notes.items():
@@ -95,6 +150,13 @@ class Journal:
                     db.execute("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
             entries = [(key, time.time(), json.dumps(value)) for key, value in log.items()]
             db.executemany("REPLACE INTO log VALUES (?, ?, ?)", entries)
+        self.writes += 1
+
+    def _row(self, record: Record) -> tuple[object, ...]:
+        one, other = parties(record) if isinstance(record, Message | Entry | Alert) else (None, None)
+        when = record.time if isinstance(record, Dated) else 0.0
+        data = pack(record) | self._unknown.get((record.TABLE, record.key), {})
+        return record.TABLE, record.key, Room.keeps(record), when, one, other, json.dumps(data)
 
     def forget(self, prefix: str, before: float) -> None:
         with self._db as db:
@@ -130,16 +192,13 @@ class Journal:
             for (text,) in rows:
                 data = json.loads(text)
                 if not query or any(needle in str(data.get(name, "")).lower() for name in _SEARCHED):
-                    record = unpack(table, data)
+                    record = self._unpack(table, data)
                     assert isinstance(record, Dated)
                     yield record
 
     def set_aside(self) -> Path:
         """Keeps a damaged file under another name, and goes on in a new one with all that can be read."""
-        kept = self.path.with_name(f"journal.damaged-{time.time_ns()}.db")
-        for suffix in ("", "-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                Path(f"{self.path}{suffix}").rename(f"{kept}{suffix}")
+        kept = self._rename("damaged")
         damaged, self._db = self._db, sqlite3.connect(self.path)
         self.prepare()
         with closing(damaged), self._db as db:
@@ -149,11 +208,18 @@ class Journal:
                         for row in damaged.execute(f"SELECT * FROM {table} ORDER BY rowid {order}"):
                             with suppress(ValueError, TypeError, KeyError):
                                 value = json.loads(row[-1])
-                                if table == "records":
-                                    unpack(row[1], value)
+                                if table == "records" and row[1] in _FIELDS:
+                                    self._unpack(row[1], value)
                                 db.execute(
                                     f"INSERT OR IGNORE INTO {table} VALUES ({','.join('?' * len(row))})", row
                                 )
+        return kept
+
+    def _rename(self, why: str) -> Path:
+        kept = self.path.with_name(f"journal.{why}-{time.time_ns()}.db")
+        for suffix in _SUFFIXES:
+            with suppress(FileNotFoundError):
+                Path(f"{self.path}{suffix}").rename(f"{kept}{suffix}")
         return kept
 
     def close(self) -> None:
@@ -163,9 +229,3 @@ class Journal:
 def _caseless(character: str) -> str:
     """NUL for a letter whose case SQLite cannot fold."""
     return character if character.isascii() or character.lower() == character.upper() else "\0"
-
-
-def _row(record: Record) -> tuple[Any, ...]:
-    one, other = parties(record) if isinstance(record, Message | Entry | Alert) else (None, None)
-    when = record.time if isinstance(record, Dated) else 0.0
-    return record.TABLE, record.key, Room.keeps(record), when, one, other, json.dumps(pack(record))

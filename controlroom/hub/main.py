@@ -1,7 +1,6 @@
 """The life of the hub process: start, tick, and leave when nobody needs it."""
 
 import asyncio
-import fcntl
 import gc
 import logging
 import os
@@ -14,9 +13,12 @@ from pathlib import Path
 from controlroom import drivers
 from controlroom.errors import Refused
 from controlroom.host import paths
+from controlroom.hub import moving
 from controlroom.hub.core import Hub
+from controlroom.hub.locks import HubLock, await_deleted_state
 from controlroom.hub.notify import Notifier
 from controlroom.hub.server import Server
+from controlroom.hub.upkeep import Upkeep
 
 LINGER_TICKS = 4  # of a second each, with no client and no live agent
 WEIGH_TICKS = 10  # while agents work, and six times that at rest
@@ -26,32 +28,36 @@ TIDY_TICKS = 600
 
 def run(project: Path) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    folder = paths.private_dir(paths.state_dir(project))
-    with open(folder / "hub.lock", "a") as lock:
+    await_deleted_state(project)
+    folder = paths.state_dir(project)
+    lock = HubLock(folder)
+    if not lock.take():
+        return
+    if not project.exists():  # whoever started this hub has been running since before a move
+        project = paths.project_of(folder) or project
+    try:
+        asyncio.run(_live(project, lock))
+    except Exception as error:
+        logging.exception("The hub failed")
+        words = str(error) if isinstance(error, Refused) else f"The hub failed. See {folder / 'hub.log'}"
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return
-        try:
-            asyncio.run(_live(project))
-        except Exception as error:
-            logging.exception("The hub failed")
-            words = str(error) if isinstance(error, Refused) else f"The hub failed. See {folder / 'hub.log'}"
-            try:
-                paths.write_private(folder / "hub.error", words)
-            except OSError:
-                (folder / "hub.error").touch()  # which takes no room on a full disk
+            paths.write_private(folder / "hub.error", words)
+        except OSError:
+            (folder / "hub.error").touch()  # which takes no room on a full disk
 
 
-async def _live(project: Path) -> None:
+async def _live(project: Path, lock: HubLock) -> None:
     hub = Hub(project)
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(
         lambda _, context: context.get("exception") and hub.fault(context["exception"])
     )
     server = Server(hub)
-    listener = await server.listen()
+    upkeep = Upkeep(hub, server, lock)
+    hub.store.on_lost, server.before_call = upkeep.write_state_again, upkeep.check
+    server.listen()
     loop.add_signal_handler(signal.SIGTERM, server.replaced.set)
+    moving.follow(hub)
     await hub.session.restore()
     hub.listeners.append(Notifier(hub))
     for kind in drivers.sources():
@@ -65,18 +71,18 @@ async def _live(project: Path) -> None:
     hub.wake()
     gc.freeze()
     gc.enable()
-    await _tick(hub, server)
-    listener.close()
-    hub.socket.unlink(missing_ok=True)
+    await _tick(hub, server, upkeep)
+    server.close()
     hub.session.dismiss_keeper()
     hub.close()
     os._exit(0)  # worker threads may be waiting on tmux or git, and nothing depends on them now
 
 
-async def _tick(hub: Hub, server: Server) -> None:
+async def _tick(hub: Hub, server: Server, upkeep: Upkeep) -> None:
     """Gives the rules their clock. Returns when the hub should leave."""
     ticks = unneeded = unwatched = 0
     while not server.replaced.is_set():
+        upkeep.check()
         needed = server.clients or hub.store.unsaved or any(agent.live for agent in hub.room.agents.values())
         unneeded = 0 if needed else unneeded + 1
         if unneeded > LINGER_TICKS:

@@ -19,7 +19,7 @@ from controlroom import __version__
 from controlroom.client import LINE_LIMIT
 from controlroom.drivers.relay import ONCE_HEADER, RELAYED_HEADER
 from controlroom.errors import Refused
-from controlroom.hub import ops
+from controlroom.hub import durable, ops
 from controlroom.hub.callers import Caller
 from controlroom.hub.core import Hub
 from controlroom.model.records import Agent
@@ -84,7 +84,7 @@ def _tool_server(hub: Hub) -> Server[Any]:
         try:
             if params.name not in [tool.name for tool in ops.tools_for(agent)]:
                 raise Refused(f"{agent.name} has no tool {params.name!r}")
-            result = ops.call(hub, lambda: Caller(agent.key), params.name, params.arguments or {}, once)
+            result = durable.call(hub, lambda: Caller(agent.key), params.name, params.arguments or {}, once)
             result = await result if isinstance(result, Awaitable) else result
         except Exception as error:
             return types.CallToolResult(content=[types.TextContent(text=hub.explain(error))], is_error=True)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import socket
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -13,13 +13,14 @@ from controlroom.client import INSTALL, LINE_LIMIT, PING
 from controlroom.drivers.base import Hook, HookReply
 from controlroom.errors import Refused
 from controlroom.host.processes import peer_pid
-from controlroom.hub import ops
+from controlroom.hub import durable, ops
 from controlroom.hub.callers import Caller, identify
 from controlroom.hub.core import Hub
 from controlroom.hub.installs import Install
 
 BACKLOG_LIMIT = 16 << 20  # bytes of changes that a screen may leave unread before it must start over
 SEND_BUFFER = 1 << 20
+BACKLOG = 1024  # callers that wait to be accepted
 
 
 class Server:
@@ -29,10 +30,24 @@ class Server:
         self.clients = 0
         self.ready = asyncio.Event()  # callers wait until the room has been restored
         self.replaced = asyncio.Event()
+        self.before_call: Callable[[], None] = lambda: None
+        self._listening: asyncio.Task[asyncio.Server] | None = None
 
-    async def listen(self) -> asyncio.Server:
+    def listen(self) -> None:
+        """Makes the socket, also anew after it has been deleted. Callers can connect at once."""
+        self.close()
         self._hub.socket.unlink(missing_ok=True)
-        return await asyncio.start_unix_server(self._serve, self._hub.socket, limit=LINE_LIMIT, backlog=1024)
+        listener = socket.socket(socket.AF_UNIX)
+        listener.bind(str(self._hub.socket))
+        listener.listen(BACKLOG)
+        self._listening = self._hub.spawn(
+            asyncio.start_unix_server(self._serve, sock=listener, limit=LINE_LIMIT, backlog=BACKLOG)
+        )
+
+    def close(self) -> None:
+        """Also removes the socket, unless another hub's has taken its place."""
+        if self._listening is not None and self._listening.done():
+            self._listening.result().close()
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self.clients += 1
@@ -95,7 +110,10 @@ class Server:
                 writer.write(data)
 
         try:
-            while line.endswith(b"\n") and not self.replaced.is_set():
+            while line.endswith(b"\n"):
+                self.before_call()
+                if self.replaced.is_set():
+                    break
                 request = json.loads(line)
                 if not isinstance(request, dict) or not isinstance(request.get("args", {}), dict):
                     raise ValueError("an object with `op` and `args` is expected")
@@ -106,7 +124,7 @@ class Server:
                         self.replaced.set()
                         await asyncio.Future()  # the caller waits for this hub to be gone
                     compared = True
-                    result = ops.call(hub, caller, name, request.get("args", {}), once=request.get("once"))
+                    result = durable.call(hub, caller, name, request.get("args", {}), request.get("once"))
                 except Exception as error:
                     _send(writer, {"id": id, "error": self._hub.explain(error)})
                 else:

@@ -82,7 +82,8 @@ class Session:
     async def restore(self) -> None:
         """Takes up where the last hub left off."""
         hub = self._hub
-        hub.store.update(hub.room.info, project=str(hub.project), name=hub.project.name or "room")
+        hub.store.update(hub.room.info, project=str(hub.project))
+        self._name_room()
         if hub.room.info.up:
             with suppress(OSError, ValueError):
                 _use_env(json.loads(self._env_file.read_bytes()))
@@ -96,6 +97,28 @@ class Session:
             self.end()
             if (hub.project / paths.CONFIG_NAME).exists():
                 self._read_preferences()
+
+    def _name_room(self) -> None:
+        """Running agents know each other by the room's name, so it changes only while the room is down."""
+        hub = self._hub
+        if not hub.room.info.up:
+            hub.store.update(hub.room.info, name=hub.project.name or "room")
+
+    def moved(self) -> None:
+        """Takes note that the project has a new path."""
+        self._name_room()
+        if self._keeper is not None:
+            self.dismiss_keeper()
+            self._start_keeper()
+
+    def write_files_again(self) -> None:
+        """Puts back what the running room keeps in a state folder that was deleted."""
+        self._write_command()
+        paths.write_private(self._env_file, json.dumps(self.env))
+        if self._tools is not None:
+            self._write_url()
+        self.dismiss_keeper()  # it has the old log, and the old folder as its own
+        self._start_keeper()
 
     def _read_preferences(self) -> None:
 
@@ -217,6 +240,7 @@ class Session:
     def end(self) -> None:
         """Forgets what held only while the room was up."""
         self._hub.store.update(self._hub.room.info, up=False)
+        self._name_room()
         self._hub.remember("always", None)
         self._env_file.unlink(missing_ok=True)
         tmux.cancel_launches(self._hub.folder)
@@ -242,11 +266,13 @@ class Session:
                 listener = socket.create_server(("127.0.0.1", 0))
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             hub.remember(_PORT, listener.getsockname()[1])
-            url = f"http://127.0.0.1:{hub.recall(_PORT)}/mcp"
             with suppress(OSError):  # on a full disk, the file from before is most likely still right
-                paths.write_private(self.url_file, url)
+                self._write_url()
             self._tools = hub.spawn(serve())
         return self._tools
+
+    def _write_url(self) -> None:
+        paths.write_private(self.url_file, f"http://127.0.0.1:{self._hub.recall(_PORT)}/mcp")
 
     def _start_keeper(self) -> None:
         if self._keeper is None or self._keeper.poll() is not None:

@@ -1,7 +1,9 @@
 """The room in memory, kept in step with the journal and the screens."""
 
+import asyncio
 import sqlite3
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,6 +17,7 @@ from controlroom.model.room import Room
 
 Row = tuple[str, str, dict[str, Any] | None]
 Changes = dict[tuple[str, str], Record | None]
+_LAST_ID = Note[int]("last")  # of a table
 _ABSENT = sentinel("_ABSENT")
 
 
@@ -32,7 +35,10 @@ class Store:
     def __init__(self, path: Path, on_change: Callable[[], None] = lambda: None) -> None:
         self.journal = Journal(path)
         self.damaged: Path | None = None  # where a damaged journal was kept
+        self.on_lost: Callable[[], None] = self.journal.write_again  # or it raises Unwritable
         self._on_change = on_change
+        self._syncer = ThreadPoolExecutor(1)  # its own, so that no reply waits behind git or tmux
+        self._synced: int | None = None  # how many of the journal's writes the disk has
         self._unsaved: Changes = {}
         self._unshown: Changes = {}
         self._unsaved_notes: dict[str, Any] = {}
@@ -73,6 +79,9 @@ class Store:
     def recall[Value = Any](self, key: Note[Value] | str) -> Value | None:
         return self._notes.get(key)
 
+    def notes(self) -> list[tuple[Note[object], object]]:
+        return [(Note[object](key), value) for key, value in self._notes.items()]
+
     def remember[Value](self, key: Note[Value] | str, value: Value | None) -> None:
         if value is None and key not in self._notes:
             return
@@ -81,10 +90,10 @@ class Store:
         self._on_change()
 
     def next_id(self, table: str, prefix: str = "") -> str:
-        number = (self.recall(f"last:{table}") or 0) + 1
+        number = (self.recall(_LAST_ID.of(table)) or 0) + 1
         while self.damaged and self.get(table, f"{prefix}{number}"):  # the counter may have been lost
             number += 1
-        self.remember(f"last:{table}", number)
+        self.remember(_LAST_ID.of(table), number)
         return f"{prefix}{number}"
 
     def logged[Value = Any](self, key: Note[Value] | str) -> list[Value] | None:
@@ -134,6 +143,8 @@ class Store:
         if not self.unsaved:
             return
         try:
+            if self.journal.lost:
+                self.on_lost()
             try:
                 self.journal.write(self._unsaved, self._unsaved_notes, self._unsaved_log)
             except sqlite3.Error as error:
@@ -146,6 +157,27 @@ class Store:
             ) from None
         for saved in (self._unsaved, self._unsaved_notes, self._unsaved_log):
             saved.clear()
+
+    @property
+    def never_synced(self) -> bool:
+        return self._synced is None
+
+    async def sync(self) -> None:
+        """Returns once a power cut cannot take back what has been committed. Only replies wait for that."""
+        wanted = self.journal.writes
+
+        def sync_unless_done() -> None:
+            if self._synced is None or self._synced < wanted:
+                written = self.journal.writes
+                self.journal.sync()
+                self._synced = written
+
+        try:
+            if self.journal.lost:
+                self.on_lost()
+            await asyncio.get_running_loop().run_in_executor(self._syncer, sync_unless_done)
+        except (sqlite3.Error, OSError) as error:
+            raise Unwritable(f"That was done, but may not be on the disk: {error}") from None
 
     def flush(self) -> bool:
         """Commits if it can, and says whether it could. The hub reports a failure by itself."""

@@ -26,12 +26,12 @@ def serving(sandbox, scenario):
     async def run():
         hub = Hub(sandbox.project)
         serves = server.Server(hub)
-        listener = await serves.listen()
+        serves.listen()
         try:
             async with asyncio.timeout(30):
                 await scenario(hub, serves)
         finally:
-            listener.close()
+            serves.close()
             hub.close()
 
     with sandbox.inside():
