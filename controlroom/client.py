@@ -163,6 +163,7 @@ class Client:
 
     def _open(self) -> None:
         self._connection = connect(self.project)
+        self._received = bytearray()
 
     def _send(self, line: bytes) -> None:
         rest = memoryview(line)
@@ -171,13 +172,14 @@ class Client:
 
     def _read_line(self) -> bytes:
         """One reply, which lacks its newline if the hub hung up."""
-        line = bytearray()
-        while not line.endswith(b"\n"):
-            part = self._while_hub_lives(self._connection.recv, 1 << 16)
+        part = self._received
+        while b"\n" not in part:
+            part = bytearray(self._while_hub_lives(self._connection.recv, 1 << 16))
             if not part:
                 break
-            line += part
-        return bytes(line)
+            self._received += part
+        line, newline, self._received = self._received.partition(b"\n")
+        return bytes(line + newline)
 
     def _while_hub_lives[Given, Result](self, step: Callable[[Given], Result], given: Given) -> Result:
         """A call may take any time, as long as the hub answers pings meanwhile."""

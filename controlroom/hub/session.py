@@ -17,8 +17,10 @@ from typing import Any
 from controlroom.client import hub_command
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
+from controlroom.host.programs import search_path
 from controlroom.model.notes import Note
 from controlroom.model.records import Agent, Alert
+from controlroom.rules import routing
 lazy from controlroom.config import Config, Template, load
 lazy from controlroom.doctor import preflight
 lazy from controlroom.hub import review, worktrees
@@ -152,6 +154,7 @@ class Session:
     def _begin(self, config: Config, env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
         hub = self._hub
         env = {name: value for name, value in env.items() if name not in paths.AGENT_VARIABLES}
+        env["PATH"] = search_path(env)
         try:
             self._write_command()
             paths.write_private(self._env_file, json.dumps(env))
@@ -198,7 +201,7 @@ class Session:
             known = agent.template in config.templates if agent.template else agent.name in wanted
             if agent.origin == "own" and not agent.live and not known and not agent.worktree:
                 hub.drop(agent)
-            elif agent.origin == "own" and agent.status == "dead":
+            elif agent.origin == "own" and agent.status == "dead" and not routing.stays_dead(hub.room, agent):
                 hub.store.update(agent, status="stopped", stopped_by="down", why="")
                 hub.clear("agent_died", agent.key)
         for name, spec in wanted.items():
@@ -227,6 +230,10 @@ class Session:
             )
             for key, outcome in zip(level, outcomes, strict=True):
                 (failed if outcome else stopped).append(f"{key}: {outcome}" if outcome else key)
+        try:
+            await hub.crew.end_leftovers()
+        except Refused as error:
+            failed.append(str(error))
         released = [a.key for a in hub.room.agents.values() if a.origin == "adopted"]
         for key in released:
             for source in hub.sources:
