@@ -156,6 +156,8 @@ class Conversation:
             self.receipts.framed(added, "read")
 
     def _read_user_row(self, row: Row, past: bool, show: bool) -> None:
+        if row.queue_transcript_only:
+            return
         text = row.text
         if row.blocks("tool_result"):
             if self._reading and self._reading is self.turns.latest and not past:

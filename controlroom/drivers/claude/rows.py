@@ -92,6 +92,7 @@ class Row(Format):
     permission_decision: Verdict | None = None
     permission_mode: str | None = None
     is_meta: bool = False
+    queue_transcript_only: bool = False  # written down for the model, but starts no turn
     is_compact_summary: bool = False
     is_api_error_message: bool = False
     error: object = None
