@@ -5,7 +5,7 @@ import threading
 import time
 
 from tests.drivers.team import toml
-from tests.harness import Stream, room, wait_for
+from tests.harness import Stream, room, tool, wait_for
 from tests.harness.responses_api import escalated
 
 WORKER = toml("agents.w", cli="codex")
@@ -88,4 +88,13 @@ def test_a_tool_call_that_a_dying_hub_cuts_off_is_done_by_the_next(sandbox, code
         frozen.set()
         wait_for(lambda: "send_message" in pane.text())
     team.wait_said("w", "Done")
-    assert [message["text"] for message in team.log() if message["from"] == "w"] == ["by tool"]
+    sandbox.wait_for(lambda: any(message["to"] == "user" for message in team.log()))
+    sent = [(message["to"], message["text"]) for message in team.log() if message["from"] == "w"]
+    assert sent == [("coordinator", "by tool"), ("user", "Done")]
+
+
+def test_a_message_to_the_user_reaches_the_user_and_is_no_reply(sandbox, codex, team):
+    codex.on("w", "report", tool("functions.send_message_to_user_async", message="Heads up"), "Done")
+    team.up(WORKER)
+    assert team.wait_reply(team.send("w", "report"))["text"] == "Done"
+    assert [(m["from"], m["to"]) for m in team.log() if m["text"] == "Heads up"] == [("w", "user")]

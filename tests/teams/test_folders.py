@@ -196,7 +196,7 @@ def test_writes_keep_to_the_lock_and_to_our_own_name(sandbox, team):
     team.inbox("bob", [])
     team.record("bob", team.receiving(ours, time.time() + 0.01))
     sandbox.wait_for(lambda: states(sandbox)[forged] == "read")
-    assert len(log(sandbox)) == 3
+    assert len([message for message in log(sandbox) if message["to"] != "user"]) == 3
 
 
 def test_a_registry_file_that_is_not_understood_gets_an_alert_and_no_status(sandbox):

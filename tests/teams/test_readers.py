@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from controlroom.drivers.teams import files
-from controlroom.drivers.teams.ledger import Ledger, Trace
 from controlroom.drivers.teams.protocol import content_of, received_in
+from controlroom.drivers.teams.recorder import MessageRecorder, Trace
 from controlroom.hub.store import Store
 from tests.benchmarks.team_folders import TeamFolder
 
@@ -102,13 +102,13 @@ def test_traces_in_any_order_and_any_number_of_times_give_each_message_once(data
         places += ["receipt"] * data.draw(st.booleans())
         traces += [(place, number, sender, text) for place in places] * data.draw(st.integers(1, 2))
     store = Store(":memory:")
-    ledger = Ledger(store, "crew", str)
+    recorder = MessageRecorder(store, "crew", str)
     for place, number, sender, text in data.draw(st.permutations(traces)):
         trace = Trace(token=str(number), sender=sender, to="c", content=content_of(text), at=number)
         if place == "receipt":
-            ledger.received(trace)
+            recorder.received(trace)
         else:
-            ledger.sent(trace, "queued" if place == "inbox" else "delivered")
+            recorder.sent(trace, "queued" if place == "inbox" else "delivered")
     store.commit()
     messages = list(store.journal.scan("message"))
     store.journal.close()

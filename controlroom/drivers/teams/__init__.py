@@ -1,1 +1,1 @@
-"""Watching the Claude Code agents that already run: native teams, plain processes and tmux-agents."""
+"""Watching the Claude Code agents that already run: native teams and plain processes."""

@@ -29,19 +29,25 @@ class Catalog:
 
     def led_by(self, process: Process, session: Session | None, before: str | None) -> str | None:
         """The team of a process, which led the team `before` when that was last asked."""
-        led = []
-        for name, config in self.configs.items():
-            if config and (lead := config.lead_process):
-                leads = (
-                    lead.matches(session.pid, session.proc_start) if session else lead.process() == process
-                )
-            else:  # older versions name only a session, and /clear leaves that behind
-                ids = [files.team_of(session.session_id), session.session_id] if session else []
-                leads = (
-                    name == before
-                    or name in ids[:1]
-                    or (config is not None and config.lead_session_id in ids)
-                )
-            if leads:
-                led.append((config.created_at if config else 0, name))
+        led = [
+            (config.created_at if config else 0, name)
+            for name, config in self.configs.items()
+            if _leads(process, session, name, config, led_before=name == before)
+        ]
         return max(led)[1] if led else None
+
+
+def _leads(
+    process: Process, session: Session | None, team: str, config: files.Config | None, *, led_before: bool
+) -> bool:
+    if config and config.lead_process:
+        if session:
+            return config.lead_process.matches(session.pid, session.proc_start)
+        return config.lead_process.process() == process
+    # Older versions name only the lead's first session, which /clear leaves behind.
+    if led_before or session is None:
+        return led_before
+    own_team = files.team_of(session.session_id)
+    return team == own_team or (
+        config is not None and config.lead_session_id in (own_team, session.session_id)
+    )

@@ -70,13 +70,13 @@ class Dialog:
 
     def _shows_mcp_call(self, call: Call) -> bool:
         """The tool is named in words, as in "db — Run Query Tool: (MCP)", with each argument whole."""
-        named, wanted = (
-            re.sub(r"[\W_]", "", name).lower() for name in ("".join(self.head), call.name.removeprefix("mcp"))
-        )
+        named = _letters("".join(self.head))
+        wanted = _letters(call.name.removeprefix("mcp"))
         rest = _bare("".join(self.body))
         for key, value in call.input.items():
-            # A long string is a block without quotes.
-            forms = [json.dumps(value, ensure_ascii=False), *[value] * isinstance(value, str)]
+            forms = [json.dumps(value, ensure_ascii=False)]
+            if isinstance(value, str):
+                forms.append(value)  # a long string is shown as a block, without quotes
             start = next(filter(rest.startswith, (_bare(f"{key}:{form}") for form in forms)), None)
             if start is None:
                 return False
@@ -145,19 +145,29 @@ def parse(lines: list[str]) -> Dialog | None:
     start = max((index for index, line in enumerate(lines) if _RULE.match(line)), default=-1)
     lines = lines[start + 1 :]
     dashes = [index for index, line in enumerate(lines) if _DASHES.fullmatch(line)]
-    ones = [i for i, line in enumerate(lines) if (found := _OPTION.fullmatch(line)) and found[1] == "1"]
+    options = [_OPTION.fullmatch(line) for line in lines]
+    ones = [index for index, option in enumerate(options) if option and option[1] == "1"]
     if not ones or (dashes and ones[-1] < dashes[-1]) or not _HINT.search(_words(lines[-2:])):
         return None
-    listed = [found for line in lines[ones[-1] :] if (found := _OPTION.fullmatch(line))]
+    listed = [option for option in options[ones[-1] :] if option]
     if [int(found[1]) for found in listed] != list(range(1, len(listed) + 1)):
         return None
-    head, asker, place = _untangle(lines[: dashes[0] if dashes else ones[-1]] if start >= 0 else [])
+    top_in_view = start >= 0
+    head_end = dashes[0] if dashes else ones[-1]
+    head, asker, place = _untangle(lines[:head_end] if top_in_view else [])
+    body: list[str] = []
+    question = ""
+    if dashes:
+        # Where the top is cut off and one dashed rule shows, that rule is the body's lower one.
+        body_start = dashes[0] + 1 if top_in_view or len(dashes) > 1 else 0
+        body = lines[body_start : dashes[-1]]
+        question = _words(lines[dashes[-1] + 1 : ones[-1]])
     return Dialog(
         head=head,
         asker=asker,
         place=place,
-        body=lines[dashes[0] + 1 if start >= 0 or dashes[1:] else 0 : dashes[-1]] if dashes else [],
-        question=_words(lines[dashes[-1] + 1 : ones[-1]]) if dashes else "",
+        body=body,
+        question=question,
         options={found[1]: found[2].strip() for found in listed},
     )
 
@@ -168,7 +178,9 @@ def _untangle(head: list[str]) -> tuple[list[str], str | None, str]:
         return [], None, ""
     place = _PLACE.search(head[0])
     first = head[0][: place.start()] if place else head[0]
-    start, end = first.find("·"), place.end() - len(place[0].lstrip()) if place else None
+    # The columns in which the asker is named.
+    start = first.find("·")
+    end = place.end() - len(place[0].lstrip()) if place else None
     counted = place[0].strip() if place else ""
     if start < 0 or not first.startswith("· from"[: len(first) - start], start):
         return head, None, counted
@@ -200,6 +212,10 @@ def match(dialog: Dialog, calls: dict[str, Call]) -> str | None:
 def _bare(text: object) -> str:
     """Text without what wrapping it in a pane adds."""
     return squash(str(text)).replace("│", "")
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text).lower()
 
 
 def _same_file(shown: str, given: dict[str, object]) -> bool:

@@ -3,11 +3,12 @@
 import json
 import re
 import stat
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
@@ -24,18 +25,24 @@ class Broken(Exception):
     """A file or an entry that cannot be used. The message says why."""
 
 
-class Torn(Broken):
+class Unreadable(Broken):
+    """Not a file of the expected kind at all, as opposed to one with a field that is not understood."""
+
+
+class Torn(Unreadable):
     """Not whole JSON, as for a moment while the CLI writes it."""
 
 
-def safe_name(name: Any) -> Any:
+def safe_name(name: str) -> str:
     """A name that can be part of an agent's key."""
-    if not isinstance(name, str) or _ORDINARY.fullmatch(name):
-        return name
-    return one_line(name, 200).replace("/", "-")
+    return name if _ORDINARY.fullmatch(name) else one_line(name, 200).replace("/", "-")
 
 
-Name = Annotated[str, BeforeValidator(safe_name), Field(min_length=1)]
+def _made_safe(value: object) -> object:
+    return safe_name(value) if isinstance(value, str) else value
+
+
+Name = Annotated[str, BeforeValidator(_made_safe), Field(min_length=1)]
 
 
 class _Loose(Format):
@@ -45,7 +52,7 @@ class _Loose(Format):
 
     @model_validator(mode="before")
     @classmethod
-    def _without_nulls(cls, data: Any) -> Any:
+    def _without_nulls(cls, data: object) -> object:
         return {k: v for k, v in data.items() if v is not None} if isinstance(data, dict) else data
 
 
@@ -68,14 +75,20 @@ class Member(_Loose):
 class LeadProcess(_Loose):
     pid: int
     proc_start: str | None = None
+    claimed_at: float = 0  # milliseconds
 
     def matches(self, pid: int, proc_start: str | None) -> bool:
         return self.pid == pid and (self.proc_start == proc_start or None in (self.proc_start, proc_start))
 
     def process(self) -> Process | None:
-        """The lead, if it still runs. Only on Linux does the file tell it from a reused process id."""
+        """The lead, if it still runs. A later process that was given its id is not taken for it."""
         found = Process.find(self.pid)
-        return found if found and self.proc_start == str(int(found.started)) else None
+        if found is None:
+            return None
+        if sys.platform == "linux":
+            return found if self.proc_start == str(int(found.started)) else None
+        # Elsewhere procStart is a date in words. The lead was running when it claimed the team.
+        return found if found.started <= self.claimed_at / 1000 + 1 else None
 
 
 class Config(_Loose):
@@ -117,9 +130,10 @@ class NativeTask(_Loose):
     subject: str
     description: str = ""
     status: Literal["pending", "in_progress", "completed", "deleted"]
-    owner: Annotated[str, BeforeValidator(safe_name)] = ""
+    owner: Annotated[str, BeforeValidator(_made_safe)] = ""
     blocked_by: list[str] = Field(default_factory=list)
-    metadata: dict[str, Any] = Field(default_factory=dict)
+    blocks: list[str] = Field(default_factory=list)
+    metadata: dict[str, object] = Field(default_factory=dict)
 
     @property
     def hidden(self) -> bool:
@@ -128,9 +142,8 @@ class NativeTask(_Loose):
     @property
     def outputs(self) -> list[str]:
         named = self.metadata.get("outputs")
-        return [
-            path for path in (named if isinstance(named, list) else [named]) if path and isinstance(path, str)
-        ]
+        listed = named if isinstance(named, list) else [named]
+        return [path for path in listed if path and isinstance(path, str)]
 
     @property
     def check(self) -> str | None:
@@ -146,34 +159,35 @@ class Meta(_Loose):
     task_kind: str = ""
 
 
-def load(path: Path) -> Any:
+def load(path: Path) -> object:
     """A file's JSON value. Raises FileNotFoundError, Torn or Broken."""
     try:
         found = path.stat()
         if found.st_size > SIZE_LIMIT or not stat.S_ISREG(found.st_mode):
-            raise Broken(f"it is not a regular file of at most {SIZE_LIMIT >> 20} MB")
+            raise Unreadable(f"it is not a regular file of at most {SIZE_LIMIT >> 20} MB")
         return json.loads(path.read_bytes())
     except FileNotFoundError, NotADirectoryError:
         raise FileNotFoundError(path) from None
     except OSError as error:
-        raise Broken(error.strerror) from None
+        raise Unreadable(f"it could not be opened: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise Torn(f"it is not valid JSON: {error}") from None
 
 
-def parse[Model: Format](kind: type[Model], value: Any) -> Model:
+def parse[Model: Format](kind: type[Model], value: object) -> Model:
     try:
         return kind.model_validate(value)
     except ValidationError as error:
-        raise Broken(
-            str(NotUnderstood(error)) if isinstance(value, dict) else "it is not an object"
-        ) from None
+        if not isinstance(value, dict):
+            raise Unreadable("it is not an object") from None
+        raise Broken(str(NotUnderstood(error))) from None
 
 
 def read_config(path: Path) -> Config:
     value = load(path)
-    if not isinstance(value, dict) or not isinstance(listed := value.get("members") or [], list):
-        raise Broken("it is not an object with a list of members")
+    listed = (value.get("members") or []) if isinstance(value, dict) else None
+    if not isinstance(value, dict) or not isinstance(listed, list):
+        raise Unreadable("it is not an object with a list of members")
     members, faults = {}, []
     for number, entry in enumerate(listed, 1):
         try:
@@ -191,10 +205,10 @@ def read_config(path: Path) -> Config:
     return parse(Config, sound | {"members": list(members.values()), "faults": faults})
 
 
-def read_inbox(path: Path) -> list[Any]:
+def read_inbox(path: Path) -> list[object]:
     """An inbox's entries, each still to be parsed as a `Letter`, so that a broken one hides no other."""
     if not isinstance(entries := load(path), list):
-        raise Broken("it is not a list")
+        raise Unreadable("it is not a list")
     return entries
 
 
@@ -245,7 +259,8 @@ def task_folder(home: Path, team: str) -> Path:
     """Where a team's tasks are. After /clear and --resume that is under an earlier team's name."""
     own = home / "tasks" / team
     with suppress(OSError, ValueError):
-        if is_team_name(name := (own / ".session-list").read_text(encoding="utf-8-sig").strip()):
+        name = (own / ".session-list").read_text(encoding="utf-8-sig").strip()
+        if is_team_name(name):
             return own.with_name(name)
     return own
 

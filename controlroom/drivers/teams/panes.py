@@ -1,4 +1,4 @@
-"""Which process is a pane teammate, and which pane a process is in. Every call blocks."""
+"""Finding the processes of the teammates that have a pane. Every call blocks."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -10,14 +10,6 @@ from controlroom.host.paths import claude_home
 from controlroom.host.processes import Process
 
 
-def terminal_of(pid: int) -> str | None:
-    try:
-        # psutil keeps the first list of terminals that it saw, so it would not know a later one.
-        return str(Path(f"/proc/{pid}/fd/0").readlink()) if psutil.LINUX else psutil.Process(pid).terminal()
-    except OSError, psutil.Error:
-        return None
-
-
 def teammate_processes(home: Path) -> dict[str, tuple[Process, tmux.Pane | None]]:
     """The running teammates of that Claude Code folder which are processes, by agent id."""
     found: dict[str, tuple[Process, tmux.Pane | None]] = {}
@@ -25,12 +17,13 @@ def teammate_processes(home: Path) -> dict[str, tuple[Process, tmux.Pane | None]
         with suppress(psutil.Error, OSError, ValueError, IndexError):
             argv = psutil.Process(pid).cmdline()
             id = argv[argv.index("--agent-id") + 1]
-            if _is_fork(pid, argv):
+            if "--team-name" not in argv or _is_fork(pid, argv):
                 continue
             env, process = processes.environment(pid) or {}, Process.find(pid)
+            if process is None or claude_home(env).resolve() != home.resolve():
+                continue
             # Of a wrapper and the CLI that it started, the CLI is the later.
-            later = process and (id not in found or found[id][0].started <= process.started)
-            if process and later and "--team-name" in argv and claude_home(env).resolve() == home.resolve():
+            if id not in found or found[id][0].started <= process.started:
                 found[id] = process, tmux.pane_in(env)
     return found
 
@@ -38,5 +31,6 @@ def teammate_processes(home: Path) -> dict[str, tuple[Process, tmux.Pane | None]
 def _is_fork(pid: int, argv: list[str]) -> bool:
     """For a moment, each program that a teammate starts has the teammate's own command line."""
     with suppress(psutil.AccessDenied):
-        return (parent := psutil.Process(pid).parent()) is not None and parent.cmdline() == argv
+        parent = psutil.Process(pid).parent()
+        return parent is not None and parent.cmdline() == argv
     return False

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
 
 from controlroom.drivers.claude.tools import Call
 from controlroom.drivers.teams.files import safe_name
@@ -27,7 +26,7 @@ _decode = json.JSONDecoder().raw_decode
 class Content:
     text: str
     kind: str = "text"
-    fields: dict[str, Any] = field(default_factory=dict)
+    fields: dict[str, object] = field(default_factory=dict)
 
     def word(self, name: str) -> str:
         value = self.fields.get(name)
@@ -91,12 +90,10 @@ class Content:
                 return "permission given" if word("subtype") == "success" else "permission denied"
             case "plan_approval_request":
                 return _said("submits a plan", word("planContent").lstrip("# "))
+            case "plan_approval_response" if self.fields.get("approved"):
+                return "plan approved"
             case "plan_approval_response":
-                return (
-                    "plan approved"
-                    if self.fields.get("approved")
-                    else _said("plan rejected", word("feedback"))
-                )
+                return _said("plan rejected", word("feedback"))
         return None
 
 
@@ -112,7 +109,8 @@ def content_of(text: str, *, received: bool = False) -> Content:
     if (start := text.lstrip()).startswith("{"):
         with suppress(ValueError, RecursionError):
             fields, end = _decode(start)
-            if isinstance(kind := fields.get("type"), str) and _KIND.fullmatch(kind):
+            kind = fields.get("type")
+            if isinstance(kind, str) and _KIND.fullmatch(kind):
                 found = Content(start[:end], kind, fields)
                 if not start[end:].strip() or (received and kind == "shutdown_request"):
                     return found
@@ -132,5 +130,5 @@ def received_in(prompt: str) -> Iterator[tuple[str, str, Content]]:
                 name: html.unescape(value) for name, value in re.findall(r'([\w-]+)="([^"]*)"', attributes)
             }
             text = re.sub(r"<\\(/?teammate-message)", r"<\1", body)
-            if sender := safe_name(named.get("teammate_id")):
+            if sender := safe_name(named.get("teammate_id", "")):
                 yield sender, named.get("summary", ""), content_of(text, received=True)

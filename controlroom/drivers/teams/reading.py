@@ -5,25 +5,37 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams.files import Broken, Torn
+from controlroom.drivers.teams.files import Broken, Torn, Unreadable
 from controlroom.model.records import Alert
 
 CODE = "broken_file"
 TORN_SECONDS = 2.0  # half-written JSON that is older than this will stay so
 RETRY_SECONDS = 0.2
 SLICE_SECONDS, REST_SECONDS = 0.008, 0.003
-Stamp = tuple[int, int, int]
+
+
+class Stamp(NamedTuple):
+    """What differs once a file has been written."""
+
+    inode: int
+    modified_ns: int
+    size: int
+
+    @property
+    def modified(self) -> float:
+        return self.modified_ns / 1e9
 
 
 def stamp(path: Path) -> Stamp | None:
-    """What differs once a file has been written. None if it is gone."""
+    """None if the file is gone."""
     try:
         found = path.stat()
     except OSError:
         return None
-    return found.st_ino, found.st_mtime_ns, found.st_size
+    return Stamp(found.st_ino, found.st_mtime_ns, found.st_size)
 
 
 class Timers:
@@ -47,7 +59,7 @@ class Timers:
             self._due.popitem()[1].cancel()
 
 
-class Troubles:
+class BrokenFiles:
     """Tries a torn file again, and keeps one alert for each file that stays broken."""
 
     def __init__(self, port: Port, timers: Timers, team: str) -> None:
@@ -65,17 +77,15 @@ class Troubles:
             self.report(path, None)
             raise
         except Broken as error:
-            written = (stamp(path) or (0, time.time_ns(), 0))[1] / 1e9
-            since = min(written, self._torn_at.setdefault(path, time.time()))
+            found = stamp(path)
+            first_seen = self._torn_at.setdefault(path, time.time())
+            since = min(found.modified, first_seen) if found else first_seen
             if isinstance(error, Torn) and time.time() - since < TORN_SECONDS:
                 self._timers.set(path, RETRY_SECONDS, again)
+            elif isinstance(error, Unreadable):
+                self.report(path, f"cannot be read, as {error}")
             else:
-                self.report(
-                    path,
-                    f"cannot be read, as {error}"
-                    if str(error)[:3] == "it "
-                    else f"is not understood ({error})",
-                )
+                self.report(path, f"is not understood ({error})")
             return None
         self._torn_at.pop(path, None)
         return value
@@ -88,7 +98,7 @@ class Troubles:
             self._port.clear(CODE, about=str(path))
 
     def report_entries(self, path: Path, faults: list[str]) -> None:
-        more = f", and {len(faults) - 1} more" * (len(faults) > 1)
+        more = f", and {len(faults) - 1} more" if len(faults) > 1 else ""
         self.report(path, f"has a broken entry ({faults[0]}){more}" if faults else None)
 
     def alerted(self, folder: Path) -> set[Path]:
@@ -106,7 +116,7 @@ class Backlog:
         self._worker: asyncio.Task[None] | None = None
 
     def add(self, path: Path, job: Iterator[None], *, now: bool) -> None:
-        """Queues a reading of a file, unless one waits behind another. `now` begins it at once."""
+        """Queues a reading of a file. One behind the present one is enough. `now` begins it at once."""
         jobs = self._jobs.setdefault(path, deque())
         if len(jobs) < 2:
             jobs.append(job)

@@ -2,26 +2,42 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal
 
 from controlroom.drivers import specialists
 from controlroom.drivers.base import process_of
+from controlroom.drivers.claude.notes import PROGRESS
+from controlroom.drivers.ports import Feed, Port
 from controlroom.drivers.teams import files, marks, panes
-from controlroom.drivers.teams.ledger import Trace
+from controlroom.drivers.teams.inboxes import Inboxes
+from controlroom.drivers.teams.reading import Timers
+from controlroom.drivers.teams.recorder import Trace
+from controlroom.drivers.teams.state import TeamState
 from controlroom.drivers.teams.teammate import STALLED, START_SECONDS, TeammateDriver
 from controlroom.host import tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert, Role
-lazy from controlroom.drivers.teams.team import Team
 
 LOOK_SECONDS = 0.2  # between searches for the process of a teammate that has just joined
 LEAVE_SECONDS = 3  # for the lead to take a teammate that has exited off its list
 
 
 class Roster:
-    def __init__(self, team: Team) -> None:
-        self._team, self._port = team, team.port
+    def __init__(
+        self,
+        port: Port,
+        team: TeamState,
+        inboxes: Inboxes,
+        timers: Timers,
+        *,
+        new_driver: Callable[[Feed, files.Member], TeammateDriver],
+        on_exit: Callable[[], None],
+    ) -> None:
+        """`on_exit` is called once a teammate's process has ended."""
+        self._port, self._team, self._inboxes, self._timers = port, team, inboxes, timers
+        self._new_driver, self._on_exit = new_driver, on_exit
         self.running: dict[str, TeammateDriver] = {}
         self._waiters: dict[str, asyncio.Task[None]] = {}
         self._gone: dict[str, float] = {}  # listed members with no process, and when each had joined
@@ -33,9 +49,9 @@ class Roster:
 
     def sync(self) -> None:
         team = self._team
-        if team.config and team.config.lead and team.driver is None:
+        if team.config and team.config.lead and team.lead_driver is None:
             self._put_absent_lead(team.config.lead)
-        listed = {member.name: member for member in (team.config.teammates if team.config else [])}
+        listed = {member.name: member for member in team.teammates}
         sought = [m for m in listed.values() if not m.in_process and m.name not in self.running]
         wanted = any(self._gone.get(member.name) != member.joined_at for member in sought)
         found = panes.teammate_processes(team.home) if wanted else {}
@@ -44,10 +60,10 @@ class Roster:
         for agent in self.agents():
             driver = self.running.get(agent.name)
             if agent.name not in listed and (driver is None or driver.member.in_process):
-                self._end(agent.name, "stopped", "left the team" if team.driver else "with its lead")
+                self._end(agent.name, "stopped", "left the team" if team.lead_driver else "with its lead")
             elif agent.pid and driver:
                 marks.mark(self._port, agent.pid, team.adopted)
-        team.inboxes.review()
+        self._inboxes.review()
 
     def transcript_found(self, name: str) -> None:
         if driver := self.running.get(name):
@@ -65,7 +81,7 @@ class Roster:
     def _sync_member(self, member: files.Member, found: tuple[Process, tmux.Pane | None] | None) -> None:
         team, name = self._team, member.name
         agent, driver = self._put(member, "teammate", team.lead), self.running.get(name)
-        if member.in_process and team.driver is None:
+        if member.in_process and team.lead_driver is None:
             self._end(name, "dead", "its lead's process is gone")
         elif driver and (driver.member.joined_at == member.joined_at or not member.in_process):
             if driver.member != member:
@@ -73,9 +89,9 @@ class Roster:
                 driver.report()
         elif member.in_process or found:
             self._begin(member, agent, *(found or (None, None)))
-        elif self._gone.get(name) != member.joined_at and team.driver and _just_joined(member):
+        elif self._gone.get(name) != member.joined_at and team.lead_driver and _just_joined(member):
             self._port.feed(agent.key).status("starting", "team file")
-            team.timers.set("roster", LOOK_SECONDS, self.sync)
+            self._timers.set("roster", LOOK_SECONDS, self.sync)
         else:
             self._gone[name] = member.joined_at
             self._end(name, "dead", "still listed, but its process is gone")
@@ -110,19 +126,19 @@ class Roster:
     ) -> None:
         port, feed = self._port, self._port.feed(agent.key)
         if agent.launched_at != member.joined_at / 1000:  # another teammate of the same name
-            port.remember(f"claude:{agent.key}", None)
+            port.remember(PROGRESS.of(agent.key), None)
         if not agent.live:
             feed.status("unknown", "team file")
         feed.update(
-            pid=process and process.pid,
-            pid_started=process and process.started,
-            tmux=pane and pane.socket,
-            pane=pane and pane.id,
+            pid=process.pid if process else None,
+            pid_started=process.started if process else None,
+            tmux=pane.socket if pane else None,
+            pane=pane.id if pane else None,
             launched_at=member.joined_at / 1000,
             stopping=False,
             stopped_by=None,
         )
-        driver = self.running[member.name] = TeammateDriver(feed, self._team, member)
+        driver = self.running[member.name] = self._new_driver(feed, member)
         port.bind(agent.key, driver)
         driver.begin()
         if process:
@@ -138,14 +154,14 @@ class Roster:
         await process.gone()
         name, deadline = driver.member.name, time.monotonic() + LEAVE_SECONDS
         marks.mark(self._port, process.pid, False)
-        self._team.inboxes.changed(set())
+        self._inboxes.changed(set())
         expected = driver.approved_at or driver.feed.agent.stopping
-        while expected and self._team.driver and self._team.member(name) and time.monotonic() < deadline:
+        while expected and self._team.lead_driver and self._team.member(name) and time.monotonic() < deadline:
             await asyncio.sleep(0.05)
         del self._waiters[name]
         self._release(name)
         self._gone[name] = driver.member.joined_at
-        self._team.refresh()
+        self._on_exit()
 
     def _release(self, name: str) -> None:
         if driver := self.running.pop(name, None):
@@ -161,14 +177,14 @@ class Roster:
             if not feed.agent.launched_at:  # it was gone before we came
                 feed.update(since=0.0)
             feed.update(can=[], pid=None, pid_started=None, pane=None)
-            port.remember(f"claude:{key}", None)
+            port.remember(PROGRESS.of(key), None)
             for code in (STALLED, specialists.CODE):
                 port.clear(code, key)
 
     async def end_panes(self) -> None:
         """Ends the teammates that a lead which was stopped from here has left running."""
-        agents = [driver.feed.agent for driver in self.running.values()]
-        await asyncio.gather(*(process.end() for agent in agents if (process := process_of(agent))))
+        processes = [process_of(driver.feed.agent) for driver in self.running.values()]
+        await asyncio.gather(*(process.end() for process in processes if process))
 
 
 def _just_joined(member: files.Member) -> bool:

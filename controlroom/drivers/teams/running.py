@@ -1,17 +1,15 @@
 """The processes that are agents of this project, and the name that each goes by."""
 
-import re
 from dataclasses import dataclass
-from itertools import count
 
 from controlroom.drivers.claude.registry import Session
+from controlroom.drivers.names import free_name as free_name
 from controlroom.drivers.ports import Port
 from controlroom.drivers.teams.team import Team
-from controlroom.drivers.teams.tmux_agents import Listed
+from controlroom.drivers.tmux_agents.panes import ListedPane
 from controlroom.host import tmux
 from controlroom.host.processes import Process
-from controlroom.model.records import HUB, USER, Role
-from controlroom.model.text import one_line
+from controlroom.model.records import Role
 
 
 @dataclass(slots=True)
@@ -25,7 +23,8 @@ class Running:
     own: bool = False
     claimed: tmux.Pane | None = None  # the pane that its environment names
     terminal: str | None = None
-    listed: Listed | None = None  # that pane, once tmux has confirmed it
+    listed: ListedPane | None = None  # that pane, once tmux has confirmed it
+    pane_unknown: bool = False  # tmux has not yet answered about that pane
     team: str | None = None
 
     def identity(self, port: Port, team: Team | None) -> tuple[str | None, str, Role]:
@@ -35,18 +34,6 @@ class Running:
             return None, free_name(port, self.listed.name, self.key), self.listed.role
         named = session is not None and session.name and session.name_source != "derived"
         if team and (team.formed or not named):
-            return team.name, team.lead_name, "lead"
-        return (
-            None,
-            free_name(port, (session and session.name) or f"claude-{self.process.pid}", self.key),
-            "agent",
-        )
-
-
-def free_name(port: Port, wanted: str, own: str | None) -> str:
-    """That name or, where another agent than `own` has it, that name with a number."""
-    wanted = one_line(wanted, 60).replace("/", "-") or "agent"
-    if own and re.fullmatch(rf"{re.escape(wanted)}(-\d+)?", own):
-        return own
-    names = (f"{wanted}-{number}" if number > 1 else wanted for number in count(1))
-    return next(name for name in names if name not in port.room.agents and name not in (USER, HUB))
+            return team.name, team.state.lead_name, "lead"
+        wanted = session.name if session and session.name else f"claude-{self.process.pid}"
+        return None, free_name(port, wanted, self.key), "agent"

@@ -8,16 +8,18 @@ from pathlib import Path
 
 import psutil
 
-from controlroom.drivers.base import process_of
+from controlroom.drivers.base import pane_of, process_of
 from controlroom.drivers.claude import registry
 from controlroom.drivers.claude.formats import NotUnderstood
+from controlroom.drivers.claude.notes import PROGRESS
 from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.names import free_name
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import marks, panes
-from controlroom.drivers.teams.neighbours import EVIDENCE, Neighbours
-from controlroom.drivers.teams.running import Running, free_name
+from controlroom.drivers.teams import marks
+from controlroom.drivers.teams.running import Running
 from controlroom.drivers.teams.team import Team
 from controlroom.drivers.teams.watched import WatchedDriver, keep_place
+from controlroom.drivers.tmux_agents.rows import EVIDENCE, PaneRows
 from controlroom.host import paths, processes, tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert
@@ -25,9 +27,9 @@ from controlroom.model.records import Agent, Alert
 
 class Sessions:
     def __init__(
-        self, port: Port, home: Path, neighbours: Neighbours, on_end: Callable[[Running], None]
+        self, port: Port, home: Path, pane_rows: PaneRows, on_end: Callable[[Running], None]
     ) -> None:
-        self._port, self._home, self._neighbours, self._on_end = port, home, neighbours, on_end
+        self._port, self._home, self._pane_rows, self._on_end = port, home, pane_rows, on_end
         self.running: dict[int, Running] = {}
         self.elsewhere: dict[int, Running] = {}  # those of other projects
 
@@ -39,15 +41,20 @@ class Sessions:
             session = self.read(pid)
             if session and known:
                 known.session = session
-            elif session and _has_started(session) and (process := session.process()):
-                self.add(process, session.cwd, session)
-        for code, *_, about in [alert.subject for alert in self._port.room.alerts.values()]:
-            if (
-                code == "format_changed"
-                and (number := about.removeprefix("process ")).isdecimal()
-                and (int(number) in self.running or not Process.find(int(number)))
-            ):
-                self._port.clear(code, about=about)
+            elif session and _has_started(session):
+                process = session.process()
+                if process:
+                    self.add(process, session.cwd, session)
+        self._clear_format_alerts()
+
+    def _clear_format_alerts(self) -> None:
+        """Those of processes that are shown by now, or have ended."""
+        for alert in list(self._port.room.alerts.values()):
+            pid = alert.about.removeprefix("process ")
+            if alert.code != "format_changed" or not pid.isdecimal():
+                continue
+            if int(pid) in self.running or not Process.find(int(pid)):
+                self._port.clear(alert.code, about=alert.about)
 
     def read(self, pid: int) -> registry.Session | None:
         try:
@@ -71,18 +78,20 @@ class Sessions:
         if pid in self.running or pid in self.elsewhere:
             return
         found, env = Running(process, cwd, session), processes.environment(pid) or {}
-        if own := next((d for d in port.drivers() if isinstance(d, ClaudeObserver) and d.pid == pid), None):
+        observers = (driver for driver in port.drivers() if isinstance(driver, ClaudeObserver))
+        if own := next((driver for driver in observers if driver.pid == pid), None):
             if own.feed.agent.origin == "own":
                 found.key, found.own = own.feed.agent.key, True
                 self.take(found)
             return
-        if paths.TOKEN_VARIABLE in env and env.get(paths.PROJECT_VARIABLE) == str(port.project):
+        its_project = Path(env.get(paths.PROJECT_VARIABLE, "/"))  # which may have been renamed since
+        if paths.TOKEN_VARIABLE in env and paths.state_dir(its_project) == port.folder:
             return  # ours, or something that one of ours runs
-        found.claimed, found.terminal = tmux.pane_in(env), panes.terminal_of(pid)
-        a_tool = "CLAUDE_PID" in env and session is not None and session.entrypoint == "sdk-cli"
+        found.claimed, found.terminal = tmux.pane_in(env), processes.terminal_of(pid)
+        run_by_an_agent = "CLAUDE_PID" in env and session is not None and session.entrypoint == "sdk-cli"
         if session and session.entrypoint not in ("", "cli"):
             found.claimed = None  # it has no prompt box, whatever terminal it was started from
-        if cwd and paths.belongs_to(port.project, Path(cwd)) and not a_tool:
+        if cwd and paths.belongs_to(port.project, Path(cwd)) and not run_by_an_agent:
             self.take(found)
         else:
             self.elsewhere[pid] = found
@@ -94,7 +103,7 @@ class Sessions:
             rows = (
                 a for a in self._port.room.agents.values() if a.origin != "own" and a.evidence != EVIDENCE
             )
-            found.key = next((a.key for a in rows if process_of(a) == found.process), None)
+            found.key = next((a.key for a in rows if _runs_as(a, found.process)), None)
         self._port.spawn(self._await_end(found))
 
     def driver(self, found: Running) -> ClaudeObserver | None:
@@ -107,9 +116,11 @@ class Sessions:
         known = port.room.agents.get(found.key or "")
         if known and not known.live:
             return
-        pane = found.listed.pane if found.listed else None
+        # Until tmux answers, the pane and the name that an earlier hub found stand.
+        as_before = found.pane_unknown and known is not None and pane_of(known) == found.claimed
+        pane = found.claimed if found.listed or as_before else None
         if pane:
-            self._neighbours.make_way(pane)
+            self._pane_rows.drop_row(pane)
         agent = replace(
             known or Agent(name="", origin="watched", since=found.session.since if found.session else 0),
             cwd=found.cwd,
@@ -119,10 +130,10 @@ class Sessions:
             pane=pane.id if pane else None,
             leads=team.name if team else None,
         )
-        if agent.origin == "watched":
-            of, name, role = found.identity(port, team)
-            agent = replace(agent, team=of, name=name, role=role)
-            if of and found.session:
+        if agent.origin == "watched" and not as_before:
+            team_name, name, role = found.identity(port, team)
+            agent = replace(agent, team=team_name, name=name, role=role)
+            if team_name and found.session:
                 agent = replace(agent, description=found.session.name)
             holder = port.room.agents.get(agent.key)
             if holder and holder.pid in self.running and holder.pid != agent.pid:  # a second copy, resumed
@@ -135,30 +146,31 @@ class Sessions:
     async def rebind(self, found: Running, agent: Agent) -> None:
         """Gives a process this row, which may have another key than its last, and a new driver."""
         port, old = self._port, found.key
-        if old in port.room.agents and old:
-            saved = port.recall(f"claude:{old}")
-            port.remember(f"claude:{old}", None)
-            port.remember(f"claude:{agent.key}", saved)
+        if old and old in port.room.agents:
+            saved = port.recall(PROGRESS.of(old))
+            port.remember(PROGRESS.of(old), None)
+            port.remember(PROGRESS.of(agent.key), saved)
             port.rename(old, replace(agent, stopping=False, stopped_by=None))
         else:
-            port.remember(f"claude:{agent.key}", None)
+            port.remember(PROGRESS.of(agent.key), None)
             port.put(agent)
         found.key = agent.key
         marks.mark(port, found.process.pid, agent.origin == "adopted")
-        driver = WatchedDriver(port.feed(agent.key), self._neighbours.resolve)
+        driver = WatchedDriver(port.feed(agent.key), self._pane_rows.key_of)
         port.bind(agent.key, driver)
         await driver.attach()
 
     def leave(self, found: Running, team: Team) -> None:
         """A lead that takes up another conversation gets a new row, and its old one stays with its team."""
-        if (agent := self._port.room.agents.get(found.key or "")) and agent.team == team.name:
+        agent = self._port.room.agents.get(found.key or "")
+        if agent and agent.team == team.name:
             self._port.feed(agent.key).status("stopped", "registry", "it went on to another conversation")
             self._port.bind(agent.key, None)
-            self._port.remember(f"claude:{agent.key}", None)  # its place may be in the next conversation
+            self._port.remember(PROGRESS.of(agent.key), None)  # its place may be in the next conversation
             self.end_row(self._port.room.agents[agent.key])
             found.key = None
 
-    def sweep(self) -> None:
+    def end_leftovers(self) -> None:
         """Ends the rows that an earlier hub left of processes which are gone."""
         keys = {each.key for each in self.running.values()}
         for agent in list(self._port.room.agents.values()):
@@ -174,12 +186,12 @@ class Sessions:
         port.bind(agent.key, None)
         keep_place(port, agent.key)
         killed = bool(agent.pid and self.read(agent.pid))  # only then does its registry file stay
-        if agent.live:
-            feed.status(
-                "dead" if killed else "stopped", "process", "its process is gone" if killed else "it exited"
-            )
+        if agent.live and killed:
+            feed.status("dead", "process", "its process is gone")
+        elif agent.live:
+            feed.status("stopped", "process", "it exited")
         feed.update(can=[], pid=None, pid_started=None, pane=None)
-        port.remember(f"claude:{agent.key}", None)
+        port.remember(PROGRESS.of(agent.key), None)
         marks.mark(port, agent.pid or 0, False)
         if agent.origin == "adopted" and agent.live and not agent.stopping:
             message = f"The adopted agent {agent.name} has ended. Adopt another, or run `controlroom up`"
@@ -191,6 +203,11 @@ class Sessions:
         await found.process.gone()
         marks.mark(self._port, found.process.pid, False)
         self._on_end(found)
+
+
+def _runs_as(agent: Agent, process: Process) -> bool:
+    recorded = process_of(agent)
+    return recorded is not None and recorded.pid == process.pid and recorded.alive
 
 
 def _has_started(session: registry.Session) -> bool:

@@ -1,22 +1,20 @@
-"""One native team, live or left over: its folders, and the parts that follow them."""
+"""One native team, live or left over. This joins the parts that follow its files and its members."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-from controlroom.drivers.claude import transcript
 from controlroom.drivers.claude.observer import ClaudeObserver
-from controlroom.drivers.ports import Port
+from controlroom.drivers.ports import Feed, Port
 from controlroom.drivers.teams import files
 from controlroom.drivers.teams.inboxes import Inboxes
-from controlroom.drivers.teams.keys import KeyDialogs
-from controlroom.drivers.teams.ledger import Ledger
-from controlroom.drivers.teams.logs import Logs
-from controlroom.drivers.teams.reading import Backlog, Timers, Troubles
+from controlroom.drivers.teams.key_dialogs import KeyDialogs
+from controlroom.drivers.teams.reading import Backlog, BrokenFiles, Timers
+from controlroom.drivers.teams.recorder import MessageRecorder, Trace
 from controlroom.drivers.teams.roster import Roster
+from controlroom.drivers.teams.state import TeamState
 from controlroom.drivers.teams.tasks import Tasks
-from controlroom.model.records import key_of
+from controlroom.drivers.teams.teammate import TeammateDriver
+from controlroom.drivers.teams.transcripts import Transcripts
 
 
 class Team:
@@ -30,87 +28,49 @@ class Team:
         on_list_taken: Callable[[str], None],
     ) -> None:
         """`on_list_taken` is told the name of an earlier team whose task list this one goes on with."""
-        self.port, self.home, self.name = port, home, name
-        self._on_config, self.on_list_taken = on_config, on_list_taken
-        self.config: files.Config | None = None
-        self.driver: ClaudeObserver | None = None  # of its lead, while that runs
-        # What outlasts its folder: lead (a key), lead_name, cwd, created_at and sessions (the lead's).
-        self._known: dict[str, Any] = port.recall(f"team:{name}") or {}
-        self.timers, self.backlog = Timers(), Backlog(port)
-        self.troubles = Troubles(port, self.timers, name)
-        self.ledger = Ledger(port, name, self.key_of)
-        self.roster, self.tasks = Roster(self), Tasks(self)
-        self.inboxes, self.logs = Inboxes(self), Logs(self)
+        self._port, self.name, self._on_config = port, name, on_config
+        self.state = state = TeamState(port, home, name)
+        self._timers, self._backlog = Timers(), Backlog(port)
+        self._broken = BrokenFiles(port, self._timers, name)
+        recorder = MessageRecorder(port, name, state.key_of)
+        self.tasks = Tasks(port, state, self._broken, on_list_taken=on_list_taken)
+        self._inboxes = Inboxes(
+            port,
+            state,
+            recorder,
+            self._backlog,
+            self._broken,
+            self._timers,
+            is_live=lambda: self.live,
+            on_mail=self._mail_seen,
+        )
+        self._transcripts = Transcripts(
+            port, state, recorder, self._backlog, on_mail=self._mail_seen, on_found=self._transcript_found
+        )
+        self.roster = Roster(
+            port, state, self._inboxes, self._timers, new_driver=self._new_driver, on_exit=self.refresh
+        )
         self._unwatch: list[Callable[[], None]] = []
         self._read_config()
 
     @property
-    def lead_name(self) -> str:
-        return str(self._known.get("lead_name", files.LEAD))
-
-    @property
-    def lead(self) -> str:
-        key = self._known.get("lead")
-        return str(key) if key in self.port.room.agents else key_of(self.name, self.lead_name)
-
-    @property
-    def cwd(self) -> str:
-        return str(self._known.get("cwd", ""))
-
-    @property
-    def created_at(self) -> float:
-        return float(self._known.get("created_at", 0))
-
-    @property
-    def sessions(self) -> list[str]:
-        return list(self._known.get("sessions", []))
-
-    @property
     def live(self) -> bool:
-        return self.driver is not None or bool(self.roster.running)
-
-    @property
-    def adopted(self) -> bool:
-        return self.driver is not None and self.driver.feed.agent.origin == "adopted"
+        return self.state.lead_driver is not None or bool(self.roster.running)
 
     @property
     def formed(self) -> bool:
         """Whether it ever had a teammate. With teams on, every session leads a team of one."""
-        return bool(
-            (self.config and self.config.teammates) or self.roster.agents() or self.inboxes.folder.exists()
-        )
+        return bool(self.state.teammates or self.roster.agents() or self._inboxes.folder.exists())
 
     @property
-    def keys(self) -> KeyDialogs | None:
-        return self.driver.dialogs if self.driver and isinstance(self.driver.dialogs, KeyDialogs) else None
-
-    def covers(self, transcript: str, at: float) -> bool:
-        """Whether a time in a transcript is about this team. /resume can take a session to another."""
-        holder, since = self.port.recall(f"holder:{transcript}") or (self.name, 0)
-        if holder != self.name and at >= since:
-            return False
-        if at < self._known.get("guest_from", {}).get(transcript, 0):
-            return False
-        # A resumed session keeps its team's name.
-        own = self.name.startswith("session-") and self.tasks.folder == self.tasks.named
-        return own or at >= self.created_at
-
-    def key_of(self, name: str) -> str:
-        return self.lead if name in (self.lead_name, files.LEAD) else key_of(self.name, name)
-
-    def member(self, name: str) -> files.Member | None:
-        return next((m for m in (self.config.teammates if self.config else []) if m.name == name), None)
-
-    def member_of_inbox(self, stem: str) -> str:
-        names = [member.name for member in (self.config.members if self.config else [])]
-        if stem in names:
-            return stem
-        return next((name for name in names if files.file_name(name) == stem), str(files.safe_name(stem)))
+    def empty(self) -> bool:
+        """Whether it never had a teammate, and has no task."""
+        return not (self.formed or self.tasks.all())
 
     def led_by(self, driver: ClaudeObserver | None) -> None:
-        self.driver = driver
+        self.state.lead_driver = driver
         if driver:
-            self._learn(lead=driver.feed.agent.key)
+            self.state.learn({"lead": driver.feed.agent.key})
             driver.feed.update(leads=self.name)
             if not isinstance(driver.dialogs, KeyDialogs):
                 driver.dialogs.close()
@@ -126,45 +86,43 @@ class Team:
         self.roster.sync()
         if not self._unwatch:
             folders = {
-                files.config_path(self.home, self.name).parent: self._folder_changed,
-                self.tasks.named: self.tasks.changed,
-                self.inboxes.folder: self.inboxes.changed,
+                files.config_path(self.state.home, self.name).parent: self._folder_changed,
+                self.state.own_task_folder: self.tasks.changed,
+                self._inboxes.folder: self._inboxes.changed,
             }
-            self._unwatch = [self.port.watch(folder, listener) for folder, listener in folders.items()]
+            self._unwatch = [self._port.watch(folder, listener) for folder, listener in folders.items()]
             self.tasks.changed(set())
-            self.inboxes.changed(set())
+            self._inboxes.changed(set())
 
     def follow_lead(self, session: str | None = None) -> None:
         """Notes the lead's present session, which /clear changes, and reads the team's transcripts."""
-        sessions = self.sessions
-        if not sessions:
-            starts = (self.name.removeprefix("session-"), *files.later_sessions(self.home, self.name))
-            projects = self.home / "projects"
-            # A team whose folder went before we came has left no word of where it ran.
-            folders = [transcript.folder_of(self.home, self.cwd)] if self.cwd else files.listing(projects)
-            found = (f for folder in folders for f in files.listing(folder) if f.suffix == ".jsonl")
-            sessions = [f.stem for f in found if f.stem.partition("-")[0] in starts]
-        sessions.append(self.config.lead_session_id if self.config else "")
-        if present := session or (self.driver and self.driver.session and self.driver.session.session_id):
-            if present not in sessions and files.team_of(present) != self.name:
-                self._learn(guest_from=self._known.get("guest_from", {}) | {present: self.created_at})
-            sessions.append(present)
-            if (self.port.recall(f"holder:{present}") or [None])[0] != self.name:
-                self.port.remember(f"holder:{present}", [self.name, time.time()])
-        self._learn(sessions=list(dict.fromkeys(filter(None, sessions))))
-        if self.formed or not (self.config or self.driver):
-            self.logs.follow(self.cwd, self._known["sessions"])
+        driver = self.state.lead_driver
+        if not session and driver and driver.session:
+            session = driver.session.session_id
+        self._transcripts.note_sessions(session)
+        folder_is_gone = self.state.config is None and driver is None
+        if self.formed or folder_is_gone:
+            self._transcripts.follow()
 
     async def caught_up(self) -> None:
-        self.inboxes.changed(set())
-        self.logs.catch_up()
-        await self.backlog.done()
+        self._inboxes.changed(set())
+        self._transcripts.catch_up()
+        await self._backlog.done()
 
     def close(self) -> None:
         for unwatch in self._unwatch:
             unwatch()
-        for part in (self.timers, self.backlog, self.roster, self.tasks, self.logs):
+        for part in (self._timers, self._backlog, self.roster, self.tasks, self._transcripts):
             part.close()
+
+    def _new_driver(self, feed: Feed, member: files.Member) -> TeammateDriver:
+        return TeammateDriver(feed, member, self.state, self.tasks, self._transcripts, self._timers)
+
+    def _mail_seen(self, trace: Trace, waiting: bool) -> None:
+        self.roster.hear(trace, waiting=waiting)
+
+    def _transcript_found(self, name: str) -> None:
+        self.roster.transcript_found(name)
 
     def _folder_changed(self, paths: set[Path]) -> None:
         if not paths or any(path.name in ("config.json", "inboxes") for path in paths):
@@ -172,19 +130,16 @@ class Team:
             self._on_config()
 
     def _read_config(self) -> None:
-        path = files.config_path(self.home, self.name)
+        path = files.config_path(self.state.home, self.name)
         try:
-            config = self.troubles.read(path, files.read_config, lambda: self._folder_changed(set()))
+            config = self._broken.read(path, files.read_config, lambda: self._folder_changed(set()))
         except FileNotFoundError:
-            self.config = None
+            self.state.config = None
             return
         if config:
-            self.config = config
-            self.troubles.report_entries(path, config.faults)
+            self.state.config = config
+            self._broken.report_entries(path, config.faults)
             lead_name = config.lead.name if config.lead else files.LEAD
-            self._learn(cwd=config.cwd, created_at=config.created_at / 1000, lead_name=lead_name)
-
-    def _learn(self, **facts: Any) -> None:
-        if self._known != (known := self._known | facts):
-            self._known = known
-            self.port.remember(f"team:{self.name}", known)
+            self.state.learn(
+                {"cwd": config.cwd, "created_at": config.created_at / 1000, "lead_name": lead_name}
+            )

@@ -15,12 +15,15 @@ from controlroom.drivers.claude.prompts import CALL
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
 from controlroom.drivers.teams import files, watched
-from controlroom.drivers.teams.ledger import Trace
+from controlroom.drivers.teams.reading import Timers
+from controlroom.drivers.teams.recorder import Trace
+from controlroom.drivers.teams.state import TeamState
+from controlroom.drivers.teams.tasks import Tasks
+from controlroom.drivers.teams.transcripts import Transcripts
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.model.mail import Parcel, ids_in
 from controlroom.model.records import Alert, Decision, key_of
-lazy from controlroom.drivers.teams.team import Team
 
 STALLED = "shutdown_stalled"
 STOP_SECONDS = 45
@@ -35,15 +38,24 @@ _SHUT_DOWN = (
 class TeammateDriver(ClaudeObserver):
     recent_rows = 12
 
-    def __init__(self, feed: Feed, team: Team, member: files.Member) -> None:
+    def __init__(
+        self,
+        feed: Feed,
+        member: files.Member,
+        team: TeamState,
+        tasks: Tasks,
+        transcripts: Transcripts,
+        timers: Timers,
+    ) -> None:
         super().__init__(feed)
         self._team, self.member = team, member
+        self._tasks, self._transcripts, self._timers = tasks, transcripts, timers
         self._inbox = files.inbox_path(team.home, team.name, member.name)
-        self._agent_id = ""  # in the hooks of one in its lead's process
+        self._agent_id = ""  # what its hooks call it, if it runs in its lead's process
         self._posted: set[str] = set()
         self._unanswered = False  # its transcript ends with a prompt
-        self._peeking: asyncio.Task[None] | None = None
-        self._refusal: tuple[float, str] = 0.0, ""
+        self._escape_watch: asyncio.Task[None] | None = None
+        self._refused_at, self._refusal = 0.0, ""  # when it last refused to shut down, and why
         self.approved_at = 0.0  # when it agreed to shut down
         self.can = ("deliver", "stop", "interrupt", "compact") if feed.agent.pane else ("deliver", "stop")
 
@@ -53,7 +65,7 @@ class TeammateDriver(ClaudeObserver):
         self.find_transcript()
 
     def find_transcript(self) -> None:
-        if path := self._team.logs.latest(self.member.name, self.member.joined_at / 1000):
+        if path := self._transcripts.latest(self.member.name, self.member.joined_at / 1000):
             self._agent_id = path.stem.removeprefix("agent-")
             self.follow(path)
         self.report()
@@ -61,8 +73,8 @@ class TeammateDriver(ClaudeObserver):
     def on_row(self, row: Row) -> None:
         if row.message:
             self._unanswered = row.type == "user" and not row.blocks("tool_result")
-        if row.blocks("tool_result") and row.at >= self.live_since and (keys := self._team.keys):
-            keys.settled()
+        if row.blocks("tool_result") and row.at >= self.live_since and self._team.dialogs:
+            self._team.dialogs.call_ended()
 
     def hear(self, trace: Trace, *, waiting: bool) -> None:
         """Takes in protocol mail from or for this teammate. It is `waiting` while it is in an inbox."""
@@ -78,12 +90,13 @@ class TeammateDriver(ClaudeObserver):
             if self.member.in_process:
                 self.conversation.end_turn(at, past=at < self.live_since)
         elif content.kind == "shutdown_rejected":
-            self._refusal = max(self._refusal, (at, content.word("reason")))
+            if at >= self._refused_at:
+                self._refused_at, self._refusal = at, content.word("reason")
         elif content.kind == "shutdown_approved":
             self.approved_at = at
-        elif content.kind == "permission_request" and waiting and (keys := self._team.keys):
-            keys.ask(self, content.word("tool_use_id"), content.call)
-            keys.stir()
+        elif content.kind == "permission_request" and waiting and self._team.dialogs:
+            self._team.dialogs.ask(self, content.word("tool_use_id"), content.call)
+            self._team.dialogs.expect_dialog()
         elif content.kind == "permission_response":
             for decision in self.prompts.open():
                 if decision.ref == CALL + content.word("tool_use_id"):
@@ -99,13 +112,13 @@ class TeammateDriver(ClaudeObserver):
         active, age = self.member.is_active, time.time() - self.member.joined_at / 1000
         if self.conversation.turns.latest or self.feed.prompts():
             super().report()
-            if self._awaits_first_words() and (self._peeking is None or self._peeking.done()):
-                self._peeking = self.feed.port.spawn(self._notice_escape())
+            if self._awaits_first_words() and (self._escape_watch is None or self._escape_watch.done()):
+                self._escape_watch = self.feed.port.spawn(self._notice_escape())
         elif active is not None:
             self.feed.status("working" if active else "idle", "team file")
         elif 0 <= age < START_SECONDS:
             self.feed.status("starting", "team file")
-            self._team.timers.set(self, START_SECONDS - age, self.report)
+            self._timers.set(self, START_SECONDS - age, self.report)
         else:
             self.feed.status("unknown", "team file", "its transcript was not found")
 
@@ -133,7 +146,7 @@ class TeammateDriver(ClaudeObserver):
                 before = lines
 
     def owns(self, hook: Hook) -> bool:
-        lead = self._team.driver
+        lead = self._team.lead_driver
         if self._closed or lead is None or lead.feed.agent.origin == "watched":
             return False
         if not self.member.in_process:
@@ -148,7 +161,7 @@ class TeammateDriver(ClaudeObserver):
         reply = await super().hook(hook)
         if payload.get("hook_event_name") == "PreToolUse" and payload.get("tool_name") == "TaskUpdate":
             with suppress(ValidationError):
-                if refusal := await self._gate(Event.model_validate(payload)):
+                if refusal := await self._why_not_complete(Event.model_validate(payload)):
                     return events.refuse_tool(refusal)
         return reply
 
@@ -156,17 +169,18 @@ class TeammateDriver(ClaudeObserver):
         reply = super().on_event(event)
         if self.member.in_process and event.context_window:
             self.feed.update(context_window=event.context_window.context_window_size)
-        lead = self._team.driver
+        lead = self._team.lead_driver
         return reply if reply.text or lead is None else lead.guards.hear(event, lead.pid)
 
-    async def _gate(self, event: Event) -> str | None:
+    async def _why_not_complete(self, event: Event) -> str | None:
         """TaskCompleted also fires at each turn's end, so the tool call is what shows a claim."""
-        given, tasks = event.tool_input, self._team.tasks
+        given, tasks = event.tool_input, self._tasks
         if given.get("status") != "completed":
             return None
         id = str(given.get("taskId"))
         tasks.read(tasks.path_of(id))
-        if (task := self.feed.port.room.tasks.get(key_of(self._team.name, id))) is None or not task.open:
+        task = self.feed.port.room.tasks.get(key_of(self._team.name, id))
+        if task is None or not task.open:
             return None
         metadata = given["metadata"] if isinstance(given.get("metadata"), dict) else {}
         added = files.NativeTask(subject="", status="pending", metadata=metadata)
@@ -176,8 +190,8 @@ class TeammateDriver(ClaudeObserver):
     async def answer(self, decision: Decision, answer: Answer) -> None:
         if self.prompts.holds(decision):
             self.prompts.answer(decision, answer)
-        elif keys := self._team.keys:
-            await keys.press(self, decision, answer)
+        elif dialogs := self._team.dialogs:
+            await dialogs.press(self, decision, answer)
         else:
             raise Refused("Its lead is gone, and with it the prompt")
 
@@ -206,15 +220,15 @@ class TeammateDriver(ClaudeObserver):
         """Only the lead can ask a teammate to go: the CLI ignores such a request from outside."""
         port, name, asked_at = self.feed.port, self.member.name, time.time()
         port.clear(STALLED, self.feed.agent.key)
-        if self._team.driver:
+        if self._team.lead_driver:
             port.tell(self._team.lead, _SHUT_DOWN.format(name=name))
         while not self._closed:
-            if self._refusal[0] > asked_at:
-                self._stall(f"{name} refused to shut down: {self._refusal[1] or 'it gave no reason'}")
+            if self._refused_at > asked_at:
+                self._stall(f"{name} refused to shut down: {self._refusal or 'it gave no reason'}")
             if port.room.age(asked_at, time.time()) > STOP_SECONDS:
                 step = "it agreed, but has not gone" if self.approved_at > asked_at else "its lead was asked"
                 self._stall(f"{name} has not shut down after {STOP_SECONDS} seconds: {step}")
-            if self._team.driver is None and asked_at + 1 < time.time():
+            if self._team.lead_driver is None and asked_at + 1 < time.time():
                 self._stall(f"{name} cannot be shut down through its lead, which is gone")
             await asyncio.sleep(0.05)
 

@@ -6,39 +6,42 @@ from pathlib import Path
 
 from controlroom.drivers.base import Answer, Hook, NotNow
 from controlroom.drivers.claude import inbox
+from controlroom.drivers.claude.notes import PROGRESS
 from controlroom.drivers.claude.observer import ClaudeObserver
-from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.claude.rows import Body, Origin, Row, as_typed
 from controlroom.drivers.ports import Feed, Port
-from controlroom.drivers.teams import files, tmux_agents, writes
-from controlroom.drivers.teams.keys import KeyDialogs
+from controlroom.drivers.teams import files, writes
+from controlroom.drivers.teams.key_dialogs import KeyDialogs
+from controlroom.drivers.teams.notes import PLACES
+from controlroom.drivers.tmux_agents import frames
 from controlroom.errors import Refused
 from controlroom.model.mail import Parcel, frame
 from controlroom.model.records import Decision, Message
 
-KEPT = 100
-_PLACES = "conversations"
+PLACES_KEPT = 100
 
 
 class WatchedDriver(ClaudeObserver):
     how_to_fetch = "the command `controlroom read`"
 
-    def __init__(self, feed: Feed, resolve: Callable[[str], str]) -> None:
-        """`resolve` gives the key of the agent that tmux-agents knows by a name."""
+    def __init__(self, feed: Feed, key_of: Callable[[str], str]) -> None:
+        """`key_of` gives the key of the agent that tmux-agents knows by a name."""
         super().__init__(feed)
         self.dialogs = self._keys = KeyDialogs(self)
-        self._resolve = resolve
+        self._key_of = key_of
         if feed.agent.pane is None:
             self.can = ("deliver", "stop")
 
     def follow(self, path: Path) -> None:
         """A conversation that is resumed keeps what was read of it, whatever its row was called then."""
         port, agent = self.feed.port, self.feed.agent
-        places = dict(port.recall(_PLACES) or {})
-        if (place := places.pop(path.stem, None)) and self.transcript and agent.team:
+        places = dict(port.recall(PLACES) or {})
+        place = places.pop(path.stem, None)
+        if place and self.transcript and agent.team:
             # At /resume, what was said before stays with the team that it was said in.
             self._saved = {"path": str(path), "offset": place["offset"]}
         elif place:
-            port.remember(_PLACES, places or None)
+            port.remember(PLACES, places or None)
             old = port.room.agents.get(place["key"])
             if old is None or (not old.live and old.origin == "watched"):
                 port.rename(place["key"], agent)
@@ -47,7 +50,17 @@ class WatchedDriver(ClaudeObserver):
         super().follow(path)
 
     def prepare(self, row: Row) -> Row:
-        return tmux_agents.take_frames(self.feed, row, self._resolve)
+        """Takes tmux-agents' messages out of a prompt. Only what is left of it was typed by the user."""
+        if row.type not in ("user", "attachment") or frames.MARK not in row.text or row.is_compact_summary:
+            return row
+        typed = frames.take(self.feed, as_typed(row.text), id=str(row.uuid), at=row.at, key_of=self._key_of)
+        if typed is None:
+            return row
+        changes = {} if typed else {"origin": Origin(kind="peer")}
+        if row.attachment:
+            attachment = row.attachment.model_copy(update=changes | {"prompt": typed})
+            return row.model_copy(update={"attachment": attachment})
+        return row.model_copy(update=changes | {"message": Body(content=typed)})
 
     def owns(self, hook: Hook) -> bool:
         return self.feed.agent.origin == "adopted" and super().owns(hook)
@@ -80,11 +93,11 @@ class WatchedDriver(ClaudeObserver):
 
 def keep_place(port: Port, key: str) -> None:
     """Notes how far the conversation of an agent that has ended was read."""
-    if "path" in (saved := port.recall(f"claude:{key}") or {}):
-        places = (port.recall(_PLACES) or {}) | {
-            Path(saved["path"]).stem: {"key": key, "offset": saved["offset"]}
-        }
-        port.remember(_PLACES, dict(list(places.items())[-KEPT:]))
+    saved = port.recall(PROGRESS.of(key)) or {}
+    if "path" in saved:
+        places = dict(port.recall(PLACES) or {})
+        places[Path(saved["path"]).stem] = {"key": key, "offset": saved["offset"]}
+        port.remember(PLACES, dict(list(places.items())[-PLACES_KEPT:]))
 
 
 def framed(feed: Feed, parcel: Parcel) -> str:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from controlroom.drivers.teams import files
 from controlroom.errors import Refused
@@ -23,7 +22,7 @@ def post(inbox: Path, text: str, summary: str) -> None:
     now = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
     letter = {"from": HUB, "text": text, "summary": summary, "timestamp": now, "read": False}
 
-    def add() -> list[Any]:
+    def add() -> list[object]:
         return [*(files.read_inbox(inbox) if inbox.exists() else []), letter]
 
     with suppress(OSError):
@@ -32,15 +31,16 @@ def post(inbox: Path, text: str, summary: str) -> None:
 
 
 def complete(task: Path) -> None:
-    def completed() -> dict[str, Any]:
-        value: dict[str, Any] = files.load(task)
+    def completed() -> dict[str, object]:
+        value = files.load(task)
         files.parse(files.NativeTask, value)
+        assert isinstance(value, dict)
         return value | {"status": "completed"}
 
     _rewrite(task, completed)
 
 
-def _rewrite(path: Path, new_value: Callable[[], Any]) -> None:
+def _rewrite(path: Path, new_value: Callable[[], object]) -> None:
     draft = path.with_name(f"{path.name}.tmp.{os.urandom(6).hex()}")
     try:
         with _locked(path):

@@ -4,6 +4,7 @@ import asyncio
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from controlroom.drivers.base import Answer, NotNow
 from controlroom.drivers.claude.dialogs import Dialogs
@@ -13,6 +14,7 @@ from controlroom.drivers.claude.tools import PLAN, Call
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.teams import dialog
 from controlroom.drivers.teams.dialog import Dialog
+from controlroom.drivers.teams.notes import PRESSED
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.model.records import Decision
@@ -24,6 +26,14 @@ OPEN_SECONDS, CONFIRM_SECONDS = 2.0, 5.0
 _PANE = "Open its pane"
 
 
+class _Asked(NamedTuple):
+    """The tool call that a dialog is about."""
+
+    asker: ClaudeObserver
+    id: str
+    call: Call
+
+
 class KeyDialogs(Dialogs):
     """The dialogs in one pane, which are its own agent's and those of all its teammates."""
 
@@ -33,31 +43,33 @@ class KeyDialogs(Dialogs):
         super().__init__(observer)
         self._port = observer.feed.port
         self._reader: asyncio.Task[None] | None = None
-        self._stirred = asyncio.Event()
+        self._look_again = asyncio.Event()
         self._looks = 0  # since the dialog in front was last known
-        self._front: tuple[Dialog | None, float] = None, 0.0  # and when it was first seen
+        self._front: Dialog | None = None  # the dialog that the pane showed at the last look
+        self._front_since = 0.0
         self._since = 0.0  # of the registry's status, as last seen
         self._pressing = asyncio.Lock()
 
     def check(self) -> None:
-        if (session := self._observer.session) and session.since != self._since:
+        session = self._observer.session
+        if session and session.since != self._since:
             self._since, self._looks = session.since, 0
-            self._stirred.set()
-        if (self._reader is None or self._reader.done()) and (self._waiting() or self._unheld()):
+            self._look_again.set()
+        if (self._reader is None or self._reader.done()) and (self._waiting() or self._pane_only_prompts()):
             self._looks = 0
             self._reader = self._port.spawn(self._read())
         super().check()
 
-    def stir(self) -> None:
+    def expect_dialog(self) -> None:
         """Another dialog may be about to come up."""
         self._looks = 0
-        self._stirred.set()
+        self._look_again.set()
         self.check()
 
-    def settled(self) -> None:
+    def call_ended(self) -> None:
         """A teammate's tool call has ended, so the dialog in front may be the next in the queue."""
         if self._waiting():
-            self.stir()
+            self.expect_dialog()
 
     def close(self) -> None:
         if self._reader:
@@ -65,7 +77,7 @@ class KeyDialogs(Dialogs):
         super().close()
 
     def ask(self, asker: ClaudeObserver, id: str, call: Call) -> None:
-        if self._port.logged(f"pressed:{id!a}"):
+        if self._port.logged(PRESSED.of(ascii(id))):
             return
         answerable = bool(self._feed.agent.pane) and dialog.one_key_answers(call)
         asked = asker.feed.ask(replace(call.decision(), ref=CALL + id, answerable=answerable))
@@ -80,7 +92,7 @@ class KeyDialogs(Dialogs):
         async with self._pressing:
             shown, call = await self._await_front(asker, id)
             key = shown.key_for(call, answer)
-            if not self._port.once(f"pressed:{id!a}"):
+            if not self._port.once(PRESSED.of(ascii(id))):
                 raise Refused(f"A key was pressed for this already. {_PANE}")
 
             def press_if_unchanged(pane: tmux.Pane) -> None:
@@ -98,15 +110,17 @@ class KeyDialogs(Dialogs):
         if answer.reason:  # one key is all that may go to a dialog
             self._port.tell(decision.agent, f"The user denied {decision.summary}, and said: {answer.reason}")
         asyncio.get_running_loop().call_later(0.05, asker.report)
-        self.stir()
+        self.expect_dialog()
 
     async def _await_front(self, asker: ClaudeObserver, id: str) -> tuple[Dialog, Call]:
         deadline = time.monotonic() + OPEN_SECONDS
         while time.monotonic() < deadline:
             shown = await self._look()
-            if shown and (found := await self._identify(shown)) and found[:2] == (asker, id):
-                if (deaf := self._front[1] + DEAF_SECONDS - time.monotonic()) <= 0:
-                    return shown, found[2]
+            found = await self._identify(shown)
+            if shown and found and (found.asker, found.id) == (asker, id):
+                deaf = self._front_since + DEAF_SECONDS - time.monotonic()
+                if deaf <= 0:
+                    return shown, found.call
                 await asyncio.sleep(deaf)
                 deadline += deaf
             else:
@@ -120,25 +134,28 @@ class KeyDialogs(Dialogs):
 
     async def _await_effect(self, id: str) -> None:
         deadline = time.monotonic() + CONFIRM_SECONDS
-        while (shown := await self._look()) and (found := await self._identify(shown)) and found[1] == id:
+        while found := await self._identify(await self._look()):
+            if found.id != id:
+                break
             if time.monotonic() > deadline:
                 raise NotNow("its dialog stayed open after the key")
             await asyncio.sleep(0.05)
-        self._front = None, 0.0  # the next dialog may look the same
+        self._front = None  # the next dialog may look the same
 
     async def _read(self) -> None:
-        while self._waiting() or self._unheld():
+        while self._waiting() or self._pane_only_prompts():
             wait = FIRST_LOOKS[self._looks] if self._looks < len(FIRST_LOOKS) else LOOK_SECONDS
-            self._stirred.clear()
+            self._look_again.clear()
             try:
-                await asyncio.wait_for(self._stirred.wait(), wait)
+                await asyncio.wait_for(self._look_again.wait(), wait)
             except TimeoutError:
                 if not self._waiting():
-                    self._front = None, 0.0
+                    self._front = None
                     self._withdraw_answered()
-                self._looks = (
-                    len(FIRST_LOOKS) if self._waiting() and await self._ask_front() else self._looks + 1
-                )
+                if self._waiting() and await self._ask_front():
+                    self._looks = len(FIRST_LOOKS)
+                else:
+                    self._looks += 1
                 super().check()
 
     async def _ask_front(self) -> bool:
@@ -146,36 +163,34 @@ class KeyDialogs(Dialogs):
         observer = self._observer
         if self._hooked() and len(self._askers()) == 1:
             return True
-        shown = await self._look()
-        found = await self._identify(shown) if shown else None
+        found = await self._identify(await self._look())
         calls = {} if found else await _open_calls(observer)
-        # Neither can be answered from here, but the call says more than that the agent waits.
-        if [call.name for call in calls.values()] == [PLAN] or (
-            len(calls) == 1 and not self._feed.agent.pane and not self._unheld()
-        ):
-            found = observer, *calls.popitem()
+        is_plan = [call.name for call in calls.values()] == [PLAN]
+        without_pane = len(calls) == 1 and not self._feed.agent.pane and not self._pane_only_prompts()
+        if is_plan or without_pane:  # it cannot be answered from here, but the call says what is asked
+            found = _Asked(observer, *calls.popitem())
         if found is None or not self._waiting() or self._pressing.locked():
             return False
         asker, id, call = found
         if asker not in self._askers().values() or asker.feed.agent.origin == "own":
             return False  # it has gone meanwhile, or its hook will ask
         self.ask(asker, id, call)
-        return not self._port.logged(f"pressed:{id!a}")
+        return not self._port.logged(PRESSED.of(ascii(id)))
 
-    async def _identify(self, shown: Dialog) -> tuple[ClaudeObserver, str, Call] | None:
+    async def _identify(self, shown: Dialog | None) -> _Asked | None:
         """Who asks, and about which call. Only one agent's call may fit."""
         found = []
         for name, asker in self._askers().items():
-            if shown.may_be_from(name):
+            if shown and shown.may_be_from(name):
                 calls = await _open_calls(asker)
                 if id := dialog.match(shown, calls):
-                    found.append((asker, id, calls[id]))
+                    found.append(_Asked(asker, id, calls[id]))
         return found[0] if len(found) == 1 else None
 
     def _withdraw_answered(self) -> None:
         """A teammate's transcript may show the answer only when its tool has finished."""
         session = self._observer.session
-        for asker, decision in self._unheld():
+        for asker, decision in self._pane_only_prompts():
             if session and decision.time < session.since < time.time() - LOOK_SECONDS:
                 asker.feed.withdraw(decision.id)
                 asker.report()
@@ -185,8 +200,8 @@ class KeyDialogs(Dialogs):
             shown = await self._observer.delivery.in_pane(_dialog_in)
         except NotNow:
             shown = None
-        if shown != self._front[0]:
-            self._front = shown, time.monotonic()
+        if shown != self._front:
+            self._front, self._front_since = shown, time.monotonic()
         return shown
 
     def _explained(self) -> bool:
@@ -201,13 +216,12 @@ class KeyDialogs(Dialogs):
     def _askers(self) -> dict[str | None, ClaudeObserver]:
         askers: dict[str | None, ClaudeObserver] = {None: self._observer}
         for agent in self._port.room.children(self._feed.agent.key):
-            if agent.role == "teammate" and isinstance(
-                driver := self._port.driver(agent.key), ClaudeObserver
-            ):
+            driver = self._port.driver(agent.key)
+            if agent.role == "teammate" and isinstance(driver, ClaudeObserver):
                 askers[agent.name] = driver
         return askers
 
-    def _unheld(self) -> list[tuple[ClaudeObserver, Decision]]:
+    def _pane_only_prompts(self) -> list[tuple[ClaudeObserver, Decision]]:
         """The teammates' prompts that only this pane can answer."""
         if not self._port.room.decisions:
             return []

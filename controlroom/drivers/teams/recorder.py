@@ -7,16 +7,21 @@ among messages with the same sender, recipient and text, the nth that was receiv
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from controlroom.drivers.ports import Port
 from controlroom.drivers.teams.files import file_name
+from controlroom.drivers.teams.notes import PLACE_OF_TRACE, PLACE_TAKEN
 from controlroom.drivers.teams.protocol import Content
+from controlroom.model.notes import Note
 from controlroom.model.records import Message, MessageState
 from controlroom.model.text import one_line
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trace:
+    """One sighting of a message: in an inbox, or in its sender's or its recipient's transcript."""
+
     token: str  # the same each time that this trace is read
     sender: str
     to: str
@@ -25,7 +30,7 @@ class Trace:
     at: float
 
 
-class Ledger:
+class MessageRecorder:
     def __init__(self, port: Port, team: str, key_of: Callable[[str], str]) -> None:
         self._port, self._team, self._key_of = port, team, key_of
 
@@ -55,29 +60,32 @@ class Ledger:
         if isinstance(known, Message) and known.state != "read" and (known.state, known.why) != (state, why):
             self._port.put(replace(known, state=state, why=why))
 
-    def _id_of(self, trace: Trace, side: str) -> tuple[str, bool]:
+    def _id_of(self, trace: Trace, side: Literal["sent", "received"]) -> tuple[str, bool]:
         """The id of a trace's message, and whether this side of it is new."""
-        family = f"{self._team}:{trace.content.digest(trace.sender, file_name(trace.to))}"
-        prefix = f"mail:{family}:{side}"
+        series = f"{self._team}:{trace.content.digest(trace.sender, file_name(trace.to))}"
+
+        def taken(place: int) -> Note[str]:
+            return PLACE_TAKEN.of(f"{series}:{side}#{place}")
+
+        def is_free(place: int) -> bool:
+            return not self._port.logged(taken(place))
+
         # Most texts are sent once, and cost one row.
-        if self._port.once(f"{prefix}#0", trace.token):
-            return f"{family}:0", True
-        if self._port.logged(f"{prefix}#0") == [trace.token]:
-            return f"{family}:0", False
-        token = f"{prefix}:{trace.token!a}"
-        if known := self._port.logged(token):
-            return f"{family}:{known[0]}", False
-
-        def free(place: int) -> bool:
-            return not self._port.logged(f"{prefix}#{place}")
-
+        if self._port.once(taken(0), trace.token):
+            return f"{series}:0", True
+        if self._port.logged(taken(0)) == [trace.token]:
+            return f"{series}:0", False
+        place_of_trace = PLACE_OF_TRACE.of(f"{series}:{side}:{trace.token!a}")
+        if known := self._port.logged(place_of_trace):
+            return f"{series}:{known[0]}", False
+        # Places are taken in order, so the first free one can be found by bisection.
         bound = 1
-        while not free(bound):
+        while not is_free(bound):
             bound = bound * 2 + 1
-        place = bisect_left(range(bound), True, key=free)
-        self._port.once(f"{prefix}#{place}")
-        self._port.once(token, place)
-        return f"{family}:{place}", True
+        place = bisect_left(range(bound), True, key=is_free)
+        self._port.once(taken(place))
+        self._port.once(place_of_trace, place)
+        return f"{series}:{place}", True
 
     def _message(self, id: str, trace: Trace, state: MessageState, why: str) -> Message:
         content = trace.content

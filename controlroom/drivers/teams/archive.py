@@ -1,11 +1,12 @@
-"""Where the members and tasks of a team that is over wait, out of the room, until it is opened again."""
+"""Keeping the members and tasks of a team that is over out of the room, until it is opened again."""
 
 import json
 from contextlib import suppress
 from pathlib import Path
 
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files, tasks
+from controlroom.drivers.teams import files
+from controlroom.drivers.teams.notes import TASK_BLOCKS, TASK_STAMPS
 from controlroom.host.paths import private_dir, write_private
 from controlroom.model.records import Agent, Task, pack, unpack
 
@@ -14,7 +15,7 @@ def names(port: Port) -> list[str]:
     return [file.stem for file in files.listing(port.folder / "teams") if file.suffix == ".json"]
 
 
-def put_away(port: Port, team: str) -> None:
+def store(port: Port, team: str) -> None:
     """Takes a team out of the room. Its messages stay in the journal."""
     everything: list[Agent | Task] = [*port.room.agents.values(), *port.room.tasks.values()]
     records = [record for record in everything if record.team == team]
@@ -23,13 +24,14 @@ def put_away(port: Port, team: str) -> None:
         write_private(_file(port, team), json.dumps([(record.TABLE, pack(record)) for record in records]))
     for record in records:
         port.drop(record)
-    port.remember(tasks.memory_of(team), None)
+    port.remember(TASK_STAMPS.of(team), None)
+    port.remember(TASK_BLOCKS.of(team), None)
     for alert in list(port.room.alerts.values()):
         if any(f"/{team}/" in f"/{subject}" for subject in (alert.agent, alert.task, alert.about)):
             port.clear(*alert.subject)
 
 
-def take_out(port: Port, team: str) -> None:
+def restore(port: Port, team: str) -> None:
     with suppress(OSError, ValueError, TypeError):
         for table, data in json.loads(_file(port, team).read_bytes()):
             record = unpack(table, data)

@@ -1,0 +1,1 @@
+"""Showing the panes that tmux-agents has named and linked, and the messages that it passes."""
