@@ -101,3 +101,11 @@ def test_up_leaves_a_worker_that_died_alone_to_the_user(sandbox, puppet):
     sandbox.up()
     assert sandbox.agent("api")["status"] == "dead"
     assert [m["text"] for m in puppet("api").read()] == ["Done by another since"]
+
+
+def test_a_loop_through_the_shell_commands_raises_an_alert(sandbox, puppet):
+    api, tests = puppet("api"), puppet("tests")
+    for sender, other in [(api, tests), (tests, api)] * 6:
+        sender.call("report", running=f"controlroom send {other.name} Thanks")
+        sender.send(other.name, "Thanks")
+    sandbox.wait_for(lambda: "message_loop" in [alert["code"] for alert in sandbox.status()["alerts"]])

@@ -1,7 +1,11 @@
 """Mail that should start nobody, loops through the shell, and records that kept their state in a text."""
 
+import shlex
+
 import pytest
 
+from controlroom.drivers.claude.tools import Call
+from controlroom.drivers.codex.wire import Item
 from controlroom.drivers.talk import only_talks
 from controlroom.model.records import unpack
 from controlroom.rules import choices, delivery, routing
@@ -63,6 +67,10 @@ def test_the_reminder_for_main_is_one_that_wakes_it(world):
 )
 def test_a_shell_command_that_only_passes_messages_is_no_work(script, talks):
     assert only_talks(script) == talks
+    assert Call("Bash", {"command": script}).only_talks == talks
+    assert (
+        Item(id="1", type="commandExecution", command=shlex.join(["bash", "-lc", script])).only_talks == talks
+    )
 
 
 def test_a_choice_from_the_first_release_keeps_its_cause_whatever_its_words(world):
