@@ -79,16 +79,27 @@ def run_without_hooks(socket: str, *commands: Command) -> list[str]:
     Those can fail, wait for a key or change what a target means. This has tmux redraw its clients,
     so it is not for polling.
     """
-    return run(socket, *_as_hook(commands))
+    return run(socket, "has-session", ";", *_as_hook(commands))
 
 
 def _as_hook(commands: Sequence[Command]) -> list[str]:
     """tmux runs no hooks for the commands of a hook, so this makes them one that removes itself.
 
-    Setting this hook fires it, except on a server with no session, where `-R` has to.
+    Setting this hook fires it, provided that the server has a session.
     """
-    script = _script([("set-hook", "-gu", _OUR_HOOK), *commands])
-    return ["set-hook", "-g", _OUR_HOOK, script, ";", "set-hook", "-R", "after-set-hook"]
+    return ["set-hook", "-g", _OUR_HOOK, _script([("set-hook", "-gu", _OUR_HOOK), *commands])]
+
+
+def _fire_hook_on_empty_server() -> list[str]:
+    fire = ("set-hook", "-R", "after-set-hook")
+    # That crashes tmux 3.2 unless there is a session, so it gets one for a moment.
+    name = f"controlroom-{os.urandom(4).hex()}"
+    with_session = [
+        ("new-session", "-d", "-s", name, "sleep", "10"),
+        fire,
+        ("kill-session", "-t", f"={name}"),
+    ]
+    return ["if-shell", "-F", "#{m:3.2*,#{version}}", _script(with_session), _script([fire])]
 
 
 def _script(commands: Sequence[Command]) -> str:
@@ -101,10 +112,10 @@ def _quoted(word: str) -> str:
     return f'"{escaped.decode()}"'
 
 
-def _run_without_secrets(socket: str, *args: str, input: str = "") -> list[str]:
-    """Like `run`, for a call that may start the server. libtmux takes no environment and no input."""
+def _run_without_secrets(socket: str, *args: str, input: str = "") -> subprocess.CompletedProcess[str]:
+    """For a call that may start the server. libtmux takes no environment and no input."""
     try:
-        done = subprocess.run(
+        return subprocess.run(
             [_program(), "-S", socket, "-u", *args],
             env={name: value for name, value in os.environ.items() if _SERVER_VARIABLES.fullmatch(name)},
             input=input,
@@ -115,9 +126,6 @@ def _run_without_secrets(socket: str, *args: str, input: str = "") -> list[str]:
         )
     except subprocess.TimeoutExpired:
         raise Refused(f"tmux did not answer within {TIMEOUT_SECONDS} seconds") from None
-    if done.returncode:
-        raise Refused(f"tmux: {' '.join(done.stderr.splitlines())}")
-    return done.stdout.splitlines()
 
 
 def _program() -> str:
@@ -189,16 +197,21 @@ def _open_window(
         create = ["new-session", "-s", name, "-x", "160", "-y", "48"]
     # tmux finishes all of these before it can notice that the program has exited.
     commands: list[Command] = [
-        (*create, "-d", "-P", "-F", "opened #{pane_id} #{pane_pid}", "-n", title, *command),
+        (*create, "-d", "-n", title, *command),
         ("set-option", "-p", "-t", window, "remain-on-exit", "on"),
         ("set-hook", "-p", "-t", window, "pane-died", ""),  # the user's may close or respawn the pane
         ("set-option", "-t", window, "destroy-unattached", "off"),
         ("set-option", "-t", window, _OWNER_OPTION, tag),
+        ("display-message", "-p", "-t", window, "opened #{pane_id} #{pane_pid}"),
     ]
-    output = _run_without_secrets(socket, "start-server", ";", *_as_hook(commands))
-    opened = re.search(r"^opened (%\d+) (\d+)$", "\n".join(output), re.MULTILINE)
+    if panes:
+        line = ["has-session", ";", *_as_hook(commands)]
+    else:
+        line = ["start-server", ";", *_as_hook(commands), ";", *_fire_hook_on_empty_server()]
+    done = _run_without_secrets(socket, *line)
+    opened = re.search(r"^opened (%\d+) (\d+)$", done.stdout, re.MULTILINE)
     if opened is None:
-        raise Refused("tmux did not say which pane it opened")
+        raise Refused(f"tmux: {' '.join(done.stderr.splitlines()) or 'no pane was opened'}")
     if not session:
         with suppress(Refused):  # the agent itself has its environment already
             _run_without_secrets(socket, "source-file", "-", input=_environment_script(opened[1], env))

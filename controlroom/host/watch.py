@@ -144,6 +144,8 @@ class Watcher:
             if change == Change.deleted and path in watched:  # one made again may get the same inode
                 self._fresh.update(folder for folder, (anchor, _) in armed.items() if anchor == path)
                 self._rearm.set()
+            if change == Change.deleted and path == self._bell:  # folders are polled until it is back
+                self._rearm.set()
         for folder, paths in by_folder.items():
             self._loop.call_soon_threadsafe(self._tell, folder, paths)
         awaited = any(path != folder and path in by_folder for folder, (path, _) in armed.items())

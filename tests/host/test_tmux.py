@@ -67,6 +67,8 @@ def test_the_way_back_is_bound_and_unbound_but_never_over_the_users_key(sandbox)
 @pytest.mark.parametrize("kind", USERS_HOOKS)
 def test_no_hook_of_the_users_disturbs_the_room(sandbox, kind):
     hooks = "".join(f"set-hook -g {hook}\n" for hook in USERS_HOOKS[kind])
+    if kind == "wait" and " 3.2" in sandbox.tmux("-V"):  # it cannot make its first session without hooks
+        hooks += "set-hook -gu after-new-session\n"
     sandbox.write(sandbox.home / ".tmux.conf", f"{TMUX_CONF}set -g destroy-unattached on\n{hooks}")
     sandbox.up(team().replace('"sleep", "3600"', '"sh", "-c", "read code; exit $code"'))
     agents = [Process.find(agent["pid"]) for agent in sandbox.status()["agents"] if agent["pid"]]
@@ -82,8 +84,10 @@ def test_an_agent_is_ended_if_tmux_fails_after_opening_its_pane(sandbox):
     began = sandbox.project / "began"
     real = sandbox.run("sh", "-c", "command -v tmux").stdout.strip()
     failing = f"""#!/bin/sh
-{real} "$@" || exit
-case "$*" in *start-server*) until test -s {began}; do sleep 0.05; done; exit 1;; esac
+case "$*" in *start-server*) ;; *) exec {real} "$@";; esac
+{real} "$@" >/dev/null
+until test -s {began}; do sleep 0.05; done
+exit 1
 """
     sandbox.write("bin/tmux", failing).chmod(0o755)
     sandbox.write(

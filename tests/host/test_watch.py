@@ -1,6 +1,7 @@
 import asyncio
 import shutil
 
+from controlroom.host import watch
 from controlroom.host.watch import Watcher
 
 
@@ -48,3 +49,32 @@ def test_no_change_is_lost_while_other_folders_are_added(tmp_path):
         watcher.close()
 
     asyncio.run(scenario())
+
+
+def test_on_macos_a_missing_folder_is_awaited_without_watching_home(tmp_path, monkeypatch):
+    home, watched, real = tmp_path.resolve() / "home", set(), watch.RustNotify
+    home.mkdir()
+
+    def recursive_watch(paths, debug, polling, delay, recursive, ignore_denied):
+        watched.update(paths)
+        return real(paths, debug, polling, delay, True, ignore_denied)
+
+    monkeypatch.setattr(watch, "RustNotify", recursive_watch)
+    monkeypatch.setattr(watch, "WATCHES_GO_DEEP", True)
+    folder = home / ".codex" / "sessions"
+
+    async def scenario():
+        watcher, told = Watcher(tmp_path / "bell", lambda trouble: None), asyncio.Queue()
+        watcher.add(folder, told.put_nowait)
+        async with asyncio.timeout(10):
+            await told.get()
+            folder.mkdir(parents=True)
+            while str(folder) not in watched:
+                await told.get()
+            (folder / "new").touch()
+            while folder / "new" not in await told.get():
+                pass
+        watcher.close()
+
+    asyncio.run(scenario())
+    assert watched == {str(tmp_path / "bell"), str(folder)}
