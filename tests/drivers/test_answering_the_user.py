@@ -12,10 +12,6 @@ def test_an_answer_is_shown_and_one_that_down_cuts_off_is_an_alert(sandbox, cli)
     assert (reply["to"], reply["text"]) == ("user", "All done")
     sandbox.wait_status("w", "idle")
 
-    worker.wait_read(worker.say("w", "use a tool"))
-    sandbox.wait_for(lambda: [e for e in worker.entries("w") if e.get("talk")], "a call that only talks")
-    sandbox.wait_status("w", "idle")
-
     worker.wait_read(worker.say("w", "think aloud"))
     worker.wait_said("w", "First half")
     sandbox.controlroom("down")

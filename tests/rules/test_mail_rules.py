@@ -69,7 +69,8 @@ def test_a_shell_command_that_only_passes_messages_is_no_work(script, talks):
     assert only_talks(script) == talks
     assert Call("Bash", {"command": script}).only_talks == talks
     assert (
-        Item(id="1", type="commandExecution", command=shlex.join(["bash", "-lc", script])).only_talks == talks
+        Item(id="1", type="commandExecution", command=shlex.join(["/bin/bash", "-lc", script])).only_talks
+        == talks
     )
 
 
