@@ -27,6 +27,7 @@ lazy from controlroom.hub import review, worktrees
 lazy from controlroom.hub.core import Hub
 
 CONFIG = Note[dict[str, Any]]("config")  # the settings that the last `up` took, without the defaults
+ALWAYS = Note[list[list[str | None]]]("always")  # standing approvals, each as [agent, fingerprint]
 _PORT = Note[int]("port")
 _SHOWN = Note[None]("note")  # of a note's text
 
@@ -248,7 +249,7 @@ class Session:
         """Forgets what held only while the room was up."""
         self._hub.store.update(self._hub.room.info, up=False)
         self._name_room()
-        self._hub.remember("always", None)
+        self._hub.remember(ALWAYS, None)
         self._env_file.unlink(missing_ok=True)
         tmux.cancel_launches(self._hub.folder)
         _use_env(self._own_env)

@@ -14,7 +14,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.model.records import Agent
 lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES
-lazy from controlroom.drivers.teams.running import free_name
+lazy from controlroom.drivers.names import free_name
 lazy from controlroom.drivers.teams.source import TeamsSource
 lazy from controlroom.hub import adoption
 lazy from controlroom.hub.core import Hub
