@@ -77,6 +77,7 @@ HEALTHY = [
     "ssh ci /home/deploy/notify.sh",
     "git diff | grep -q '/home/user/' && exit 2",
     "echo 'unclosed",
+    pytest.param(" && ".join(["true"] * 3000), id="a very long chain"),
     "",
 ]
 MISSING = [
@@ -103,6 +104,8 @@ MISSING = [
     ".claude/hooks/ok.sh && .claude/hooks/gone.sh",
     "./gone.sh \"$(jq -r '.cwd')\"",
     "./gone.sh || exit 2",
+    "echo 開始 && ./gone.sh \\\n  --quick",
+    "python3 gone.py <<END\ninput\nEND",
     "./gone.sh || { echo refused >&2; exit 2; }",
     "./gone.sh; echo done || true",
     "ok.sh",

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from controlroom.drivers.codex.context import inherited
 from controlroom.drivers.findings import Finding
 from controlroom.drivers.survey import RULES_FILE, CliSetup, Survey, holds_text
 from controlroom.host.versions import Requirement
+lazy from controlroom.drivers.codex import context  # it loads the client for the app-server
 
 _OVERRIDE_FILE = "AGENTS.override.md"
 
@@ -39,5 +39,5 @@ SETUP = CliSetup(
     ),
     check=check,
     own_files=own_files,
-    inherited=inherited,
+    inherited=lambda folder, excluded, home: context.inherited(folder, excluded, home),
 )

@@ -46,7 +46,10 @@ class Line:
 
     def steps(self) -> list[Step]:
         """In the order in which they run. There are none in a line that does not parse."""
-        return [] if self._root.has_error else self._steps(self._root)
+        try:
+            return [] if self._root.has_error else self._steps(self._root)
+        except RecursionError:  # the grammar nests each further && one level deeper
+            return []
 
     def before(self, step: Step) -> str:
         return self._text(0, step.node.start_byte)
