@@ -127,10 +127,13 @@ def _same_start(recorded: float, actual: float) -> bool:
 
 def terminal_of(pid: int) -> str | None:
     """The path of the terminal that controls a process."""
-    # Terminals are made on demand, and psutil has no public way to renew its list of them.
-    psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
     try:
-        return psutil.Process(pid).terminal()
+        process = psutil.Process(pid)
+        if known := process.terminal():
+            return known
+        # Terminals are made on demand, and psutil has no public way to renew its list of them.
+        psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
+        return process.terminal()
     except psutil.Error:
         return None
 
