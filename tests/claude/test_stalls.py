@@ -100,10 +100,10 @@ def test_screen_reader_mode_ctrl_z_and_scheduled_jobs(team, sandbox, model):
     sandbox.env["CLAUDE_AX_SCREEN_READER"] = "1"
     job = {"cron": "0 3 1 1 *", "prompt": "Tidy up", "recurring": True}
     jobs = [tool("CronCreate", **job, durable=durable) for durable in (True, False)]
-    model.on("coordinator", "schedule", *jobs, "both set")
+    model.on("coordinator", "plan the night", *jobs, "both set")
     team.up("", "main", "coordinator")
 
-    team.say("schedule", to="coordinator")
+    team.say("plan the night", to="coordinator")
     team.wait_for(lambda: team.record().scheduled == 2)
     assert team.record().background == 0
 

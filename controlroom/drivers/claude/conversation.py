@@ -34,7 +34,7 @@ class Conversation:
         self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
         self.session_jobs = saved.get("scheduled", 0)  # its scheduled jobs that are not durable
         self._last_user_row: Row | None = None
-        self._typed_ahead = False
+        self._typed_ahead = False  # the user has queued a prompt behind the running turn
         self._blocked = BlockedPrompts(feed)
         self.prompt: Prompt | None = None  # the last that a hook reported, unless it was blocked by then
         self.left_in_box = False  # the last blocked prompt was our paste
@@ -63,10 +63,10 @@ class Conversation:
         turn = self.turns.find(event.prompt_id)
         # A queued prompt starts a turn with no hook. So does a teammate's message, under the last turn's id.
         # Only a tool call proves that: a line of the last turn may be displayed after its Stop.
-        over = turn is not None and bool(turn.stopped_at) and self._in_team()
-        if over and name == "MessageDisplay":
+        stopped = turn is not None and bool(turn.stopped_at) and self._in_team()
+        if stopped and name == "MessageDisplay":
             return
-        if turn is None or (over and name == "PreToolUse" and turn.ended_at is not None):
+        if turn is None or (stopped and name == "PreToolUse" and turn.ended_at is not None):
             turn = self.turns.start(
                 event.prompt_id or "", for_user=self._typed_ahead, at=now, evidence="hook"
             )
@@ -100,12 +100,13 @@ class Conversation:
         running = self.turns.find(event.prompt_id)
         pasted = origin == "hub"
         if origin != "human":
-            self.receipts.framed(event.prompt, "read")
+            self.receipts.report_framed(event.prompt, "read")
         elif running:  # only queued, or else the transcript was quicker than the hook
-            self._typed_ahead, self.prompt.queued = running.ended_at is None, True
-            self.receipts.typed(event.prompt, "delivered")
+            self._typed_ahead = running.ended_at is None
+            self.prompt.queued = True
+            self.receipts.report_typed(event.prompt, "delivered")
         else:
-            pasted = self.receipts.heard(event.prompt)
+            pasted = self.receipts.confirm_by_hook(event.prompt)
             self.receipts.left_queue()
         if not running:
             turn = self.turns.start(
@@ -118,7 +119,7 @@ class Conversation:
         assert self.prompt
         self.prompt.riding = ids
         if self.prompt.queued:
-            self.receipts.ride(ids, self.prompt.key)
+            self.receipts.add_to_queued(ids, self.prompt.key)
 
     def read(self, row: Row, *, past: bool, show: bool = True) -> None:
         """Takes in a row. A `past` one wakes nobody, and is not even shown unless `show`."""
@@ -135,25 +136,32 @@ class Conversation:
         elif row.subtype == "stop_hook_summary":
             self._read_stop(row, past)
         elif row.subtype == "compact_boundary":
-            self._feed.update(context_tokens=row.compact_metadata and row.compact_metadata.post_tokens)
+            compaction = row.compact_metadata
+            self._feed.update(context_tokens=compaction.post_tokens if compaction else None)
             if show:
                 self._feed.note(row.uuid, "Conversation compacted", at=row.at)
         elif past:
             return
         elif row.operation == "enqueue":
-            self.receipts.framed(row.text, "delivered")
-            self.receipts.typed(row.text, "delivered")
+            self.receipts.report_framed(row.text, "delivered")
+            self.receipts.report_typed(row.text, "delivered")
         elif row.operation == "popAll":
-            self.receipts.typed(row.text, "failed", "it was taken back for editing in the agent's pane")
+            self.receipts.report_typed(
+                row.text, "failed", "it was taken back for editing in the agent's pane"
+            )
             self.receipts.left_queue(row.text)
         elif row.blocked:
-            prompt = self._blocked.notice(row.text)
-            self.left_in_box = prompt.pasted
-            self.receipts.unwritten = [each for each in self.receipts.unwritten if each != prompt.key]
-            if turn := self.turns.find(prompt.turn):
-                self.turns.end(turn, at=row.at, evidence="transcript")
+            self._read_blocked(row)
         elif added := context_of(row):
-            self.receipts.framed(added, "read")
+            self.receipts.report_framed(added, "read")
+
+    def _read_blocked(self, row: Row) -> None:
+        """Takes in the notice that a hook of the user's refused a prompt."""
+        prompt = self._blocked.notice(row.text)
+        self.left_in_box = prompt.pasted
+        self.receipts.unwritten = [each for each in self.receipts.unwritten if each != prompt.key]
+        if turn := self.turns.find(prompt.turn):
+            self.turns.end(turn, at=row.at, evidence="transcript")
 
     def _read_user_row(self, row: Row, past: bool, show: bool) -> None:
         if row.queue_transcript_only:
@@ -172,16 +180,18 @@ class Conversation:
             self._last_user_row = row  # it may be a skill, which shows only once the model answers
         elif row.origin or not (row.is_meta or row.is_compact_summary):
             kind = row.origin.kind if row.origin else _origin_of(text)
-            turn = self._enter(row, self._for_user("hub" if is_fetch_line(as_typed(text)) else kind), past)
+            author = "hub" if is_fetch_line(as_typed(text)) else kind
+            turn = self._enter(row, self._for_user(author), past)
             self._read_prompt(row, Origin(kind=kind), turn, past, show)
 
     def _read_prompt(self, row: Row, origin: Origin | None, turn: Turn, past: bool, show: bool) -> None:
         text = as_typed(row.text)
         self._blocked.passed(text)
         self.receipts.left_queue(text)
-        if (origin.kind if origin else _origin_of(text)) != "human" or is_fetch_line(text):
+        kind = origin.kind if origin else _origin_of(text)
+        if kind != "human" or is_fetch_line(text):
             if not past:
-                self.receipts.framed(text, "read")
+                self.receipts.report_framed(text, "read")
                 self.receipts.told += to_fetch(text)
             return
         self._typed_ahead = False
@@ -189,7 +199,7 @@ class Conversation:
             turn.for_user = True
             if turn is self.turns.latest and not past:
                 self._feed.update(for_user=True)
-        if show and (past or not self.receipts.written(text)):
+        if show and (past or not self.receipts.confirm_by_transcript(text)):
             self._feed.user_typed(row.uuid, text, at=row.at, live=not past)
 
     def _read_reply(self, row: Row, past: bool, show: bool) -> None:
@@ -222,7 +232,8 @@ class Conversation:
         if not self._lacks_end_row():
             return
         turn = self._reading
-        if not row.prevented_continuation and (row.hook_additional_context or (turn and turn.sent_back)):
+        sent_back = bool(row.hook_additional_context) or (turn is not None and turn.sent_back)
+        if sent_back and not row.prevented_continuation:
             turn = self._continued_turn(row, past)
             turn.sent_back, turn.stopped_at = False, 0.0
         elif turn:
@@ -267,7 +278,8 @@ class Conversation:
     def _enter_unprompted(self, row: Row, past: bool, show: bool) -> Turn:
         """The turn of a reply to a slash command, or to a prompt from before where we began to read."""
         command, last = self._last_user_row, self.turns.latest
-        turn = self._enter(command or row, command is not None or bool(last and last.for_user), past)
+        for_user = command is not None or (last is not None and last.for_user)
+        turn = self._enter(command or row, for_user, past)
         found = _COMMAND.search(command.text) if command else None
         if command and found and show:
             typed = f"{found[1]} {found[2] or ''}".strip()
@@ -288,7 +300,8 @@ class Conversation:
             self.turns.end(
                 turn, words, at=row.at, evidence="transcript", past=past, error=error, interrupted=interrupted
             )
-            turn.written, turn.last_words, self._reading = True, "", None
+            turn.written, turn.last_words = True, ""
+            self._reading = None
 
     def _called(self, id: str, call: Call, turn: Turn, at: float | None) -> None:
         if call.name not in _UNLISTED:

@@ -79,5 +79,7 @@ def _skills(folder: Path) -> list[str]:
     """The names under which the CLI lists a folder's skills and commands to the model."""
     files = {file.parent.name: file for file in folder.glob("skills/*/SKILL.md")}
     commands = folder / "commands"
-    files |= {":".join(f.relative_to(commands).with_suffix("").parts): f for f in commands.rglob("*.md")}
+    for file in commands.rglob("*.md"):
+        parts = file.relative_to(commands).with_suffix("").parts
+        files[":".join(parts)] = file
     return sorted(name for name, file in files.items() if not _UNLISTED.search(read_instructions(file)))

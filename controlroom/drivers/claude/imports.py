@@ -27,7 +27,8 @@ def reached(files: list[Path], home: Path) -> set[Path]:
     """The real paths of these files and of all that they import."""
     seen: set[Path] = set()
     for _ in range(MAX_HOPS + 1):
-        files = [real for file in files if (real := Path(os.path.realpath(file))) not in seen]
+        real_paths = (Path(os.path.realpath(file)) for file in files)
+        files = [file for file in real_paths if file not in seen]
         seen.update(files)
         files = [target for file in files for target in imported(text_of(file), file.parent, home)]
     return seen

@@ -41,6 +41,7 @@ class MailSearch:
             launched_at = self._feed.agent.launched_at
             found = await asyncio.to_thread(_search, transcript.path, parcel, since, launched_at)
             if found:
+                self._awake_since.pop(attempted_at, None)
                 return True
         if await asyncio.to_thread(is_frozen, pid, session):
             self._awake_since.clear()

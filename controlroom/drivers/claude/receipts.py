@@ -62,7 +62,7 @@ class Receipts:
     def saved(self) -> Progress:
         return {"unwritten": list(self.unwritten), "told": list(self.told), "riding": dict(self._riding)}
 
-    def ride(self, ids: list[str], key: str) -> None:
+    def add_to_queued(self, ids: list[str], key: str) -> None:
         """Notes mail that was added to a queued prompt. It counts as unfetched only once that has run."""
         self._feed.receipt(ids, "delivered")
         self._riding |= dict.fromkeys(ids, key)
@@ -73,14 +73,14 @@ class Receipts:
             self.told.append(id)
             del self._riding[id]
 
-    def framed(self, text: str, state: MessageState) -> None:
+    def report_framed(self, text: str, state: MessageState) -> None:
         """Gives receipts for the framed mail, or the fetch line, in a text."""
         if ids := ids_in(text):
             self._feed.receipt(ids, state)
         elif found := _FETCH.search(text):
             self._feed.receipt(found[1].split(), "delivered", TOLD, to_fetch=True)
 
-    def typed(self, prompt: str, state: MessageState, why: str = "") -> bool:
+    def report_typed(self, prompt: str, state: MessageState, why: str = "") -> bool:
         """Gives a receipt if what was typed is a message that we pasted, and says whether it is."""
         wanted = digest(prompt)
         for parcel in self._feed.in_flight():
@@ -97,15 +97,15 @@ class Receipts:
         self._feed.receipt([message.id for message in left], "queued")
         return left
 
-    def heard(self, prompt: str) -> bool:
+    def confirm_by_hook(self, prompt: str) -> bool:
         """A hook reported a typed prompt that starts a turn. Returns whether we pasted it."""
-        if ours := self.typed(prompt, "read"):
+        if ours := self.report_typed(prompt, "read"):
             self.unwritten = [*self.unwritten[-9:], digest(prompt)]
         return ours
 
-    def written(self, prompt: str) -> bool:
+    def confirm_by_transcript(self, prompt: str) -> bool:
         """The transcript shows that a typed prompt was read. Returns whether we pasted it."""
         if digest(prompt) in self.unwritten:
             self.unwritten.remove(digest(prompt))
             return True
-        return self.typed(prompt, "read")
+        return self.report_typed(prompt, "read")
