@@ -115,3 +115,9 @@ def test_screen_reader_mode_ctrl_z_and_scheduled_jobs(team, sandbox, model):
     team.hears("main", "are you there")
     team.idle("main")
     assert team.record("main").scheduled == 0
+
+
+@pytest.mark.parametrize(("scheduled", "done"), [(0, True), (1, False)])
+def test_a_worker_with_a_scheduled_job_is_not_done(scheduled, done):
+    worker = Agent(name="night-shift", status="idle", scheduled=scheduled)
+    assert Room([worker]).done(worker) == done
