@@ -6,10 +6,11 @@ import shutil
 import signal
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
-from controlroom.hub import durable
+from controlroom.hub import durable, locks, main
 from controlroom.hub.callers import Caller
 from controlroom.hub.store import Store
 from controlroom.model.records import USER, Task
@@ -40,6 +41,19 @@ def test_state_that_is_deleted_while_up_is_written_again(sandbox, what):
     assert sandbox.call("log")["messages"][0]["text"] == "History"
     assert "state_deleted" in [alert["code"] for alert in sandbox.status()["alerts"]]
     assert sandbox.agent("main")["pid"] == main
+
+
+def test_a_new_hub_lets_the_running_one_take_its_deleted_state_back(sandbox, monkeypatch):
+    def running_hub_notices(_):
+        assert lock.take()
+        (sandbox.state / "journal.db").touch()
+
+    lock = locks.HubLock(sandbox.state)
+    monkeypatch.setattr(locks, "time", SimpleNamespace(monotonic=lambda: 0, sleep=running_hub_notices))
+    monkeypatch.setattr(main, "_live", lambda *_: pytest.fail("a second hub started"))
+    with sandbox.inside(), closing(locks.hold_project(sandbox.project)):
+        main.run(sandbox.project)
+    assert lock.held
 
 
 def test_state_that_is_deleted_while_down_stays_deleted(sandbox):
