@@ -24,6 +24,7 @@ from controlroom.host.programs import find_program
 Command = Sequence[str]
 
 TIMEOUT_SECONDS = 10
+_SIZE = ("-x", "160", "-y", "48")  # of a window that nobody is looking at
 _OWNER_OPTION = "@controlroom_room"
 _OUR_HOOK = "after-set-hook[7419]"  # an index that leaves the user's own entries alone
 # How tmux says that there is no server, or that the server has no session.
@@ -190,14 +191,18 @@ def _open_window(
     session = next((id for id, owner in panes if owner == tag), None)
     if session:
         window = f"{session}:{{end}}"
-        create = ["new-window", "-a", "-t", window]
+        create: list[Command] = [("new-window", "-a", "-t", window, "-d", "-n", title, *command)]
     else:
         name = f"{_label(room.name[:-13])}-{os.urandom(2).hex()}"
         window = f"={name}:"
-        create = ["new-session", "-s", name, "-x", "160", "-y", "48"]
+        create = [
+            ("new-session", "-s", name, *_SIZE, "-d", "-n", title, *command),
+            ("resize-window", "-t", window, *_SIZE),  # tmux 3.2 ignores that size for the first window
+            ("set-option", "-wu", "-t", window, "window-size"),  # so that it still follows a client
+        ]
     # tmux finishes all of these before it can notice that the program has exited.
     commands: list[Command] = [
-        (*create, "-d", "-n", title, *command),
+        *create,
         ("set-option", "-p", "-t", window, "remain-on-exit", "on"),
         ("set-hook", "-p", "-t", window, "pane-died", ""),  # the user's may close or respawn the pane
         ("set-option", "-t", window, "destroy-unattached", "off"),

@@ -197,6 +197,8 @@ class Sandbox:
         id = self.tmux(
             *("new-session", "-d", "-P", "-F", "#{pane_id}", "-x", size[0], "-y", size[1]),
             *("-c", cwd or self.project, "env", *added, *argv, ";", "set-option", "remain-on-exit", "on"),
+            # tmux 3.2 ignores the size of a detached session's first window.
+            *(";", "resize-window", "-x", size[0], "-y", size[1], ";", "set-option", "-wu", "window-size"),
         )
         return Pane(self, id.strip())
 

@@ -73,6 +73,8 @@ def test_no_hook_of_the_users_disturbs_the_room(sandbox, kind):
     sandbox.up(team().replace('"sleep", "3600"', '"sh", "-c", "read code; exit $code"'))
     agents = [Process.find(agent["pid"]) for agent in sandbox.status()["agents"] if agent["pid"]]
     assert len(agents) == 2
+    sizes = sandbox.tmux("list-windows", "-a", "-F", "#{window_width} #{window-size}")
+    assert set(sizes.splitlines()) == {"160 latest"}
     assert "7419" not in sandbox.tmux("show-hooks", "-g")
     sandbox.pane("coordinator").keys("3", "Enter")
     assert sandbox.wait_status("coordinator", "dead")["why"] == "exited with status 3"
