@@ -40,6 +40,18 @@ class Release(Request[None], who="user"):
     agent: str
 
 
+class PaneAddress(TypedDict):
+    socket: str
+    pane: str
+
+
+class Visit(Request[PaneAddress], who="user"):
+    """Finds the live pane of `shown_by`, and lets it show the dialogs of `agent` that our hook holds back."""
+
+    agent: str
+    shown_by: str
+
+
 class Pin(Request[None], who="user"):
     """Keeps an agent from being shut down when idle."""
 

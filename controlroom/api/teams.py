@@ -64,6 +64,7 @@ class Adopt(Request[Adopted], who="user"):
     role: AdoptedRole = "coordinator"
     main: bool = True
     settings: bool = True
+    config: str | None = None  # as for Up
 
 
 class Undone(TypedDict):

@@ -9,9 +9,10 @@ from pathlib import Path
 from controlroom import client
 from controlroom.errors import Refused
 from controlroom.host import paths
+lazy from controlroom.api.teams import OpenTeam
 lazy from controlroom.host import tmux, visits
 lazy from controlroom.ui.app import ControlRoom
-lazy from controlroom.ui.link import Link
+lazy from controlroom.ui.room.link import Link
 
 
 def open_screen(
@@ -62,16 +63,23 @@ def _import_textual() -> None:
 def _open_team(project: Path, team: str) -> None:
     connection = client.Client(project)
     try:
-        connection.call("open_team", name=team)
+        op, args = OpenTeam(name=team).wire()
+        connection.call(op, **args)
     finally:
         connection.close()
 
 
 def _open_beside(project: Path, team: str | None, read_only: bool) -> None:
-
     if (here := visits.own_pane()) is None:
         raise Refused("--sidebar opens beside a tmux pane. Start tmux first, or leave the option out")
-    argv = [sys.executable, "-P", "-m", "controlroom", *["--read-only"] * read_only]
+    argv = [
+        sys.executable,
+        "-P",
+        "-m",
+        "controlroom",
+    ]
+    if read_only:
+        argv.append("--read-only")
     if team is not None:
         _open_team(project, team)
         argv.append(f"--team={team}")

@@ -1,12 +1,12 @@
 """Every action, once. Keys, the footer, help, the palette and docs/keys.md all come from this table.
 
-An action is carried out by the method `do_<name>` of the dialog or panel in front, else of `Commands`.
+An action is carried out by a method `do_<name>`, which `ActionRunner` finds. A new page gets keys of its own
+from a new entry in PLACES and rows for it here.
 """
 
-import difflib
-import unicodedata
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+
+from controlroom.ui.toolkit.keys import Action, Keymap
 
 PANELS = ("chat", "decisions", "agents", "tasks", "coordinator", "inbox")
 
@@ -17,20 +17,8 @@ PLACES = {
     "stream": "Chat, Coordinator and Inbox",
     "typing": "In the chat's text box",
     "moving": "In every panel and dialog",
-    "room": "Anywhere",
+    "anywhere": "Anywhere",
 }
-_SENT_AS = {"ctrl+h": "backspace", "ctrl+i": "tab", "ctrl+m": "enter"}
-
-
-@dataclass(frozen=True, slots=True)
-class Action:
-    name: str
-    place: str
-    keys: tuple[str, ...]
-    label: str
-    help: str
-    writes: bool = False  # refused under --read-only
-    once: bool = False  # a held or doubled key counts once
 
 
 def _in(place: str, *rows: tuple[str, str, str, str, str]) -> list[Action]:
@@ -44,7 +32,13 @@ def _in(place: str, *rows: tuple[str, str, str, str, str]) -> list[Action]:
 ACTIONS = [
     *_in(
         "decisions",
-        ("approve", "a", "w1", "approve", "Approve, or take the default; opens what needs reading first"),
+        (
+            "approve",
+            "a",
+            "w1",
+            "approve",
+            "Approve, or take the proposed or default option; opens what needs reading",
+        ),
         ("deny", "d", "w1", "deny", "Deny, with an optional reason"),
         ("always", "A", "w1", "always", "Allow this exact call for this agent until the room goes down"),
         ("history", "h", "", "history", "Show answered decisions"),
@@ -99,7 +93,7 @@ ACTIONS = [
         ("back", "escape", "", "back", "Leave the text box, dialog, filter or zoom"),
     ),
     *_in(
-        "room",
+        "anywhere",
         *((name, str(n), "", name, f"Go to {name.title()}") for n, name in enumerate(PANELS, 1)),
         ("next_panel", "tab", "", "next panel", "Go to the next panel"),
         ("previous_panel", "shift+tab", "", "previous panel", "Go to the previous panel"),
@@ -122,78 +116,6 @@ ACTIONS = [
 ]
 
 
-class Keymap:
+def keymap(rebound: Mapping[str, str] | None = None) -> Keymap:
     """The table with the user's own keys, from `[keys]` in controlroom.toml."""
-
-    def __init__(self, rebound: Mapping[str, str] | None = None) -> None:
-        self.actions = {action.name: action for action in ACTIONS}
-        self.problems: list[str] = []
-        own = {
-            name: tuple(map(_as_sent, keys.replace(", ", " ").split()))
-            for name, keys in (rebound or {}).items()
-        }
-        for name, keys in own.items():
-            if name not in self.actions:
-                close = difflib.get_close_matches(name, self.actions, n=1)
-                self.problems.append(
-                    f"keys.{name} is no action" + (f"; did you mean {close[0]}?" if close else "")
-                )
-            elif odd := [key for key in keys if not _is_key(key)]:
-                self.problems.append(f"keys.{name}: {odd[0]!r} is no key; write it like x, f5 or ctrl+x")
-            elif taken := [key for key in keys if key in _SENT_AS]:
-                self.problems.append(f"keys.{name}: terminals send {taken[0]} as {_SENT_AS[taken[0]]}")
-            elif self.actions[name].place == "typing" and any(
-                len(key) == 1 or key == "space" for key in keys
-            ):
-                self.problems.append(f"keys.{name}: in the text box that key types; use one like ctrl+x")
-            else:
-                self.actions[name] = replace(self.actions[name], keys=keys)
-        for name in own.keys() & self.actions.keys():
-            self._take_keys(self.actions[name])
-
-    def find(self, key: str, *places: str) -> Action | None:
-        """The key's action in the first of those places that has one."""
-        found = (a for place in places for a in self.actions.values() if a.place == place and key in a.keys)
-        return next(found, None)
-
-    def key(self, name: str) -> str:
-        """How to tell the user to do it."""
-        keys = self.actions[name].keys
-        if keys or name == "palette":
-            return keys[0].replace("escape", "esc") if keys else ""
-        return self.key("palette")
-
-    def _take_keys(self, winner: Action) -> None:
-        """Takes an action's keys from all that could be meant by them at the same time."""
-        for other in self.actions.values():
-            places = {other.place, winner.place}
-            meet = len(places) == 1 or (places & {"moving", "room"} and "typing" not in places)
-            if other is not winner and meet and set(other.keys) & set(winner.keys):
-                left = tuple(key for key in other.keys if key not in winner.keys)
-                self.actions[other.name] = replace(other, keys=left)
-                if not left:
-                    self.problems.append(f"keys.{winner.name} leaves {other.name} without a key")
-
-
-def key_for(character: str) -> str:
-    """The key that types a character. An input method's full-width ？ and ： come from the keys ? and :."""
-    if unicodedata.east_asian_width(character) == "F":
-        character = unicodedata.normalize("NFKC", character)
-    return {" ": "space", "。": "."}.get(character, character)
-
-
-def _as_sent(key: str) -> str:
-    """A key as Textual names it: `shift+a` is `A`, and `Ctrl+X` is `ctrl+x`."""
-    if len(key) == 1:
-        return key_for(key)
-    last = key.lower().removeprefix("shift+")
-    return last.upper() if len(last) == 1 and last.isalpha() else key.lower()
-
-
-def _is_key(key: str) -> bool:
-    named = ("enter", "escape", "space", "tab", "backspace", "delete", "insert", "home", "end")
-    moves = ("up", "down", "left", "right", "pageup", "pagedown")
-    last = key.removeprefix("ctrl+").removeprefix("shift+")
-    if len(last) == 1:
-        return last == key or last.isalpha()  # what a sign with ctrl or shift sends depends on the keyboard
-    return last in named or last in moves or (last[:1] == "f" and last[1:].isdigit())
+    return Keymap(ACTIONS, rebound or {})

@@ -1,79 +1,202 @@
-"""The Textual app, which only wires: input to the desk, and the desk to the board."""
+"""The Textual app, which only wires: the terminal, the pages, the keys and the room."""
 
 import asyncio
 import gc
-import math
 import os
-import re
 import signal
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 
 from textual import events
-from textual.app import App, ComposeResult
+from textual.app import App
 
 from controlroom.errors import Refused
-from controlroom.ui import layout, terminal
-from controlroom.ui.board import Board
-from controlroom.ui.desk import Desk
-from controlroom.ui.link import Link
-from controlroom.ui.theme import STYLES, Theme
+from controlroom.model.text import plain
+from controlroom.ui import actions, clipboard
+from controlroom.ui.commands import ScreenCommands
+from controlroom.ui.editor import Editor
+from controlroom.ui.keyboard import Keyboard
+from controlroom.ui.mouse import Mouse
+from controlroom.ui.notifications import Notifications
+from controlroom.ui.open_room import OpenRoom
+from controlroom.ui.room.link import Link
+from controlroom.ui.room_commands import RoomCommands
+from controlroom.ui.runner import ActionRunner
+from controlroom.ui.screens import header, layout
+from controlroom.ui.screens.overview import Overview
+from controlroom.ui.toolkit import internals, theme
+from controlroom.ui.toolkit.clock import Clock
+from controlroom.ui.toolkit.context import ViewContext
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.frames import FrameTimer
+from controlroom.ui.toolkit.jobs import Jobs
+from controlroom.ui.toolkit.keys import KeyRefused
+from controlroom.ui.toolkit.lines import Line
+from controlroom.ui.toolkit.terminal import Terminal
+from controlroom.ui.toolkit.widget_page import PageStack, WidgetPage
+from controlroom.ui.visits import PaneVisits
 
-FRAME_SECONDS = 1 / 100
 SNAPSHOT_SECONDS = 0.4  # how long the first frame waits for the room, so that it is painted once
-# A terminal with kitty's keyboard protocol reports these by themselves, ahead of the key that they go with.
-_MODIFIER = re.compile(r"(.*\+)?(\w+_(shift|control|alt|super|hyper|meta|lock))")
 
 
 class ControlRoom(App[str]):
     """Exits with the reason if the hub will not serve it."""
 
-    CSS_PATH = STYLES / "app.tcss"
+    CSS_PATH = theme.STYLES / "app.tcss"
     ENABLE_COMMAND_PALETTE = False
     AUTO_FOCUS = None
     ALLOW_SELECT = False
 
     def __init__(
-        self, link: Link, *, team: str | None = None, read_only: bool = False, notes: Sequence[str] = ()
+        self,
+        link: Link,
+        *,
+        team: str | None = None,
+        read_only: bool = False,
+        notes: Sequence[str] = (),
+        clock: Clock | None = None,
     ) -> None:
-        super().__init__(driver_class=terminal.Driver, ansi_color="NO_COLOR" in os.environ or None)
-        self.desk = Desk(self, link, team, read_only)
-        self.desk.notes = notes
-        self.board = Board(self.desk)
-        self.in_sight = self._aside = False
-        self._next_frame = 0.0
-        self._soon: asyncio.Handle | None = None
-        self._tick: asyncio.Handle | None = None
-        self.use_theme(self.desk.theme)
+        super().__init__(driver_class=internals.Driver, ansi_color="NO_COLOR" in os.environ or None)
+        self.animation_level = "none"
+        clock = clock or Clock()
+        self.frames = FrameTimer(
+            clock, lambda: self.call_next(self.redraw), lambda: self.call_next(self.tick)
+        )
+        self.jobs = Jobs(self._job_finished)
+        self.terminal = Terminal(self, taken_back=self.needs_changed)
+        self.ui = ViewContext(
+            actions.keymap(), clock, read_only=read_only, copy=self._copy, redraw_soon=self.frames.soon
+        )
+        dialogs = DialogStack(self.ui)
 
-    @property
-    def starts_in_chat(self) -> bool:
-        """Where the chat is the main thing, or says what to do next."""
-        desk = self.desk
-        return (desk.chat.writable and self.size.width >= layout.NARROW) or not desk.room.agents
+        room = OpenRoom(
+            link, dialogs, self.jobs, Editor(self.terminal, self.jobs), self, team=team, notes=notes
+        )
+        self.room = room
+        self.overview = Overview(dialogs, room.panels, room.hide_notices)
+        self.pages = PageStack(self.overview)
+        self.notifications = Notifications(room.state, self.terminal, clock, self.jobs)
+        self.visits = PaneVisits(self.pages, room.state, room.hub, self.terminal, self.jobs)
 
-    def compose(self) -> ComposeResult:
-        yield from self.board.widgets()
+        runner = ActionRunner(self.pages)
+        room_commands = RoomCommands(dialogs, room.state, room.hub, room.away, room.show_team)
+        screen_commands = ScreenCommands(self.overview, room_commands, runner.run, self.exit)
+        runner.commands = (room_commands, screen_commands, self.visits)
+        self.keyboard = Keyboard(self.ui, self.pages, runner)
+        self.mouse = Mouse(self.ui, self.pages, room.panels, self.keyboard, runner)
+        self._configured_theme = self.ui.theme.name  # the palette's choice lasts until the config's changes
+        self._use_theme()
+
+    def get_default_screen(self) -> Overview:
+        return self.overview
 
     async def on_load(self) -> None:
         """Lays the room out before anything is mounted, so that the first frame is the useful one."""
-        self.desk.start(self.desk.follow())
+        self.jobs.start(self._follow())
         with suppress(TimeoutError):
-            await asyncio.wait_for(self.desk.has_room.wait(), SNAPSHOT_SECONDS)
-        self.board.paint(*self.size)
+            await asyncio.wait_for(self.room.loaded.wait(), SNAPSHOT_SECONDS)
+        self._use_theme()
+        self.overview.paint(*self.size, self._header)
 
     def on_mount(self) -> None:
-        self.desk.outside.load_draft()
+        self.room.panels.chat.load_draft()
         self.call_after_refresh(self._begin)
+
+    async def on_unmount(self) -> None:
+        self.ui.in_sight = self.terminal.open = False
+        await self.room.leave()
+        await self.visits.unbind()
+        await self.notifications.leave()
+        await self.jobs.cancel()
+
+    def on_resize(self) -> None:
+        self.room.panels.make_stale()
+        self.call_next(self.redraw)
+
+    def on_text_area_changed(self) -> None:
+        self.redraw()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Takes the user's input ahead of Textual, which would queue it for widgets that may have left."""
+        if not isinstance(event, events.InputEvent | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        try:
+            await self._take_input(event)
+        except (Refused, KeyRefused) as error:
+            self.ui.complain(str(error))
+        await self.pages.settle()
+        self.app_focus = True
+        self.room.away.touched(reading_reports=self.room.panels.reading_reports)
+        self.visits.user_is_here()
+        self.redraw()
+
+    def redraw(self) -> None:
+        self.frames.draw(self._paint)
+
+    def tick(self) -> None:
+        self.room.panels.agents.stale = self.room.panels.decisions.stale = True
+        self.redraw()
+
+    def room_replaced(self, *, first: bool) -> None:
+        panels = self.room.panels
+        self.settings_changed()
+        if first:
+            chat_is_main = panels.chat.writable and self.size.width >= layout.NARROW
+            chat_says_what_to_do = not self.room.state.room.agents
+            panels.activate("chat" if chat_is_main or chat_says_what_to_do else "decisions")
+            panels.active.unsettle()
+        self.needs_changed()
+        panels.make_stale()
+        self.redraw()
+
+    def settings_changed(self) -> None:
+        info = self.room.state.room.info
+        if info.theme != self._configured_theme:
+            self._configured_theme, self.ui.theme = info.theme, theme.load(info.theme)
+        if info.keys != self.ui.keymap.rebound:
+            self.ui.keymap = actions.keymap(info.keys)
+            if self.ui.keymap.problems:
+                self.ui.complain(f"controlroom.toml: {'; '.join(self.ui.keymap.problems)}")
+
+    def needs_changed(self) -> None:
+        self.notifications.review()
+
+    def open_page(self, page: WidgetPage) -> None:
+        self.pages.push(page)
+
+    async def _take_input(self, event: events.Event) -> None:
+        match event:
+            case events.Key():
+                self.mouse.forget_click()
+                await self.keyboard.press(event)
+            case events.Paste():
+                self.keyboard.paste(event.text)
+            case events.MouseDown() if not self.mouse.begin_click(event.screen_x, event.screen_y):
+                pass
+            case events.MouseEvent() if self.mouse.over_widgets:
+                await super().on_event(event)
+            case events.MouseDown(button=1):
+                await self.mouse.click(event.screen_x, event.screen_y)
+            case events.MouseScrollDown():
+                self.mouse.wheel(event.screen_x, event.screen_y, 1)
+            case events.MouseScrollUp():
+                self.mouse.wheel(event.screen_x, event.screen_y, -1)
+
+    async def _follow(self) -> None:
+        try:
+            await self.room.link.follow(self.room, read_only=self.ui.read_only)
+        except Refused as error:
+            self.exit(str(error))
 
     def _begin(self) -> None:
         """The streams come after the first frame, since their Markdown takes a while to load."""
-        self.in_sight = True
-        self.desk.panel.unsettle()
-        self.desk.clock.due = math.inf
-        self.redraw(everything=True)
-        self.desk.attention.review()
-        if not self.is_headless:
+        self.ui.in_sight = self.terminal.open = True
+        self.room.panels.active.unsettle()
+        self.room.panels.make_stale()
+        self.redraw()
+        self.needs_changed()
+        if self.terminal.is_real:
             gc.freeze()
             gc.enable()
             self.app_resume_signal.subscribe(self, lambda _: self.screen.refresh(layout=True))
@@ -84,121 +207,47 @@ class ControlRoom(App[str]):
     def _end(self, number: int) -> None:
         """Leaves as `q` does, with the draft saved and the terminal put back, if that is ours just now."""
         asyncio.get_running_loop().remove_signal_handler(number)
-        self.desk.outside.save_draft()
-        if self._aside:
+        self.room.panels.chat.save_draft()
+        if self.terminal.lent:
             signal.raise_signal(number)
         self.exit()
 
-    async def on_unmount(self) -> None:
-        self.in_sight = False
-        await self.desk.shut()
-
-    def on_resize(self) -> None:
-        self.call_next(self.redraw, everything=True)
-
-    def on_text_area_changed(self) -> None:
-        self._fit_text_boxes()
-
-    async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key):
-            if _MODIFIER.fullmatch(event.key):
-                return
-            await self.desk.keyboard.press(event)
-            self._after_input()
-        elif isinstance(event, events.Paste):
-            self.desk.keyboard.paste(event.text)
-            self._after_input()
-        elif isinstance(event, events.MouseDown) and event.button == 1:
-            await self.desk.keyboard.click(event.screen_x, event.screen_y)
-            self._after_input()
-        elif isinstance(event, events.MouseScrollDown | events.MouseScrollUp):
-            steps = 1 if isinstance(event, events.MouseScrollDown) else -1
-            self.desk.keyboard.wheel(event.screen_x, event.screen_y, steps)
-            self._after_input()
-        elif not isinstance(event, events.MouseEvent):
-            await super().on_event(event)
-
-    def redraw(self, everything: bool = False) -> None:
-        if self._soon:
-            self._soon.cancel()
-            self._soon = None
-        if not self.in_sight:
+    def _paint(self) -> None:
+        if not self.ui.in_sight:
             return
-        desk, loop = self.desk, asyncio.get_running_loop()
-        began = loop.time()
-        desk.catch_up()
-        for panel in desk.panels.values() if everything else ():
-            panel.stale = True
-        due = desk.clock.due
-        self.board.paint(*self.size)
-        if self.focused is not desk.box and self.app_focus:
-            self.screen.set_focus(desk.box, scroll_visible=False)
-        self._next_frame = loop.time() + max(FRAME_SECONDS, loop.time() - began)
-        if desk.clock.due != due:
-            if self._tick:
-                self._tick.cancel()
-            self._tick = loop.call_later(
-                max(0, desk.clock.due - desk.clock.now()), self.call_next, self._ticked
-            )
+        self.room.catch_up()
+        self._use_theme()
+        page = self.pages.top
+        page.paint(*self.size, self._header)
+        if self.app_focus:
+            page.show_cursor()
 
-    def redraw_soon(self) -> None:
-        """At once when all is quiet, and in a burst for at most half of the time."""
-        if self._soon is None:
-            loop = asyncio.get_running_loop()
-            self._soon = loop.call_at(self._next_frame, self.call_next, self.redraw)
+    def _header(self, width: int, height: int) -> list[Line]:
+        state = self.room.state
+        lines = [header.status_line(self.ui, state, self.overview.zoomed, width)]
+        if self.room.away.banner:
+            lines.append(self.room.away.banner)
+        return lines + header.note_lines(state.notes, self.ui.keymap.key("back"), width, height // 4)
 
-    def use_theme(self, theme: Theme) -> None:
-        self.register_theme(theme.for_textual())
-        self.theme = theme.name
-        for panel in self.desk.panels.values():
-            panel.stale = True
+    def _use_theme(self) -> None:
+        if self.theme != self.ui.theme.name:
+            self.register_theme(self.ui.theme.for_textual())
+            self.theme = self.ui.theme.name
+            self.room.panels.make_stale()
 
-    def emit(self, sequence: str) -> bool:
-        """Writes an escape sequence of ours, if the terminal is ours just now."""
-        if self._driver is None or not self.in_sight or self._aside:
-            return False
-        self._driver.write(sequence)
-        return True
+    def _copy(self, text: str) -> None:
+        async def copy(text: str) -> None:
+            await clipboard.copy(self.terminal, text)
+            self.ui.tell(f"Copied {len(text):,} characters")
 
-    @contextmanager
-    def stepped_aside(self) -> Iterator[None]:
-        """Gives the terminal to another program for a while."""
-        if not (self._driver and self._driver.can_suspend):
-            raise Refused("This terminal cannot be handed to another program")
-        failure = None
-        with self.batch_update(), self.suspend():
-            self._aside = True
-            # ctrl+c is meant for that program. A handler, since it would inherit SIG_IGN.
-            interrupt = signal.signal(signal.SIGINT, lambda *_: None)
-            try:
-                yield
-            except OSError as error:  # Textual takes the terminal back only if the block ends normally
-                failure = Refused(str(error))
-            finally:
-                self._aside = False
-                signal.signal(signal.SIGINT, interrupt)
-        self.desk.attention.review()
-        if failure:
-            raise failure
+        self.jobs.start(copy(plain(text)))
 
-    def crash(self, error: BaseException) -> None:
-        def fail() -> None:
+    def _job_finished(self, error: BaseException | None) -> None:
+        def crash(error: BaseException) -> None:
             raise error
 
-        self.call_next(fail)
-
-    def _after_input(self) -> None:
-        self.app_focus = True
-        self.desk.away.touched()
-        self.desk.outside.touched()
-        self._fit_text_boxes()
-
-    def _fit_text_boxes(self) -> None:
-        chat = self.desk.chat
-        chat.stale = chat.stale or chat.box_rows != self.desk.composer.rows
-        self.redraw()
-
-    def _ticked(self) -> None:
-        self.desk.clock.due = math.inf
-        self.desk.panels["agents"].stale = self.desk.panels["decisions"].stale = True
-        self.redraw()
+        if isinstance(error, Refused | KeyRefused):
+            self.ui.complain(str(error))
+        elif error:
+            self.call_next(crash, error)
+        self.frames.soon()

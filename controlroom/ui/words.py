@@ -2,7 +2,7 @@
 
 from controlroom.model.records import HUB, USER, Agent, Decision, Message, Task, name_of
 from controlroom.model.room import Room
-from controlroom.ui.lines import Span, brief
+from controlroom.ui.toolkit.lines import Span, brief
 
 CONTEXT_WARNING = 0.8
 
@@ -76,8 +76,8 @@ def task_state(room: Room, task: Task) -> str:
 
 
 def task_ids(keys: list[str], most: int = 4) -> str:
-    more = [f"+{len(keys) - most}"] * (len(keys) > most)
-    return " ".join([*(f"#{brief(name_of(key), 12)}" for key in keys[:most]), *more])
+    ids = " ".join(f"#{brief(name_of(key), 12)}" for key in keys[:most])
+    return f"{ids} +{len(keys) - most}" if len(keys) > most else ids
 
 
 def outcome(room: Room, decision: Decision) -> str:

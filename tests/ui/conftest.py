@@ -1,6 +1,6 @@
 import pytest
 
-from controlroom.ui import desk
+from controlroom.ui.toolkit import context
 from tests.ui.rig import open_screen
 
 
@@ -12,6 +12,6 @@ def anyio_backend():
 @pytest.fixture
 def screen(sandbox, monkeypatch):
     """`async with screen(records) as s` opens the app on a hub that holds those records."""
-    monkeypatch.setattr(desk, "FLASH_SECONDS", 3600)  # it runs on the real clock
+    monkeypatch.setattr(context, "FLASH_SECONDS", 3600)  # it runs on the real clock
     with sandbox.inside():
         yield lambda records, **options: open_screen(sandbox.project, records, **options)

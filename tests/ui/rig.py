@@ -6,16 +6,17 @@ from contextlib import asynccontextmanager
 
 from textual.events import Key, MouseDown, Paste
 
+from controlroom.api.teams import OpenTeam
 from controlroom.errors import Refused
 from controlroom.hub.core import Hub
 from controlroom.hub.server import Server
 from controlroom.ui.app import ControlRoom
-from controlroom.ui.clock import Clock
-from controlroom.ui.link import Link
+from controlroom.ui.room.link import Link
+from controlroom.ui.toolkit.clock import Clock
 from tests.harness.waiting import DEADLINE
 from tests.ui.rooms import NOW
 
-READS = ("history", "thread", "digest", "message_text", "open_team")
+READS = ("history", "thread", "digest", "message_text", "open_team", "config_changes")
 
 
 class NotingLink(Link):
@@ -25,9 +26,10 @@ class NotingLink(Link):
         self.results = {}  # by operation; a Refused is raised, and a future awaited
         self.seen = []
 
-    async def call(self, op, /, **args):
-        if op in READS:
-            return await super().call(op, **args)
+    async def call(self, request):
+        op, args = request.wire()
+        if op in READS and op not in self.results:
+            return await super().call(request)
         (self.seen if op == "seen" else self.acts).append((op, args))
         if isinstance(result := self.results.get(op), Refused):
             raise result
@@ -46,8 +48,13 @@ class StillClock(Clock):
 
 class Screen:
     def __init__(self, hub, app, pilot):
-        self.hub, self.app, self.pilot, self.desk = hub, app, pilot, app.desk
-        self.acts, self.results = app.desk.link.acts, app.desk.link.results
+        self.hub, self.app, self.pilot, self.link = hub, app, pilot, app.room.link
+        self.acts, self.results = self.link.acts, self.link.results
+        self.composer = app.room.panels.chat.composer
+
+    @property
+    def dialogs(self):
+        return list(self.app.pages.top.dialogs.open)
 
     def text(self):
         strips = self.app.screen._compositor.render_strips()
@@ -55,7 +62,7 @@ class Screen:
 
     def sheet(self, name):
         """The text of one panel, or of the dialog."""
-        return "\n".join("".join(text for text, _ in line) for line in self.app.board.sheets[name].lines)
+        return "\n".join("".join(text for text, _ in line) for line in self.app.pages.top.sheets[name].lines)
 
     def row(self, text):
         """The one row of the screen that holds a text."""
@@ -67,7 +74,7 @@ class Screen:
         return "\n".join(row.partition("┃")[0] for row in rows)
 
     def later(self, seconds):
-        self.desk.clock.time += seconds
+        self.app.ui.clock.time += seconds
 
     async def put(self, *records):
         for record in records:
@@ -77,7 +84,7 @@ class Screen:
     async def settle(self):
         """Returns once the screen shows all that the hub has."""
         await asyncio.sleep(0)
-        await self.desk.link.call("open_team", name=None)
+        await self.link.call(OpenTeam(name=None))
         self.app.redraw()
         await self.pilot.pause(0)
         await asyncio.wait_for(self.app.screen.wait_for_refresh(), DEADLINE)
@@ -127,23 +134,22 @@ async def open_screen(project, records, size=(140, 40), looked=1, **options):
     asyncio.get_running_loop().set_task_factory(asyncio.eager_task_factory)
     hub = Hub(project)
     server = Server(hub)
-    listener = await server.listen()
+    server.listen()
     server.ready.set()
     for record in records:
         hub.put(record)
-    app = ControlRoom(NotingLink(project), **options)
-    app.desk.clock = StillClock()
+    app = ControlRoom(NotingLink(project), clock=StillClock(), **options)
     app.console.size = size
     try:
         async with app.run_test(size=size) as pilot:
             screen = Screen(hub, app, pilot)
-            await asyncio.wait_for(app.desk.has_room.wait(), DEADLINE)
-            while not app.in_sight:
+            await asyncio.wait_for(app.room.loaded.wait(), DEADLINE)
+            while not app.ui.in_sight:
                 await pilot.pause(0)
             await screen.settle()
             await screen.settle()  # the streams ask for their history once they have the room
-            app.desk.clock.ahead = looked
+            app.ui.clock.ahead = looked
             yield screen
     finally:
-        listener.close()
+        server.close()
         hub.close()

@@ -38,7 +38,7 @@ async def test_a_new_decision_takes_neither_the_keys_nor_the_selection(screen):
         await s.press(*"ban")
         await s.put(permission(1, "first"))
         await s.press(*"ana")
-        assert s.desk.composer.text == "banana"
+        assert s.composer.text == "banana"
         await s.press("escape", "2")
         await s.put(choice(2, "Blocks more?", blocks=["1"]))
         assert s.text().index("Blocks more?") < s.text().index("first")
@@ -164,7 +164,7 @@ async def test_diffs_and_plans_are_read_first(screen):
     )
     async with screen([*team(), diff, plan]) as s:
         await s.press("escape", "2", "a")
-        styles = dict(span for line in s.app.board.sheets["dialog"].lines for span in line)
+        styles = dict(span for line in s.app.pages.top.sheets["dialog"].lines for span in line)
         assert (styles["-old"], styles["+new"]) == ("bad", "good")
         await s.press("enter", "escape", "j", "a")
         await s.shows("Steps")
@@ -214,5 +214,5 @@ async def test_read_only_changes_nothing(screen):
         await s.press(
             "a", "A", "d", "enter", "1", "a", "escape", "X", "U", "3", *"xrimpt+o", "4", *"nCRx", "1", "h"
         )
-        assert s.acts == s.desk.link.seen == []
+        assert s.acts == s.link.seen == []
         assert "read-only" in s.text()

@@ -9,7 +9,6 @@ from textual.events import MouseDown
 
 from controlroom.errors import Refused
 from controlroom.model.records import Decision
-from controlroom.ui import outside
 from tests.harness.waiting import DEADLINE
 from tests.ui.rooms import NOW, agent, alert, choice, task, team
 
@@ -25,9 +24,9 @@ async def test_a_filter_that_is_typed_away_is_gone(screen):
 async def test_a_click_on_the_palettes_border_runs_nothing(screen):
     async with screen(team()) as s:
         await s.press("ctrl+p")
-        (palette,), box = s.desk.dialogs, s.app.board.sheets["dialog"].box
+        (palette,), box = s.dialogs, s.app.pages.top.sheets["dialog"].box
         await s.mouse(MouseDown, box.x + 5, box.y + box.height - 1)
-        assert s.desk.dialogs == [palette]
+        assert s.dialogs == [palette]
 
 
 async def test_the_card_that_a_key_would_answer_is_marked_from_elsewhere(screen):
@@ -121,8 +120,9 @@ async def test_a_doubled_yes_does_not_agree_to_what_it_only_scrolled_to(screen):
 async def test_a_slow_tmux_does_not_cost_the_next_visit_its_way_back(screen, monkeypatch):
     visits, slow = mock.Mock(), threading.Event()
     visits.unbind.side_effect = lambda _: slow.wait(DEADLINE)
-    monkeypatch.setattr(outside, "visits", visits)
+    monkeypatch.setattr("controlroom.ui.visits.visits", visits)
     async with screen([*team(), agent("last", tmux="socket", pane="%1")]) as s:
+        s.results["visit"] = {"socket": "socket", "pane": "%1"}
 
         async def until(condition):
             async with asyncio.timeout(DEADLINE):

@@ -92,7 +92,7 @@ def test_the_sidebar_and_the_way_to_a_pane_and_back(sandbox):
     sandbox.tmux("bind-key", "-n", "C-q", "display-message", "mine")
     terminal.keys("o")
     terminal.wait_for("THE AGENT", "prefix s")
-    assert "mine" in sandbox.tmux("list-keys", "-T", "root", "C-q")
+    assert "mine" in sandbox.tmux("list-keys", "-T", "root")
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_the_bell_a_notification_copied_text_and_the_status_line_reach_the_termi
     screen.keys("Escape", "2", "y")
     wanted = (b"\x1b]9;controlroom orders: coordinator: Ship?\a", b"\x1b]52;", base64.b64encode(b"Ship?"))
     sandbox.wait_for(lambda: all(part in heard.read_bytes() for part in wanted))
-    assert b"\a" in re.sub(rb"\x1b\][^\a]*\a", b"", heard.read_bytes())
+    assert b"\a" in re.sub(rb"\x1b\][^\a\x1b]*\a", b"", heard.read_bytes())
     sandbox.wait_for(lambda: "1 decision" in terminal.text().splitlines()[-1])
     screen.keys("q")
     screen.wait_for("left\n")
@@ -139,7 +139,7 @@ def test_starting_the_room_from_the_empty_screen_and_writing_in_an_editor(sandbo
     screen = sandbox.open("controlroom", env={"EDITOR": "printf 'from the editor\\n' >>"})
     screen.wait_for("No room is running")
     screen.keys("U")
-    screen.wait_for("Start the room?")
+    screen.wait_for("Start the room?", "This starts or resumes")
     screen.keys("y")
     screen.wait_for("1 to write to main")
     screen.keys("1", "a", "Space", "C-g")

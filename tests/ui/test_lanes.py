@@ -3,7 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from controlroom.ui import lanes
+from controlroom.ui.toolkit import lanes
 
 seeded = settings(max_examples=150)
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from controlroom.model.records import Info
-from controlroom.ui import layout
 from controlroom.ui.actions import PANELS
+from controlroom.ui.screens import layout
 from tests.ui import rooms
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")

@@ -12,7 +12,7 @@ from tests.ui import rooms
 
 KEYS = [key for action in ACTIONS if action.name not in ("leave", "editor") for key in action.keys]
 KEYS += ["escape"] * 12 + ["enter", "y", "0", "backspace", "你"] * 3
-ASKED = ("doctor", "teams", "diff", "peek", "stop_done", "up", "adopt_preview", "complete_task")
+ASKED = ("doctor", "teams", "diff", "peek", "visit", "stop_done", "up", "adopt_preview", "complete_task")
 
 
 def change(dice, hub, step):
@@ -55,5 +55,5 @@ async def test_the_screen_stays_whole(screen, seed):
                 kind = dice.choice([MouseDown, MouseScrollDown, MouseScrollUp])
                 await s.mouse(kind, dice.randrange(s.app.size.width), dice.randrange(s.app.size.height))
             await s.press(*dice.choices(KEYS, k=4))
-            assert s.desk.task_list.tasks == s.hub.room.tasks
-            assert s.desk.dialogs or s.desk.flash or "┏━ " in s.text()
+            assert s.app.room.state.tasks.tasks == s.hub.room.tasks
+            assert s.dialogs or s.app.ui.flash or "┏━ " in s.text()

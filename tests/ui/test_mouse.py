@@ -19,12 +19,12 @@ async def test_a_click_picks_an_option_and_a_double_click_answers_no_more(screen
         await s.click("Partial?", times=3)
         await s.shows("2 Full only")
         s.later(1)
-        box = s.app.board.sheets["dialog"].box
+        box = s.app.pages.top.sheets["dialog"].box
         await s.mouse(MouseDown, box.x + box.width - 5, box.y + box.height - 2)  # beside the last option
         assert s.acts == []
         await s.click("Full only", times=4)
         assert s.acts == [("decide", {"id": "1", "option": "Full only", "how": "key"})]
-        assert s.desk.dialogs == []
+        assert s.dialogs == []
 
 
 async def test_no_click_of_those_that_open_a_request_answers_it(screen):

@@ -9,9 +9,13 @@ from textual.events import MouseDown, MouseScrollDown
 
 from controlroom.model.news import QUIET_SECONDS, News
 from controlroom.model.room import Room
-from controlroom.ui.actions import ACTIONS, PANELS, PLACES, Keymap
-from controlroom.ui.commands import Commands
+from controlroom.ui.actions import ACTIONS, PLACES
+from controlroom.ui.actions import keymap as keymap_of
+from controlroom.ui.commands import ScreenCommands
 from controlroom.ui.panels import agents, chat, decisions, inbox, tasks
+from controlroom.ui.room_commands import RoomCommands
+from controlroom.ui.screens.overview import Overview
+from controlroom.ui.visits import PaneVisits
 from tests.ui.rooms import NOW, agent, alert, choice, message, orders, task, team
 
 pytestmark = pytest.mark.anyio
@@ -52,7 +56,7 @@ async def test_an_agents_row_and_details(screen):
         assert "ready to shut down" in s.row("✓ spare")
         assert "!86%" in s.row("● coordinator")
         s.later(15)
-        s.app._ticked()
+        s.app.tick()
         await s.shows("stops in 25s")
         await s.press("escape", "3", "G", "k", "enter")
         await s.shows("no hook yet", "cr/wiki", "loaded agents/wiki/CLAUDE.md", "1,234")
@@ -176,7 +180,7 @@ async def test_the_mouse_selects_opens_closes_and_scrolls(screen):
         assert "Allow partial" in s.selected()
         await s.mouse(MouseDown, 5, 20)
         await s.press("a")
-        assert s.desk.composer.text == "a" and s.acts == []
+        assert s.composer.text == "a" and s.acts == []
 
 
 async def test_keys_can_be_rebound_and_one_that_cannot_act_says_why(screen):
@@ -193,21 +197,21 @@ async def test_keys_can_be_rebound_and_one_that_cannot_act_says_why(screen):
 
 
 def test_own_keys_are_named_as_they_arrive_and_one_that_never_would_is_refused():
-    keymap = Keymap({"doctor": "shift+s Ctrl+O F2 Shift+Up"})
+    keymap = keymap_of({"doctor": "shift+s Ctrl+O F2 Shift+Up"})
     assert (keymap.actions["doctor"].keys, keymap.problems) == (("S", "ctrl+o", "f2", "shift+up"), [])
     for name, key, why in [
         ("zoom", "shift+1", "no key"),
         ("zoom", "ctrl+m", "enter"),
         ("send", "s", "types"),
     ]:
-        keymap = Keymap({name: key})
-        assert why in keymap.problems[0] and keymap.actions == Keymap().actions
+        keymap = keymap_of({name: key})
+        assert why in keymap.problems[0] and keymap.actions == keymap_of().actions
 
 
 async def test_news_rings_once_and_a_flood_waits(screen):
     async with screen([*team(), choice(1, "Old")]) as s:
         emitted = []
-        s.app.emit = emitted.append
+        s.app.terminal.emit = emitted.append
         await s.put(choice(2, "New"))
         await s.put(alert(1, "Trouble"), choice(3, "More"))
         assert emitted.count("\a") == 1
@@ -227,11 +231,12 @@ def test_what_comes_soon_after_a_notification_is_gathered_into_the_next():
 
 def test_every_action_has_a_handler_and_no_key_means_two_things():
     homes = {"decisions": decisions.Decisions, "agents": agents.Agents, "tasks": tasks.Tasks}
-    homes |= {"stream": inbox.Inbox, "typing": chat.Chat, "moving": inbox.Inbox, "room": Commands}
+    homes |= {"stream": inbox.Inbox, "typing": chat.Chat, "moving": inbox.Inbox, "anywhere": Overview}
+    general = (Overview, RoomCommands, ScreenCommands, PaneVisits)
     for action in ACTIONS:
-        built_in = action.name in (*PANELS, "newline")
-        assert built_in or any(hasattr(home, f"do_{action.name}") for home in (homes[action.place], Commands))
-    assert Keymap({action.name: " ".join(action.keys) for action in ACTIONS}).problems == []
+        built_in = action.name == "newline"
+        assert built_in or any(hasattr(home, f"do_{action.name}") for home in (homes[action.place], *general))
+    assert keymap_of({action.name: " ".join(action.keys) for action in ACTIONS}).problems == []
 
 
 def test_the_manual_lists_the_action_table():

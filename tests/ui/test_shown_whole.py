@@ -52,7 +52,7 @@ async def test_no_wide_character_is_lost_over_a_panels_border(screen, shift):
         await s.type(shift + "否" * 30)
         assert "否" * 30 in s.text()
         await s.press("escape")
-        s.desk.complain(shift + "警" * 130)
+        s.app.ui.complain(shift + "警" * 130)
         await s.settle()
         assert s.text().count("警") == 130
 
@@ -60,7 +60,7 @@ async def test_no_wide_character_is_lost_over_a_panels_border(screen, shift):
 async def test_full_width_signs_are_their_keys_except_in_a_text_box(screen):
     async with screen(team()) as s:
         await s.press("？", "\u3000", "：")
-        assert s.desk.composer.text == "？\u3000："
+        assert s.composer.text == "？\u3000："
         await s.press("escape", "？")
         await s.shows("━ Keys")
         await s.press("escape", "：")

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.anyio
 
 
 def panel_text(screen, name):
-    return "\n".join("".join(text for text, _ in line) for line in screen.app.board.sheets[name].lines)
+    return "\n".join("".join(text for text, _ in line) for line in screen.app.pages.top.sheets[name].lines)
 
 
 async def test_the_chat_holds_only_the_conversation_and_shows_receipts(screen):
@@ -41,7 +41,7 @@ async def test_writing_recalling_and_keeping_a_message(screen):
         await s.type("pasted\r\n\x1b[31mred")
         await s.press("enter", *"new", "up")
         assert s.acts == [("say", {"text": "q1\npasted\nred", "to": "main"})]
-        assert s.desk.composer.text == "earlier"
+        assert s.composer.text == "earlier"
         await s.press("down")
         s.results["say"] = Refused("The disk is full")
         await s.press("enter")
@@ -100,7 +100,7 @@ async def test_a_stream_holds_a_bounded_number_of_items(screen, monkeypatch):
     monkeypatch.setattr(stream, "KEPT_SCROLLED", 400)
     async with screen(team()) as s:
         await s.put(*(message(n) for n in range(1000)))
-        inbox = s.desk.panels["inbox"]
+        inbox = s.app.room.panels.by_name["inbox"]
         assert len(inbox.items) == stream.KEPT
         await s.press("escape", "6")
         for _ in range(10):
@@ -156,9 +156,9 @@ async def test_reports_count_as_unread_until_the_panel_is_visited(screen):
     async with screen([*team(), message(1, "coordinator", "main", "All merged")]) as s:
         await s.shows("1 unread")
         await s.press("escape")
-        assert ("seen", {"reports": True}) not in s.desk.link.seen
+        assert ("seen", {"reports": True}) not in s.link.seen
         await s.press("5")
-        assert ("seen", {"reports": True}) in s.desk.link.seen
+        assert ("seen", {"reports": True}) in s.link.seen
 
 
 async def test_chatter_folds_and_an_old_alert_stays_in_sight_with_its_fix(screen):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from controlroom.model.records import Decision
-from controlroom.ui import attention, lines, prose, theme
-from controlroom.ui.terminal import Parser
+from controlroom.ui import notifications
+from controlroom.ui.toolkit import lines, prose, theme
+from controlroom.ui.toolkit.internals import Parser
 from tests.ui.rooms import NOW, agent, alert, choice, message, permission, said, task, team
 
 HOSTILE = "[/bold][@click=app.quit]x\x1b]2;owned\x07\x1b[2J\x9b1m\u202e\r\t\x00\ud800"
@@ -41,9 +42,9 @@ def room_full_of(text):
 async def test_any_text_is_harmless_in_every_panel_and_dialog(screen, text):
     async with screen(team()) as s:
         emitted = []
-        s.app.emit = emitted.append
+        s.app.terminal.emit = emitted.append
         await s.put(*room_full_of(text))
-        s.desk.complain(text)
+        s.app.ui.complain(text)
         await s.settle()
         visits = [
             "",
@@ -59,8 +60,8 @@ async def test_any_text_is_harmless_in_every_panel_and_dialog(screen, text):
             s.later(1)
             assert not ACTIVE.search(s.text())
             assert text[:7] in s.text()
-            for name, sheet in s.app.board.sheets.items():
-                if name in s.desk.panels:
+            for name, sheet in s.app.pages.top.sheets.items():
+                if name in s.app.room.panels.by_name:
                     assert {lines.width_of(line) for line in sheet.lines} == {sheet.box.width}
         assert emitted[0].startswith("\x1b]2;3 decisions · 1 alert")
         assert not ACTIVE.search(emitted[0][1:-1])
@@ -95,10 +96,10 @@ def test_a_desktop_notification_gets_its_text_as_an_argument(tmp_path, monkeypat
     (tmp_path / "notify-send").touch(mode=0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("DISPLAY", ":0")
-    command = attention.desktop_command("controlroom", "--help <b>$(id)")
+    command = notifications.desktop_command("controlroom", "--help <b>$(id)")
     assert command == ["notify-send", "--", "controlroom", "--help &lt;b&gt;$(id)"]
     monkeypatch.setenv("SSH_CONNECTION", "far away")
-    assert attention.desktop_command("controlroom", "text") is None
+    assert notifications.desktop_command("controlroom", "text") is None
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any
 
 from controlroom.drivers.base import Driver, pane_of
 from controlroom.errors import Refused
-from controlroom.host import tmux
+from controlroom.host import tmux, visits
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import EVERY_ROLE, NOT_MAIN, op
 from controlroom.model.records import Agent
@@ -24,8 +24,10 @@ async def stop(hub: Hub, caller: Caller, *, agent: str, force: bool = False) -> 
     found = hub.room.find_agent(agent)
     if not found.live:
         raise Refused(f"{found.name} is already {found.status}")
-    if not force and (found.status != "idle" or found.background):
-        doing = "running background work" if found.status == "idle" else found.status
+    if not force and (found.status != "idle" or found.background or found.scheduled):
+        doing: str = found.status
+        if found.status == "idle":
+            doing = "running background work" if found.background else "waiting to run scheduled jobs"
         raise Refused(f"{found.name} is {doing}. Use --force to stop it all the same")
     await hub.crew.stop(found.key, "user")
     return found.key
@@ -70,6 +72,18 @@ async def release(hub: Hub, caller: Caller, *, agent: str) -> None:
     """Lets an agent's pane show the dialogs that our hook holds back."""
     if driver := hub.driver(hub.room.find_agent(agent).key):
         await driver.release()
+
+
+@op("user")
+async def visit(hub: Hub, caller: Caller, *, agent: str, shown_by: str) -> dict[str, str]:
+    """Finds the live pane of `shown_by`, and lets it show the dialogs of `agent` that our hook holds back."""
+    owner = hub.room.find_agent(shown_by)
+    pane = pane_of(owner)
+    if pane is None:
+        raise Refused(f"{owner.name} " + ("does not run in a tmux pane" if owner.live else "is not running"))
+    await asyncio.to_thread(visits.require, pane)
+    await release(hub, caller, agent=agent)
+    return {"socket": pane.socket, "pane": pane.id}
 
 
 @op("user")

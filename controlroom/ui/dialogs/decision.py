@@ -1,77 +1,35 @@
 """One decision in full. The dialog names its request, so a key here can answer no other."""
 
-from __future__ import annotations
-
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 from controlroom.errors import Refused
-from controlroom.model.records import Decision, unpack
+from controlroom.model.records import Decision
 from controlroom.model.text import visible
 from controlroom.ui import words
-from controlroom.ui.dialogs.base import CURSOR, Dialog, Prompt
-from controlroom.ui.dialogs.picker import Choice, Picker
-from controlroom.ui.lines import Line, brief, chop, date_time, hanging, joined, wrap
-from controlroom.ui.link import Row
-from controlroom.ui.prose import for_approval
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.dialogs.answers import Answers, require_permission, suggested
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import CURSOR, Dialog, DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, brief, date_time, hanging, joined, tinted, wrap
+from controlroom.ui.toolkit.prose import as_written, for_approval
+from controlroom.ui.toolkit.questions import Prompt
 
 
-def answer(desk: Desk, decision: Decision, option: str | None, **more: Any) -> None:
-    said = {"allow": "Allowed", None: "Answered"}.get(option, f"Chose {option}")
-    args = {"id": decision.id, "option": option, "how": "key", **more}
-    desk.call("decide", args, done=f"{said}{' from now on' * ('always' in more)}: {brief(decision.summary)}")
-
-
-def deny(desk: Desk, decision: Decision) -> None:
-    _require_answerable(desk, decision)
-    args = {"id": decision.id, "option": "deny", "how": "key"}
-    name = f"Deny {words.asker(desk.room, decision)}: a reason, or just enter"
-    prompt = Prompt(desk, name, op="decide", args=lambda reason: args | {"reason": reason})
-    prompt.about, prompt.optional, prompt.done = decision.summary, True, f"Denied: {brief(decision.summary)}"
-    prompt.open()
-
-
-def require_permission(decision: Decision) -> None:
-    if decision.kind != "permission":
-        raise Refused(f"Only a permission can be allowed always, and this is a {decision.kind}")
-
-
-def show_history(desk: Desk) -> None:
-    def choices(rows: list[Row]) -> list[Choice]:
-        decisions = (unpack(table, data) for table, _, data in reversed(rows))
-        return [
-            Choice(
-                f"{desk.clock.label(d.answered_at or d.time)} {words.asker(desk.room, d)} · {d.summary}",
-                lambda chosen: DecisionDialog(desk, chosen).open(),
-                d,
-                words.outcome(desk.room, d),
-            )
-            for d in decisions
-            if isinstance(d, Decision)
-        ]
-
-    picker = Picker(desk, "Answered decisions", none="None has been answered yet")
-    picker.widest = 130
-    picker.load("history", {"view": "decisions", "limit": 500, "team": desk.team}, choices)
-
-
-def _require_answerable(desk: Desk, decision: Decision) -> None:
-    if decision.id not in desk.room.decisions:
-        raise Refused("This one is closed already")
-    if not decision.answerable:
-        raise Refused(f"This can be answered only in the pane; {desk.keymap.key('open_pane')} goes there")
-    if desk.read_only:
-        raise Refused("This screen is read-only")
+class _Question(NamedTuple):
+    text: str
+    options: list[str]
+    multiple: bool
 
 
 class DecisionDialog(Dialog):
     place = "decisions"
 
-    def __init__(self, desk: Desk, decision: Decision) -> None:
-        super().__init__(desk, f"{decision.kind.title()} · {words.asker(desk.room, decision)}")
+    def __init__(self, dialogs: DialogStack, state: RoomState, answers: Answers, decision: Decision) -> None:
+        super().__init__(dialogs, f"{decision.kind.title()} · {words.asker(state.room, decision)}")
         self.decision = decision
-        self._answers: list[list[str]] = []
+        self._state, self._answers = state, answers
+        self._given: list[list[str]] = []  # the answers to its questions so far
         self._ticked: list[str] = []
         self._cursor: int | None = None
 
@@ -86,13 +44,15 @@ class DecisionDialog(Dialog):
 
     def content(self, width: int) -> list[Line]:
         decision = self.decision
-        lines = (chop if len(decision.summary) > 1000 else wrap)(visible(decision.summary), width, "bold")
+        lines = [tinted(line, "bold") for line in as_written(decision.summary, width)]
         if decision.kind == "question" and [q["question"] for q in decision.questions] == [decision.summary]:
             lines = []
         if decision.details and decision.details != decision.summary:
             lines += [(), *for_approval(decision.details, decision.syntax, width)]
         held = [
-            self.room.tasks[key] for key in self.desk.task_list.stopped_by(decision) if key in self.room.tasks
+            self._state.room.tasks[key]
+            for key in self._state.tasks.stopped_by(decision)
+            if key in self._state.room.tasks
         ]
         if held and decision.open:
             tasks = [((f"#{brief(task.id)} ", "accent"), (brief(task.subject), "")) for task in held]
@@ -100,63 +60,59 @@ class DecisionDialog(Dialog):
         return lines[1:] if lines[:1] == [()] else lines
 
     def note(self) -> Line:
-        asked = f"asked {self.desk.clock.since(self.decision.time)} ago"
+        asked = f"asked {self.ui.clock.since(self.decision.time)} ago"
         return joined([*super().note(), (asked if self._open else date_time(self.decision.time), "muted")])
 
     def foot(self, width: int) -> list[Line]:
         if not self._open:
-            closed = self.desk.last_closed.get(self.decision.id, self.decision)
-            return [(), *wrap(f"Closed: {words.outcome(self.room, closed)}", width, "good")]
+            closed = self._state.last_closed.get(self.decision.id, self.decision)
+            return [(), *wrap(f"Closed: {words.outcome(self._state.room, closed)}", width, "good")]
         if not self.decision.answerable:
             return [
                 (),
-                ((self.desk.keymap.key("open_pane"), "key"), (" goes to the pane, to answer it there", "")),
+                ((self.ui.keymap.key("open_pane"), "key"), (" goes to the pane, to answer it there", "")),
             ]
+        question = self._question
         rows: list[Line] = [()]
-        if question := self._question:
+        if question:
             count = len(self.decision.questions)
-            number = f"{len(self._answers) + 1}/{count} " * (count > 1)
-            rows += wrap(number + brief(visible(question["question"]), 2000), width, "bold")
+            number = f"{len(self._given) + 1}/{count} " if count > 1 else ""
+            rows += wrap(number + brief(visible(question.text), 2000), width, "bold")
         elif not self._options:
-            keys = self.keys_for("approve", "deny", *["always"] * (self.decision.kind == "permission"))
+            keys = self.ui.hints("approve", "deny")
+            if self.decision.kind == "permission":
+                keys += self.ui.hints("always")
             return [(), tuple(part for key, label in keys for part in ((key, "key"), (f" {label}   ", "")))]
         for at, option in enumerate(self._options):
-            tick = ("[x] " if option in self._ticked else "[ ] ") * bool(
-                question and question.get("multiple")
-            )
-            head = (CURSOR if at == self._cursor else (" ", ""), (f"{at + 1} ", "key"), (tick, "good"))
-            default = option == self.decision.default
-            rows += hanging(
-                head,
-                wrap(brief(visible(option), 1000) + " (default)" * default, width - 8, "bold+good" * default),
-            )
+            rows += self._option_lines(at, option, width)
         if question:
             rows.append(((" 0 ", "key"), ("Type your own answer", "muted")))
-        if question and question.get("multiple"):
-            rows.append(((f" {self.desk.keymap.key('details')} ", "key"), ("Done", "muted")))
+        if self._multiple:
+            rows.append(((f" {self.ui.keymap.key('details')} ", "key"), ("Done", "muted")))
         return rows
 
     def hints(self) -> list[Hint]:
-        if not self._open or self.desk.read_only:
-            return self.keys_for("back", "copy")
+        if not self._open or self.ui.read_only:
+            return self.ui.hints("back", "copy")
         if not self.decision.answerable:
-            return self.keys_for("open_pane", "back")
+            return self.ui.hints("open_pane", "back")
+        hints: list[Hint] = []
         if not self._options and not self._question:
-            return [("space", "read on")] * (self.unread > 0) + self.keys_for(
-                "approve", "deny", "back", "open_pane", "copy"
-            )
-        many = self._question and self._question.get("multiple")
-        pick = [(f"1-{min(9, len(self._options))}", "tick" if many else "choose")] * bool(self._options)
-        return (
-            pick
-            + [(self.desk.keymap.key("details"), "done")] * bool(many)
-            + self.keys_for("deny", "back", "open_pane")
-        )
+            if self.unread > 0:
+                hints.append(("space", "read on"))
+            return hints + self.ui.hints("approve", "deny", "back", "open_pane", "copy")
+        if self._options:
+            hints.append((f"1-{min(9, len(self._options))}", "tick" if self._multiple else "choose"))
+        if self._multiple:
+            hints.append((self.ui.keymap.key("details"), "done"))
+        if self.decision.proposed:
+            hints.append((self.ui.keymap.key("approve"), "confirm"))
+        return hints + self.ui.hints("deny", "back", "open_pane")
 
     def press(self, key: str) -> bool:
         if key == "0" and self._question:
-            _require_answerable(self.desk, self.decision)
-            _OwnAnswer(self).open()
+            self._require_read()
+            _OwnAnswer(self.dialogs, self._give_own).open()
         elif key.isascii() and key.isdigit() and 0 < int(key) <= len(self._options):
             self._pick(self._options[int(key) - 1])
         elif key == "space" and self._cursor is not None:
@@ -181,7 +137,7 @@ class DecisionDialog(Dialog):
 
     def do_details(self) -> None:
         if self._ticked:
-            self.give(self._ticked)
+            self._give(self._ticked)
         elif self._cursor is not None:
             self._pick(self._options[self._cursor])
         elif self._open:
@@ -191,80 +147,110 @@ class DecisionDialog(Dialog):
             self.close()
 
     def do_approve(self) -> None:
-        if self.decision.kind in ("permission", "plan"):
-            self._send("allow")
-        elif self.decision.kind == "choice" and self.decision.default:
-            self._send(self.decision.default)
-        else:
-            _require_answerable(self.desk, self.decision)
+        self._answers.require_answerable(self.decision)
+        now = self._state.room.decisions[self.decision.id]
+        if now.proposed != self.decision.proposed:
+            self.decision = now
+            raise Refused("The proposed answer just changed. Read it again")
+        option = suggested(self.decision)
+        if option is None:
             raise Refused("There is no default; a digit picks an option")
+        self._finish()
+        self._answers.choose(self.decision, option)
 
     def do_always(self) -> None:
         require_permission(self.decision)
-        self._send("allow", always=True)
+        self._finish()
+        self._answers.allow_always(self.decision)
 
     def do_deny(self) -> None:
-        _require_answerable(self.desk, self.decision)
+        self._answers.require_answerable(self.decision)
         self.close()
-        deny(self.desk, self.decision)
+        self._answers.deny(self.decision)
 
     def do_copy(self) -> None:
-        self.desk.copy(self.decision.details or self.decision.summary)
-
-    def give(self, labels: list[str]) -> None:
-        """Answers the present question, and sends all after the last."""
-        self.desk.keyboard.once()
-        if len(self._answers) + 1 == len(self.decision.questions):
-            self._send(None, answers=[*self._answers, labels])
-        else:
-            self._answers.append(labels)
-            self._ticked, self._cursor, self.offset = [], None, 0
-
-    def with_ticked(self, text: str) -> list[str]:
-        return [*self._ticked, text]
+        self.ui.copy(self.decision.details or self.decision.summary)
 
     @property
     def _open(self) -> bool:
-        return self.decision.id in self.room.decisions
+        return self.decision.id in self._state.room.decisions
 
     @property
-    def _question(self) -> dict[str, Any] | None:
-        return self.decision.questions[len(self._answers)] if self.decision.questions else None
+    def _question(self) -> _Question | None:
+        if not self.decision.questions:
+            return None
+        asked = self.decision.questions[len(self._given)]
+        return _Question(asked["question"], list(asked["options"]), bool(asked.get("multiple")))
+
+    @property
+    def _multiple(self) -> bool:
+        return self._question is not None and self._question.multiple
 
     @property
     def _options(self) -> list[str]:
         if self.decision.kind in ("permission", "plan"):
             return []
-        return list(self._question["options"]) if self._question else self.decision.options
+        return self._question.options if self._question else self.decision.options
+
+    def _option_lines(self, at: int, option: str, width: int) -> list[Line]:
+        tick = ""
+        if self._multiple:
+            tick = "[x] " if option in self._ticked else "[ ] "
+        label = brief(visible(option), 1000)
+        if option == self.decision.default:
+            label += " (default)"
+        if option == self.decision.proposed:
+            label += " (main proposes this)"
+        role = "bold+good" if option == suggested(self.decision) else ""
+        head = (CURSOR if at == self._cursor else (" ", ""), (f"{at + 1} ", "key"), (tick, "good"))
+        return hanging(head, wrap(label, width - 8, role))
 
     def _pick(self, option: str) -> None:
-        _require_answerable(self.desk, self.decision)
+        self._answers.require_answerable(self.decision)
         if not self._question:
-            self._send(option)
-        elif not self._question.get("multiple"):
-            self.give([option])
+            self._finish()
+            self._answers.choose(self.decision, option)
+        elif not self._multiple:
+            self._give([option])
         else:
-            self._ticked = [o for o in self._options if (o in self._ticked) != (o == option)]
+            ticked = set(self._ticked) ^ {option}
+            self._ticked = [each for each in self._options if each in ticked]
 
-    def _send(self, option: str | None, **more: Any) -> None:
-        _require_answerable(self.desk, self.decision)
-        now = self.room.decisions[self.decision.id]
+    def _give(self, labels: list[str]) -> None:
+        """Answers the present question, and sends all after the last."""
+        self.ui.repeats.spend()
+        if len(self._given) + 1 == len(self.decision.questions):
+            self._finish()
+            self._answers.answer_questions(self.decision, [*self._given, labels])
+        else:
+            self._given.append(labels)
+            self._ticked, self._cursor, self.offset = [], None, 0
+
+    def _give_own(self, prompt: Prompt, text: str) -> None:
+        self._require_read()  # before closing, which drops the text
+        prompt.close()
+        self._give([*self._ticked, text])
+
+    def _require_read(self) -> None:
+        """Refuses unless the request, as it is now, has been in sight to its end."""
+        self._answers.require_answerable(self.decision)
+        now = self._state.room.decisions[self.decision.id]
         if (now.summary, now.details) != (self.decision.summary, self.decision.details):
             self.decision, self.offset = now, 0
             raise Refused("The request just changed. Read it again")
         if not self.read_whole:
-            raise Refused(f"Read to the end first: space pages on, {self.desk.keymap.key('last')} goes there")
-        self.desk.keyboard.once()
+            raise Refused(f"Read to the end first: space pages on, {self.ui.keymap.key('last')} goes there")
+
+    def _finish(self) -> None:
+        self._require_read()
+        self.ui.repeats.spend()
         self.close()
-        answer(self.desk, self.decision, option, **more)
 
 
 class _OwnAnswer(Prompt):
-    def __init__(self, dialog: DecisionDialog) -> None:
-        super().__init__(dialog.desk, "Your answer")
-        self._dialog = dialog
+    def __init__(self, dialogs: DialogStack, give: Callable[[Prompt, str], None]) -> None:
+        super().__init__(dialogs, "Your answer")
+        self._give = give
 
     def submit(self, text: str) -> None:
-        _require_answerable(self.desk, self._dialog.decision)  # before closing, which drops the text
-        self.close()
-        self._dialog.give(self._dialog.with_ticked(text))
+        self._give(self, text)

@@ -1,22 +1,16 @@
 """All that is known of one agent or task, kept current while it is open."""
 
-from __future__ import annotations
-
-import os
 from collections.abc import Mapping
-from typing import Any
 
 from rich.cells import cell_len
 
-from controlroom.errors import Refused
 from controlroom.model.records import Agent, name_of
 from controlroom.ui import words
-from controlroom.ui.dialogs.base import Confirm, Dialog
-from controlroom.ui.dialogs.picker import Choice, Picker
-from controlroom.ui.lines import Line, brief, cell, date_time, hanging, wrap
-from controlroom.ui.prose import diff, markdown
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import Dialog, DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, brief, cell, date_time, hanging, wrap
+from controlroom.ui.toolkit.prose import markdown
 
 
 def table(rows: Mapping[str, str | None], width: int) -> list[Line]:
@@ -35,24 +29,27 @@ def _listed(*parts: str | None) -> str:
 
 
 class AgentDetails(Dialog):
-    def __init__(self, desk: Desk, key: str) -> None:
-        super().__init__(desk, f"Agent {key}")
-        self._key = key
+    def __init__(self, dialogs: DialogStack, state: RoomState, key: str) -> None:
+        super().__init__(dialogs, f"Agent {key}")
+        self._state, self._key = state, key
 
     def agent(self) -> str:
         return self._key
 
     def hints(self) -> list[Hint]:
-        return self.keys_for("back", "open_pane", "copy")
+        return self.ui.hints("back", "open_pane", "copy")
 
     def content(self, width: int) -> list[Line]:
-        agent = self.room.agents.get(self._key)
+        agent = self._state.room.agents.get(self._key)
         if agent is None:
             return wrap("This agent is gone.", width)
-        since = f" for {self.desk.clock.since(agent.since)}" if agent.since else ""
-        tasks = [t for t in self.room.tasks.values() if t.owner == agent.key and t.open]
+        since = f" for {self.ui.clock.since(agent.since)}" if agent.since else ""
+        tasks = [t for t in self._state.room.tasks.values() if t.owner == agent.key and t.open]
+        process = _listed(str(agent.pid or ""), agent.pane and f"pane {agent.pane}")
         rows = {
-            "Status": _listed(agent.status + since, agent.why, agent.error, "pinned" * agent.pinned),
+            "Status": _listed(
+                agent.status + since, agent.why, agent.error, "pinned" if agent.pinned else None
+            ),
             "Known from": agent.evidence,
             "Running": agent.activity,
             "Role": _listed(agent.role, agent.template, agent.origin if agent.origin != "own" else None),
@@ -69,32 +66,34 @@ class AgentDetails(Dialog):
             "Directory": agent.cwd,
             "Worktree": agent.worktree if agent.worktree != agent.cwd else None,
             "Branch": agent.branch,
-            "Process": _listed(str(agent.pid or ""), agent.pane and f"pane {agent.pane}") * agent.live,
+            "Process": process if agent.live else None,
             "Conversation": agent.session,
         }
         return table(rows | agent.details, width)
 
 
 class TaskDetails(Dialog):
-    def __init__(self, desk: Desk, key: str) -> None:
-        super().__init__(desk, f"Task {key}")
-        self._key = key
+    def __init__(self, dialogs: DialogStack, state: RoomState, key: str) -> None:
+        super().__init__(dialogs, f"Task {key}")
+        self._state, self._key = state, key
 
     def agent(self) -> str | None:
-        task = self.room.tasks.get(self._key)
+        task = self._state.room.tasks.get(self._key)
         return task.owner if task else None
 
     def version(self) -> object:
-        return list(self.room.tasks.values()), list(self.room.decisions)
+        return list(self._state.room.tasks.values()), list(self._state.room.decisions)
 
     def content(self, width: int) -> list[Line]:
-        room, tasks = self.room, self.desk.task_list
+        room, tasks = self._state.room, self._state.tasks
         task = room.tasks.get(self._key)
         if task is None:
             return wrap("This task is gone.", width)
         holds = room.holds(task)
         rows = {
-            "Status": _listed(words.task_state(room, task), "verified" * task.verified, task.waiting),
+            "Status": _listed(
+                words.task_state(room, task), "verified" if task.verified else None, task.waiting
+            ),
             "Held by": ", ".join(holds),
             "Reason" if task.status == "failed" else "Result": task.reason,
             "Owner": task.owner,
@@ -105,50 +104,25 @@ class TaskDetails(Dialog):
             "Outputs": "\n".join(task.outputs),
             "Check": task.check,
             "Refused": f"{task.tries} of its completions" if task.tries else None,
-            "When done": _listed(task.on_done, "its dependents wait for a release" * (not task.released)),
+            "When done": _listed(
+                task.on_done, None if task.released else "its dependents wait for a release"
+            ),
             "Branch": task.branch,
             "Started": date_time(task.first_dispatched_at) if task.first_dispatched_at else None,
             "Finished": date_time(task.finished_at) if task.finished_at else None,
         }
-        about = [*markdown(task.description, width, self.desk.theme), ()] if task.description else []
+        about = [*markdown(task.description, width, self.ui.theme), ()] if task.description else []
         return [*wrap(task.subject, width, "bold"), (), *about, *table(rows, width)]
 
     def _tasks(self, keys: list[str]) -> str:
-        return "\n".join(
-            f"{words.TASK_MARKS[words.task_state(self.room, task)][0]} #{task.id} {brief(task.subject)}"
-            if (task := self.room.tasks.get(key))
-            else f"? #{name_of(key)} is not in the list"
-            for key in keys
-        )
+        return "\n".join(map(self._task_line, keys))
 
-
-def offer_adoption(desk: Desk, agent: Agent) -> None:
-    """Asks for the role, then shows the change to the user's settings and waits for consent."""
-    if agent.origin != "watched":
-        raise Refused(f"{agent.name} is part of the room already")
-
-    def adopted(result: dict[str, Any]) -> None:
-        desk.notes = result["notes"]
-        desk.tell(f"Adopted {result['agent']}")
-
-    def preview(change: str, width: int) -> list[Line]:
-        what = "This adds our hooks and allow rules:" if change else "Its settings need no change."
-        return [*wrap(f"It keeps its process and history. {what}", width), (), *diff(change, width)]
-
-    def ask(how: dict[str, str | bool]) -> None:
-        args = {"agent": agent.key, "env": dict(os.environ), **how}
-        confirm = Confirm(desk, f"Adopt {agent.name}?", None, lambda: desk.call("adopt", args, then=adopted))
-        confirm.widest = 110
-        confirm.load("adopt_preview", {"agent": agent.key}, preview)
-
-    choices = [
-        Choice(
-            "Coordinator, with a new main agent in front of it", ask, {"role": "coordinator", "main": True}
-        ),
-        Choice("Coordinator, and chat with it directly", ask, {"role": "coordinator", "main": False}),
-        Choice("Worker, below the room's coordinator", ask, {"role": "worker", "main": True}),
-    ]
-    Picker(desk, f"Adopt {agent.name} as", choices).open()
+    def _task_line(self, key: str) -> str:
+        task = self._state.room.tasks.get(key)
+        if task is None:
+            return f"? #{name_of(key)} is not in the list"
+        mark, _ = words.TASK_MARKS[words.task_state(self._state.room, task)]
+        return f"{mark} #{task.id} {brief(task.subject)}"
 
 
 def _context(agent: Agent) -> str | None:
@@ -156,5 +130,6 @@ def _context(agent: Agent) -> str | None:
         return None
     if agent.context_used is None:
         return f"{agent.context_tokens:,} tokens"
-    full = "; nearly full, so compact it from the palette" * (agent.context_used >= words.CONTEXT_WARNING)
-    return f"{agent.context_tokens:,} of {agent.context_window:,} tokens ({agent.context_used:.0%}){full}"
+    used = f"{agent.context_tokens:,} of {agent.context_window:,} tokens ({agent.context_used:.0%})"
+    full = agent.context_used >= words.CONTEXT_WARNING
+    return f"{used}; nearly full, so compact it from the palette" if full else used

@@ -1,17 +1,21 @@
 """A message with its replies, something that an agent said, or an alert with its fixes."""
 
-from __future__ import annotations
+from typing import cast
 
-from typing import Any
-
+from controlroom.api.fixes import Fix, SavedRequest
+from controlroom.api.room import Dismiss
+from controlroom.api.screen import MessageText, PackedRecord, Thread
 from controlroom.errors import Refused
-from controlroom.model.records import Alert, Message, StreamItem, unpack
+from controlroom.model.records import Alert, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.dialogs.base import Dialog, Reader
-from controlroom.ui.lines import Line, brief, chop, date_time, hanging, joined, wrap
-from controlroom.ui.prose import markdown
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState, unpacked
+from controlroom.ui.toolkit.context import ViewContext
+from controlroom.ui.toolkit.dialog import Dialog, DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, brief, chop, date_time, hanging, joined, wrap
+from controlroom.ui.toolkit.prose import markdown
+from controlroom.ui.toolkit.questions import Reader
 
 TEXT_LIMIT = 20_000  # characters of one item that a stream shows; of a message, it holds no more
 
@@ -20,44 +24,48 @@ def text_of(item: StreamItem) -> str:
     return item.message if isinstance(item, Alert) else item.text
 
 
-def show(desk: Desk, item: StreamItem) -> None:
+def show(dialogs: DialogStack, state: RoomState, hub: HubRequests, item: StreamItem) -> None:
     if isinstance(item, Alert):
-        AlertDialog(desk, item).open()
+        AlertDialog(dialogs, state, hub, item).open()
     elif isinstance(item, Message):
-        Thread(desk, item).open()
+        ThreadDialog(dialogs, state, hub, item).open()
     else:
-        reader = Reader(desk, f"{words.who(desk.room, item.agent)} · {date_time(item.time)}")
-        reader.show(item.text, chop if item.kind == "ran" else lambda text, w: markdown(text, w, desk.theme))
+        reader = Reader(dialogs, f"{words.who(state.room, item.agent)} · {date_time(item.time)}")
+        if item.kind == "ran":
+            reader.show(lambda width: chop(item.text, width), item.text)
+        else:
+            reader.show(lambda width: markdown(item.text, width, dialogs.ui.theme), item.text)
         reader.open()
 
 
-def copy(desk: Desk, item: StreamItem) -> None:
+def copy(ui: ViewContext, hub: HubRequests, item: StreamItem) -> None:
     if isinstance(item, Message) and len(item.text) > TEXT_LIMIT:
-        desk.call("message_text", {"id": item.id}, then=desk.copy)
+        hub.ask(MessageText(id=item.id), then=ui.copy)
     else:
-        desk.copy(text_of(item))
+        ui.copy(text_of(item))
 
 
-def apply_fix(desk: Desk, fix: dict[str, Any]) -> None:
-    if desk.read_only:
-        raise Refused("This screen is read-only")
+def apply_fix(ui: ViewContext, hub: HubRequests, alert: Alert, index: int) -> None:
+    ui.require_writable()
+    fix = cast(Fix, alert.fixes[index])
 
     def report(result: object) -> None:
         note = result.get("note") if isinstance(result, dict) else None
-        desk.tell(note or f"Done: {fix['label']}")
+        ui.tell(note or f"Done: {fix['label']}")
 
-    desk.call(fix["op"], fix["args"], then=report)
+    hub.ask(SavedRequest(fix=fix), then=report)
 
 
-class Thread(Dialog):
-    def __init__(self, desk: Desk, message: Message) -> None:
-        super().__init__(desk, f"Message {message.id}")
+class ThreadDialog(Dialog):
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests, message: Message) -> None:
+        super().__init__(dialogs, f"Message {message.id}")
+        self._state, self._hub = state, hub
         self._opened = message
         self._messages = [message]
-        desk.start(self._load())
+        hub.ask(Thread(id=message.id), then=self._fill)
 
     def agent(self) -> str:
-        return self._opened.sender if self._opened.sender in self.room.agents else self._opened.to
+        return self._opened.sender if self._opened.sender in self._state.room.agents else self._opened.to
 
     def version(self) -> object:
         return self._messages
@@ -65,8 +73,10 @@ class Thread(Dialog):
     def content(self, width: int) -> list[Line]:
         lines: list[Line] = []
         for message in self._messages:
-            route = f"{words.who(self.room, message.sender)} → {words.who(self.room, message.to)}"
-            kind = brief(message.kind) + ", automatic" * message.automatic
+            route = (
+                f"{words.who(self._state.room, message.sender)} → {words.who(self._state.room, message.to)}"
+            )
+            kind = brief(message.kind) + (", automatic" if message.automatic else "")
             parts = [
                 (route, "bold+accent"),
                 (kind, ""),
@@ -76,24 +86,23 @@ class Thread(Dialog):
             lines += [(), joined(parts)] if lines else [joined(parts)]
             if message.why:
                 lines += wrap(message.why, width, "warn")
-            lines += markdown(message.text or message.summary, width, self.desk.theme)
+            lines += markdown(message.text or message.summary, width, self.ui.theme)
         return lines
 
     def do_copy(self) -> None:
-        copy(self.desk, self._opened)
+        copy(self.ui, self._hub, self._opened)
 
-    async def _load(self) -> None:
-        rows = await self.desk.link.call("thread", id=self._opened.id)
-        self._messages = [m for table, _, data in rows if isinstance(m := unpack(table, data), Message)]
+    def _fill(self, rows: list[PackedRecord]) -> None:
+        self._messages = [record for record in unpacked(rows) if isinstance(record, Message)]
 
 
 class AlertDialog(Dialog):
     place = "stream"
     widest = 90
 
-    def __init__(self, desk: Desk, alert: Alert) -> None:
-        super().__init__(desk, f"Alert · {alert.code}")
-        self._alert = alert
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests, alert: Alert) -> None:
+        super().__init__(dialogs, f"Alert · {alert.code}")
+        self._state, self._hub, self._alert = state, hub, alert
 
     def agent(self) -> str | None:
         return self._alert.agent
@@ -108,7 +117,7 @@ class AlertDialog(Dialog):
         return [*wrap(self._alert.message, width), ((date_time(self._alert.time), "muted"),)]
 
     def foot(self, width: int) -> list[Line]:
-        if self._alert.id not in self.room.alerts:
+        if self._alert.id not in self._state.room.alerts:
             return [(), (("It has cleared.", "good"),)]
         fixes = enumerate(self._alert.fixes, 1)
         rows = [
@@ -120,16 +129,16 @@ class AlertDialog(Dialog):
 
     def hints(self) -> list[Hint]:
         fixes = [(str(n), brief(fix["label"], 30)) for n, fix in enumerate(self._alert.fixes, 1)]
-        return fixes + self.keys_for("dismiss", "open_pane", "back")
+        return fixes + self.ui.hints("dismiss", "open_pane", "back")
 
     def press(self, key: str) -> bool:
-        fixes = {str(n): fix for n, fix in enumerate(self._alert.fixes, 1)}
+        fixes = {str(index + 1): index for index in range(len(self._alert.fixes))}
         if key in fixes:
-            if self._alert.id not in self.room.alerts:
+            if self._alert.id not in self._state.room.alerts:
                 raise Refused("This alert has cleared")
-            self.desk.keyboard.once()
+            self.ui.repeats.spend()
             self.close()
-            apply_fix(self.desk, fixes[key])
+            apply_fix(self.ui, self._hub, self._alert, fixes[key])
         return key in fixes
 
     def do_fix(self) -> None:
@@ -139,4 +148,4 @@ class AlertDialog(Dialog):
 
     def do_dismiss(self) -> None:
         self.close()
-        self.desk.call("dismiss", {"id": self._alert.id}, done="Dismissed")
+        self._hub.ask(Dismiss(id=self._alert.id), done="Dismissed")

@@ -1,11 +1,12 @@
 """The lines of the key list and of the doctor's findings."""
 
 from collections import Counter
-from typing import Any
 
+from controlroom.api.room import FindingRow
 from controlroom.model.summary import counted
-from controlroom.ui.actions import PLACES, Keymap
-from controlroom.ui.lines import Line, brief, cell, hanging, joined, wrap
+from controlroom.ui.actions import PLACES
+from controlroom.ui.toolkit.keys import Keymap
+from controlroom.ui.toolkit.lines import Line, brief, cell, hanging, joined, wrap
 from controlroom.ui.words import STATUS_MARKS, TASK_MARKS
 
 _SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warn"), "info": ("i", "accent")}
@@ -14,7 +15,7 @@ _SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warn"), "info": ("i", 
 def keys(keymap: Keymap, first: str, width: int) -> list[Line]:
     lines: list[Line] = []
     margin = 20 if width >= 70 else 9
-    for place in dict.fromkeys((first, "room", "moving", *PLACES)):
+    for place in dict.fromkeys((first, "anywhere", "moving", *PLACES)):
         lines.append(((PLACES[place], "bold"),))
         for action in keymap.actions.values():
             if action.place == place:
@@ -30,7 +31,7 @@ def keys(keymap: Keymap, first: str, width: int) -> list[Line]:
     return lines[:-1]
 
 
-def findings(found: list[dict[str, Any]], project: str, width: int) -> list[Line]:
+def findings(found: list[FindingRow], project: str, width: int) -> list[Line]:
     if not found:
         return [(("✓ Nothing is wrong with the set-up.", "good"),)]
     counts = Counter(finding["severity"] for finding in found)

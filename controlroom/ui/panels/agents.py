@@ -1,21 +1,25 @@
 """Who reports to whom, and what each is doing."""
 
-from __future__ import annotations
+from collections.abc import Callable
 
 from rich.cells import cell_len
 
+from controlroom.api.agents import Compact, Diff, Interrupt, Pin, Resume, Stop
+from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
 from controlroom.model.records import Agent, Record, Task
 from controlroom.ui import words
-from controlroom.ui.dialogs import details
-from controlroom.ui.dialogs.base import Confirm, Prompt, Reader
-from controlroom.ui.dialogs.peek import Peek
-from controlroom.ui.lines import Line, Span, brief, cell, fit, joined, wrap
-from controlroom.ui.outside import pane_owner
+from controlroom.ui.dialogs.asking import RequestPrompt
 from controlroom.ui.panels.base import Panel
-from controlroom.ui.prose import diff
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, Span, brief, cell, fit, joined, wrap
+from controlroom.ui.toolkit.prose import diff
+from controlroom.ui.toolkit.questions import Confirm, Reader
+lazy from controlroom.ui.dialogs.details import AgentDetails
+lazy from controlroom.ui.dialogs.starting import offer_adoption
 
 _ROLE_ORDER = {"main": 0, "coordinator": 1, "lead": 2}
 
@@ -24,8 +28,11 @@ class Agents(Panel):
     name = place = "agents"
     watches = frozenset({"agent", "task", "decision", "message", "info"})
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(
+        self, dialogs: DialogStack, state: RoomState, hub: HubRequests, peek: Callable[[Agent], None]
+    ) -> None:
+        super().__init__(dialogs, state, hub)
+        self._peek = peek
         self._branches: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._name_width = 0
@@ -48,21 +55,21 @@ class Agents(Panel):
 
     def heading(self) -> list[Span]:
         memory = sum(agent.memory_mb or 0 for agent in self.room.agents.values() if agent.live)
-        size = f"{memory / 1024:.1f} GB" if memory >= 1024 else f"{memory} MB" * bool(memory)
+        size = f"{memory / 1024:.1f} GB" if memory >= 1024 else f"{memory} MB"
         return [
             ("Agents", ""),
-            ("memory is short", "warn") if self.room.info.memory_short else (size, "muted"),
+            ("memory is short", "warn") if self.room.info.memory_short else (size if memory else "", "muted"),
         ]
 
     def empty(self) -> str:
-        return f"No agents. {self.desk.keymap.key('start_room')} starts the room, as `controlroom up` does."
+        return f"No agents. {self.ui.keymap.key('start_room')} starts the room, as `controlroom up` does."
 
     def agent(self) -> str:
         return self.current()
 
     def lines(self, key: str, width: int) -> list[Line]:
         agent = self.room.agents[key]
-        done, task = self._state(agent)
+        done, task = self._progress(agent)
         mark, role = ("✓", "good") if done else words.STATUS_MARKS[agent.status]
         branch = self._branches[key]
         name = cell(self._names[key], max(4, min(self._name_width, width // 3) - len(branch)))
@@ -76,7 +83,7 @@ class Agents(Panel):
         if width >= 40 or not detail or status not in ("idle", "working"):
             left.append((" " + cell(status, 8 if width >= 40 else 7), role))
         if width >= 46:
-            left.append((f" {self.desk.clock.since(agent.since) if agent.since else '':>3} ", "muted"))
+            left.append((f" {self.ui.clock.since(agent.since) if agent.since else '':>3} ", "muted"))
         left += [(" ", ""), *detail]
         used, used_role = words.context(agent)
         right: list[Span] = [(f" {used:>4}", used_role)]
@@ -89,97 +96,107 @@ class Agents(Panel):
     def hints(self) -> list[Hint]:
         agent = self.room.agents.get(self.selected or "")
         if agent is None:
-            return self.keys_for("start_room", "teams")
+            return self.ui.hints("start_room", "teams")
         if not agent.live:
-            return self.keys_for("resume", "details", "instruct")
-        names = ["peek", "open_pane"] * bool(agent.pane) + ["instruct", "stop"]
-        names += ["interrupt"] * (agent.status == "working") + ["diff"] * bool(agent.worktree)
-        names += ["adopt"] * (agent.origin == "watched" and agent.role in ("agent", "lead"))
-        return self.keys_for(*names, *["pin"] * (agent.role == "worker"), "details")
+            return self.ui.hints("resume", "details", "instruct")
+        useful = {
+            "peek": bool(agent.pane),
+            "open_pane": bool(agent.pane),
+            "instruct": True,
+            "stop": True,
+            "interrupt": agent.status == "working",
+            "diff": bool(agent.worktree),
+            "adopt": agent.origin == "watched" and agent.role in ("agent", "lead"),
+            "pin": agent.role == "worker",
+            "details": True,
+        }
+        return self.ui.hints(*(name for name in useful if useful[name]))
 
     def do_details(self) -> None:
-        self.desk.open(details.AgentDetails(self.desk, self.current()))
+        AgentDetails(self.dialogs, self.state, self.current()).open()
 
     def do_peek(self) -> None:
-        self.desk.open(Peek(self.desk, pane_owner(self.room, self.room.agents[self.current()]).key))
+        self._peek(self.room.agents[self.current()])
 
     def do_copy(self) -> None:
-        self.desk.copy(self.current())
+        self.ui.copy(self.current())
 
     def do_instruct(self) -> None:
-        key = self.current(settled=True)
-        name = self._names[key]
-        prompt = Prompt(self.desk, f"Tell {name}", op="say", args=lambda text: {"text": text, "to": key})
-        prompt.done = f"On its way to {name}; the Inbox shows its receipt"
-        self.desk.open(prompt)
+        key, name = self._chosen()
+        done = f"On its way to {name}; the Inbox shows its receipt and its answer"
+        RequestPrompt(
+            self.dialogs, self.hub, f"Tell {name}", lambda text: Say(text=text, to=key), done=done
+        ).open()
 
     def do_stop(self) -> None:
-        agent = self._settled()
-        name = self._names[agent.key]
+        key, name = self._chosen()
+        agent = self.room.agents[key]
         if not agent.live:
             raise Refused(f"{name} is not running")
-        if (
-            agent.status == "idle"
-            and not agent.background
-            and agent.role not in ("main", "coordinator", "lead", "agent")
-        ):
-            self.desk.call("stop", {"agent": agent.key}, done=f"{name} is shut down")
+        busy = agent.status != "idle" or bool(agent.background or agent.scheduled)
+        if not busy and agent.role not in ("main", "coordinator", "lead", "agent"):
+            self.hub.ask(Stop(agent=key), done=f"{name} is shut down")
             return
-        state = "has work in the background" if agent.background else f"is {agent.status}"
-        self.desk.open(
-            Confirm(
-                self.desk,
-                f"Shut {name} down?",
-                f"{name} {state}. Whatever it is doing will stop; its conversation is kept.",
-                lambda: self.desk.call(
-                    "stop", {"agent": agent.key, "force": agent.status != "idle" or bool(agent.background)}
-                ),
-            )
-        )
+        state = f"is {agent.status}"
+        if agent.background:
+            state = "has work in the background"
+        elif agent.scheduled:
+            state += ", and has jobs scheduled"
+        text = f"{name} {state}. Whatever it is doing will stop; its conversation is kept."
+        Confirm(
+            self.dialogs, f"Shut {name} down?", text, lambda: self.hub.ask(Stop(agent=key, force=busy))
+        ).open()
 
     def do_resume(self) -> None:
-        self._ask("resume", "Resumed {}")
+        key, name = self._chosen()
+        self.hub.ask(Resume(agent=key), done=f"Resumed {name}")
 
     def do_interrupt(self) -> None:
-        self._ask("interrupt", "Interrupted {}")
+        key, name = self._chosen()
+        self.hub.ask(Interrupt(agent=key), done=f"Interrupted {name}")
 
     def do_compact(self) -> None:
-        self._ask("compact", "Compacting {}")
+        key, name = self._chosen()
+        self.hub.ask(Compact(agent=key), done=f"Compacting {name}")
 
     def do_chat_with(self) -> None:
-        self._ask("choose_chat", "The chat now goes to {}")
+        key, name = self._chosen()
+        self.hub.ask(ChooseChat(agent=key), done=f"The chat now goes to {name}")
 
     def do_pin(self) -> None:
-        pinned = not self._settled().pinned
-        self._ask("pin", "Pinned {}: it stays up when idle" if pinned else "Unpinned {}", pinned=pinned)
+        key, name = self._chosen()
+        pinned = not self.room.agents[key].pinned
+        done = f"Pinned {name}: it stays up when idle" if pinned else f"Unpinned {name}"
+        self.hub.ask(Pin(agent=key, pinned=pinned), done=done)
 
     def do_diff(self) -> None:
         key = self.current()
-        reader = Reader(self.desk, f"Diff of {self._names[key]}")
-        reader.load("diff", {"agent": key}, lambda text, w: diff(text, w) if text else wrap("No changes", w))
+        reader = Reader(self.dialogs, f"Diff of {self._names[key]}")
+
+        def show(text: str) -> None:
+            reader.show(lambda width: diff(text, width) if text else wrap("No changes", width), text)
+
+        reader.open()
+        self.hub.ask(Diff(agent=key), then=show, failed=reader.fail)
 
     def do_adopt(self) -> None:
-        details.offer_adoption(self.desk, self._settled())
+        offer_adoption(self.dialogs, self.state, self.hub, self.room.agents[self.current(settled=True)])
 
-    def _settled(self) -> Agent:
-        return self.room.agents[self.current(settled=True)]
+    def _chosen(self) -> tuple[str, str]:
+        """The key and the name of the agent that a key may act on."""
+        key = self.current(settled=True)
+        return key, self._names[key]
 
-    def _ask(self, op: str, done: str, **args: bool) -> None:
-        key = self._settled().key
-        self.desk.call(op, {"agent": key, **args}, done=done.format(self._names[key]))
-
-    def _state(self, agent: Agent) -> tuple[bool, Task | None]:
+    def _progress(self, agent: Agent) -> tuple[bool, Task | None]:
         if agent.key not in self._doing:
-            self._doing[agent.key] = (
-                not agent.pinned and self.room.done(agent),
-                self.desk.task_list.of_agent(agent.key),
-            )
+            done = not agent.pinned and self.room.done(agent)
+            self._doing[agent.key] = (done, self.state.tasks.of_agent(agent.key))
         return self._doing[agent.key]
 
     def _detail(self, agent: Agent, done: bool, task: Task | None) -> Line:
-        parts: list[Span] = [("pinned", "accent")] * agent.pinned
+        parts: list[Span] = [("pinned", "accent")] if agent.pinned else []
         if agent.stops_at is not None and agent.live:
-            parts.append((f"stops in {self.desk.clock.left(agent.stops_at - self.desk.clock.now())}", "warn"))
+            parts.append((f"stops in {self.ui.clock.left(agent.stops_at - self.ui.clock.now())}", "warn"))
         elif done:
             parts.append(("ready to shut down", "good"))
         if task:
@@ -192,6 +209,8 @@ class Agents(Panel):
         )
         if agent.background:
             parts.append((f"{agent.background} in background", "muted"))
+        if agent.scheduled:
+            parts.append((f"{agent.scheduled} scheduled", "muted"))
         return joined(parts)
 
 

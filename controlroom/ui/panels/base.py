@@ -1,46 +1,30 @@
-"""A list of items, each a few lines high, of which only those in sight are drawn."""
-
-from __future__ import annotations
+"""What the six panels have in common: a list that follows a room, and acts on it through the hub."""
 
 from typing import ClassVar
 
-from controlroom.errors import Refused
 from controlroom.model.records import Record
+from controlroom.model.room import Room
 from controlroom.ui.actions import PANELS
-from controlroom.ui.lines import Line, Span, brief, fit, joined, tinted, width_of, wrap
-from controlroom.ui.view import View
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.lines import Line, Span, joined, width_of
+from controlroom.ui.toolkit.listing import ListView
 
-SETTLE_SECONDS = 0.5  # quicker than anyone can read an item and mean a key for it
 
-
-class Panel(View):
-    name: ClassVar[str]
+class Panel(ListView):
     watches: ClassVar[frozenset[str]]  # the tables that it shows
-    selected_role = "selected"
-    resting_mark = " "  # beside the selected item while the keys are elsewhere
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
-        self.keys: list[str] = []
-        self.index: dict[str, int] = {}
-        self.selected: str | None = None
-        self.following = False  # the selection stays on the last item
-        self.query = ""
-        self.in_sight: list[str] = []  # the item on each row, as last drawn
-        self.width, self.height = 80, 10
-        self._top: str | None = None
-        self._skip = 0  # lines of the top item that are scrolled out
-        self._settled_at = 0.0
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+        super().__init__(dialogs.ui)
+        self.dialogs, self.state, self.hub = dialogs, state, hub
+
+    @property
+    def room(self) -> Room:
+        return self.state.room
 
     def heading(self) -> list[Span]:
-        raise NotImplementedError
-
-    def lines(self, key: str, width: int) -> list[Line]:
-        raise NotImplementedError
-
-    def empty(self) -> str:
-        """What to say when there is nothing to list."""
+        """Its name, then what else its title says as far as there is room."""
         raise NotImplementedError
 
     def update(self, changed: list[Record] | None) -> None:
@@ -51,160 +35,15 @@ class Panel(View):
         """The agent that the selected item is about."""
         raise NotImplementedError
 
-    def wants(self, width: int) -> int:
-        """The rows in which it would show everything."""
-        return len(self.keys) or len(self.placeholder(width))
-
-    def title(self) -> Line:
-        name, *rest = self.heading()
-        while rest and width_of(joined([name, *rest])) > self.width - 4:
-            rest.pop()
-        role = "key" if self is self.desk.panel else "bold"
-        return ((f"{PANELS.index(self.name) + 1} ", "accent"), *joined([(name[0], name[1] or role), *rest]))
-
-    def note(self) -> Line:
-        return ((f"/{brief(self.query, 30)}", "badge"),) if self.query else ()
-
-    def matches(self, *texts: str | None) -> bool:
-        return self.query.casefold() in " ".join(filter(None, texts)).casefold()
-
-    def filter(self, query: str) -> None:
-        self.query = query
+    def refilter(self) -> None:
         self.update(None)
 
-    def clear_filter(self) -> bool:
-        filtered = bool(self.query)
-        if filtered:
-            self.filter("")
-        return filtered
-
-    def set_keys(self, keys: list[str]) -> None:
-        """The selection stays on its item wherever that goes; if it is gone, a neighbour takes over."""
-        self.stale = True
-        if keys == self.keys:
-            return
-        was, at, top = (
-            self.selected,
-            self.index.get(self.selected or "", 0),
-            self.index.get(self._top or "", 0),
-        )
-        self.keys, self.index = keys, {key: number for number, key in enumerate(keys)}
-        if self.following or was not in self.index:
-            self.selected = keys[-1 if self.following else min(at, len(keys) - 1)] if keys else None
-        if self._top not in self.index:
-            self._top, self._skip = keys[min(top, len(keys) - 1)] if keys else None, 0
-        if self.selected != was and self.desk.loaded and (was is not None or self is self.desk.front):
-            self.unsettle()
-
-    def unsettle(self) -> None:
-        """The selected item has only just come into sight."""
-        self._settled_at = self.desk.clock.steady() + SETTLE_SECONDS
-
-    def current(self, *, settled: bool = False) -> str:
-        """The selected item. `settled` refuses one that came under the cursor a moment ago."""
-        if self.selected is None:
-            raise Refused(f"There is nothing in {self.name.title()} to act on")
-        if settled and (self.desk.clock.steady() < self._settled_at or not self.desk.app.in_sight):
-            raise Refused("The selection just changed. Read it, then press the key again")
-        return self.selected
-
-    def select(self, key: str) -> None:
-        self.selected, self._settled_at, self.stale = key, 0.0, True
-
-    def scroll_to(self, key: str) -> None:
-        """Selects an item and puts it at the top."""
-        self.select(key)
-        self._top, self._skip, self.following = key, 0, False
-
-    def move(self, steps: int) -> None:
-        if self.selected is None:
-            return
-        hidden = len(self.lines(self.selected, self.width)) - self.height
-        if hidden > 0 and self._top == self.selected and (self._skip < hidden if steps > 0 else self._skip):
-            self._skip = max(0, min(hidden, self._skip + steps))
-            self.following, self.stale = False, True
-            return
-        self.select(self.keys[max(0, min(len(self.keys) - 1, self.index[self.selected] + steps))])
-        if steps < 0 and self.index[self.selected] < self.index[self._top or self.selected]:
-            self._top = self.selected
-            self._skip = max(0, len(self.lines(self.selected, self.width)) - self.height)
-
-    def do_down(self) -> None:
-        self._step(1)
-
-    def do_up(self) -> None:
-        self._step(-1)
-
-    def do_page_down(self) -> None:
-        self._step(self._page())
-
-    def do_page_up(self) -> None:
-        self._step(-self._page())
-
-    def do_first(self) -> None:
-        if self.keys:
-            self.scroll_to(self.keys[0])
-
-    def do_last(self) -> None:
-        if self.keys:
-            self.select(self.keys[-1])
-
-    def body(self, width: int, height: int) -> list[Line]:
-        self.width, self.height = width - 2, height
-        self.in_sight, self.shown = [], (0, 1)
-        if self.selected is None:
-            return [((" ", ""), *line) for line in self.placeholder(width - 2)]
-        drawn: dict[int, list[Line]] = {}
-
-        def item(number: int) -> list[Line]:
-            if number not in drawn:
-                drawn[number] = self.lines(self.keys[number], self.width)
-            return drawn[number]
-
-        def ending_at(last: int) -> tuple[int, int]:
-            """The top item and its hidden lines when that item is at the bottom."""
-            spare = height - len(item(last))
-            while spare > 0 and last > 0:
-                last -= 1
-                spare -= len(item(last))
-            return last, max(0, -spare)
-
-        at = self.index[self.selected]
-        position = (self.index[self._top or self.selected], self._skip)
-        if self.following:
-            position = ending_at(at)
-        else:
-            low, high = sorted([(at, 0), ending_at(at)])
-            position = max(low, min(position, high))
-            if len(self.keys) - position[0] <= height:
-                position = min(position, ending_at(len(self.keys) - 1))
-        number, self._skip = position
-        self._top = self.keys[number]
-        rows: list[Line] = []
-        while len(rows) < height and number < len(self.keys):
-            lines = item(number)[0 if rows else self._skip :][: height - len(rows)]
-            rows += [self._marked(line, number == at, not y) for y, line in enumerate(lines)]
-            self.in_sight += [self.keys[number]] * len(lines)
-            number += 1
-        self.shown = (position[0] / len(self.keys), number / len(self.keys))
-        return rows
-
-    def _marked(self, line: Line, selected: bool, first: bool) -> Line:
-        if not selected or self is not self.desk.panel or self.typing:
-            mark = self.resting_mark if selected and first and len(self.keys) > 1 else " "
-            return ((mark, "muted"), *fit(line, self.width))
-        return tinted((("▌", "accent"), *fit(line, self.width), (" ", "")), self.selected_role)
-
     def placeholder(self, width: int) -> list[Line]:
-        if not self.desk.loaded:
-            return []
-        return wrap(f"Nothing matches {self.query!r}" if self.query else self.empty(), width, "muted")
+        return super().placeholder(width) if self.state.loaded else []
 
-    def _step(self, steps: int) -> None:
-        if not self.keys:
-            raise Refused(f"There is nothing in {self.name.title()} to move through")
-        self.move(steps)
-
-    def _page(self) -> int:
-        items = len(set(self.in_sight))
-        return max(1, (items if items > 1 else self.height) - 1)
+    def title(self) -> Line:
+        (name, role), *rest = self.heading()
+        while rest and width_of(joined([(name, role), *rest])) > self.width - 4:
+            rest.pop()
+        role = role or ("key" if self.active else "bold")
+        return ((f"{PANELS.index(self.name) + 1} ", "accent"), *joined([(name, role), *rest]))

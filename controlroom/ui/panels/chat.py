@@ -1,21 +1,28 @@
 """The user's conversation with one agent, and nothing else."""
 
-from __future__ import annotations
+import asyncio
 
 from rich.cells import cell_len
 
+from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
 from controlroom.model.records import Entry, Message, StreamItem
 from controlroom.model.text import plain
 from controlroom.ui import words
 from controlroom.ui.dialogs.mail import TEXT_LIMIT
-from controlroom.ui.lines import Line, Span, brief, cell, hanging, wrap
+from controlroom.ui.editor import Editor
 from controlroom.ui.panels.stream import Stream, shortened
-from controlroom.ui.prose import markdown, unfinished
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.drafts import Drafts
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, Span, brief, cell, hanging, wrap
+from controlroom.ui.toolkit.prose import markdown, unfinished
+from controlroom.ui.toolkit.textbox import TextBox
 
 BOX_ROWS = 8
+SAVE_SECONDS = 0.5
 _NEXT_STEPS = {
     "start_room": "starts a main agent and a coordinator, as `controlroom up` does",
     "teams": "opens a native team, live or left over",
@@ -31,8 +38,13 @@ class Chat(Stream):
     name = view = "chat"
     selected_role = ""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(
+        self, dialogs: DialogStack, state: RoomState, hub: HubRequests, drafts: Drafts, editor: Editor
+    ) -> None:
+        super().__init__(dialogs, state, hub)
+        self.composer = TextBox("composer")
+        self._drafts, self._editor = drafts, editor
+        self._saving: asyncio.TimerHandle | None = None
         self.box_rows = 0  # how many of its last rows the text box covers
         self.sending: list[str] = []  # what the hub has yet to acknowledge
         self._back, self._recalled = 0, ""  # how many messages back the text box is, and that message
@@ -41,43 +53,44 @@ class Chat(Stream):
     @property
     def writable(self) -> bool:
         """The text box never leaves while it is typed in: the next letters would become commands."""
-        agent = self.room.agents.get(self.desk.chat_target or "")
+        agent = self.room.agents.get(self.state.chat_target or "")
         reachable = agent is not None and (agent.live or agent.origin != "watched")
-        return self.typing or (reachable and not self.desk.read_only)
+        return self.typing or (reachable and not self.ui.read_only)
 
     def heading(self) -> list[Span]:
-        agent = self.room.agents.get(self.desk.chat_target or "")
+        agent = self.room.agents.get(self.state.chat_target or "")
         if agent is None or agent.role == "main":
             return [("Main agent", ""), *words.state_of(agent)]
         return [(f"Chat with {words.who(self.room, agent.key)}", ""), *words.state_of(agent)]
 
     def empty(self) -> str:
-        agent = self.room.agents.get(self.desk.chat_target or "")
+        agent = self.room.agents.get(self.state.chat_target or "")
         if agent and agent.live:
             return "Say what you want done. Anything that needs you will show under Decisions."
         if self._deserted:
             return "This team is not running. Its tasks and messages are kept."
-        return f"Pick an agent in Agents, and press {self.desk.keymap.key('chat_with')} to talk to it."
+        return f"Pick an agent in Agents, and press {self.ui.keymap.key('chat_with')} to talk to it."
 
     def placeholder(self, width: int) -> list[Line]:
-        if not self._deserted or self.desk.team or self.query or not self.desk.loaded:
+        if not self._deserted or self.state.team or self.query or not self.state.loaded:
             return super().placeholder(width)
         lines = [*wrap("No room is running in this project.", width, "bold"), ()]
         for name, text in _NEXT_STEPS.items():
-            lines += hanging(((f"{self.desk.keymap.key(name)}  ", "key"),), wrap(text, width - 3))
+            lines += hanging(((f"{self.ui.keymap.key(name)}  ", "key"),), wrap(text, width - 3))
         return [*lines, (), *wrap(_ALSO, width, "muted")]
 
     def wants(self, width: int) -> int:
-        return (12 * len(self.keys) or super().wants(width)) + 2 * self.writable
+        return (12 * len(self.keys) or super().wants(width)) + (2 if self.writable else 0)
 
     @property
     def _deserted(self) -> bool:
         return not self.room.info.up and not any(agent.live for agent in self.room.agents.values())
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
-        name = words.who(self.room, self.desk.chat_target)
+        name = words.who(self.room, self.state.chat_target)
         margin = max(cell_len(name), 3) + 2
-        margin *= width >= 44 and margin * 4 <= width  # otherwise the name goes above
+        if width < 44 or margin * 4 > width:
+            margin = 0  # the name goes above
         width -= margin
         if isinstance(item, Message):
             head: Span = ("you", "bold+good")
@@ -93,9 +106,8 @@ class Chat(Stream):
             if item.kind == "note":
                 head, text = ("", ""), wrap(f"· {brief(item.text)}", width, "muted")
             else:
-                text = (unfinished if item.streaming else markdown)(
-                    shortened(item.text), width, self.desk.theme
-                )
+                typeset = unfinished if item.streaming else markdown
+                text = typeset(shortened(item.text), width, self.ui.theme)
         if not margin:
             return [(head,), *text, ()] if head[0] else [*text, ()]
         return [*hanging(((cell(head[0], margin - 2) + "  ", head[1]),), text), ()]
@@ -108,12 +120,10 @@ class Chat(Stream):
         if not self.writable:
             self.box_rows = 0
             return super().body(width, height)
-        name = words.who(self.room, self.desk.chat_target)
-        invitation = (
-            f"Message {name}" if self.typing else f"{self.desk.keymap.key('chat')} to write to {name}"
-        )
-        self.desk.composer.invite(invitation)
-        self.box_rows = max(1, min(self.desk.composer.rows, BOX_ROWS, height // 2))
+        name = words.who(self.room, self.state.chat_target)
+        invitation = f"Message {name}" if self.typing else f"{self.ui.keymap.key('chat')} to write to {name}"
+        self.composer.invite(invitation)
+        self.box_rows = max(1, min(self.composer.rows, BOX_ROWS, height // 2))
         rule: list[Line] = [((" " + "─" * (width - 2), "faint"),)] if height >= 6 else []
         above = height - self.box_rows - len(rule)
         talk = (super().body(width, above) if above else [])[:above]
@@ -121,61 +131,83 @@ class Chat(Stream):
 
     def hints(self) -> list[Hint]:
         if self.typing:
-            leave = [(self.desk.keymap.key("back"), "to the panels")]
-            return leave + self.keys_for("send", "newline", "editor", "next_panel")
+            leave = [(self.ui.keymap.key("back"), "to the panels")]
+            return leave + self.ui.hints("send", "newline", "editor", "next_panel")
         if self._deserted:
-            return self.keys_for("start_room", "teams")
-        write = [(self.desk.keymap.key("chat"), "write")] * self.writable
-        return write + self.keys_for("details", "filter", "copy", "zoom")
+            return self.ui.hints("start_room", "teams")
+        write = [(self.ui.keymap.key("chat"), "write")] if self.writable else []
+        return write + self.ui.hints("details", "filter", "copy", "zoom")
 
-    def unsent(self) -> str:
+    def edited(self, text: str) -> None:
+        self._save_soon()
+
+    def load_draft(self) -> None:
+        self.composer.set(self._drafts.take())
+
+    def save_draft(self) -> None:
+        self._saving = None
+        try:
+            self._drafts.keep(self._unsent())
+        except (OSError, Refused) as error:
+            self.ui.complain(f"The draft could not be saved: {error}")
+
+    def _save_soon(self) -> None:
+        if self._saving is None:
+            self._saving = asyncio.get_running_loop().call_later(SAVE_SECONDS, self.save_draft)
+
+    def _unsent(self) -> str:
         """All that the user typed and the hub does not have."""
-        text = self.desk.composer.text
+        text = self.composer.text
         typed = (*self.sending, *self._set_aside.values(), text if text != self._recalled else "")
         return "\n".join(filter(None, typed))
 
     def do_send(self) -> None:
-        box = self.desk.composer
+        box = self.composer
         text = box.text
         if not text.strip():
             raise Refused("Type a message first")
-        if self.desk.chat_target is None:
+        if self.state.chat_target is None:
             raise Refused("There is nobody to send it to. It is kept as a draft")
         box.set(self._set_aside.get(0, ""))
         self._back, self._recalled, self._set_aside = 0, "", {}
         self.clear_filter()
         self.do_last()
-        if not self.desk.team and self.room.info.chat != self.desk.chat_target:
-            self.desk.call("choose_chat", {"agent": self.desk.chat_target})
+        if not self.state.team and self.room.info.chat != self.state.chat_target:
+            self.hub.ask(ChooseChat(agent=self.state.chat_target))
 
         def settled(_: object = None) -> None:
             self.sending.remove(text)
-            self.desk.outside.draft_changed()
+            self._save_soon()
 
         def refused() -> None:
             box.set(f"{text}\n{box.text}" if box.text else text)
             settled()
 
         self.sending.append(text)
-        self.desk.call("say", {"text": text, "to": self.desk.chat_target}, then=settled, failed=refused)
+        self._save_soon()
+        self.hub.ask(Say(text=text, to=self.state.chat_target), then=settled, failed=refused)
 
     def do_editor(self) -> None:
-        self.desk.start(self.desk.outside.edit_draft())
+        def take(text: str) -> None:
+            self.composer.set(text)
+            self.save_draft()
+
+        self._editor.edit(self.composer.text, take)
 
     def do_earlier(self) -> None:
-        if self.desk.composer.on_first_row:
+        if self.composer.on_first_row:
             self._recall(1)
         else:
-            self.desk.composer.action_cursor_up()
+            self.composer.action_cursor_up()
 
     def do_later(self) -> None:
-        if self.desk.composer.on_last_row:
+        if self.composer.on_last_row:
             self._recall(-1)
         else:
-            self.desk.composer.action_cursor_down()
+            self.composer.action_cursor_down()
 
     def _recall(self, step: int) -> None:
-        box = self.desk.composer
+        box = self.composer
         items = (self.items[key] for key in reversed(self.keys))
         sent = [item.text for item in items if isinstance(item, Message) and len(item.text) <= TEXT_LIMIT]
         if 0 <= self._back + step <= len(sent):

@@ -3,9 +3,9 @@
 from controlroom.model import views
 from controlroom.model.records import USER, Entry, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.lines import Line, Span, brief, cell, hanging, joined, wrap_to
 from controlroom.ui.panels.stream import Stream, shortened
-from controlroom.ui.prose import markdown
+from controlroom.ui.toolkit.lines import Line, Span, brief, cell, hanging, joined, wrap_to
+from controlroom.ui.toolkit.prose import markdown
 
 SAID_ROWS = 3
 
@@ -14,13 +14,13 @@ class Coordinator(Stream):
     name = view = "coordinator"
 
     def heading(self) -> list[Span]:
-        agent = self.room.agents.get(views.coordinator_of(self.room, self.desk.chat_target) or "")
+        agent = self.room.agents.get(views.coordinator_of(self.room, self.state.chat_target) or "")
         unread = self.unread()
         name = "Coordinator" if agent is None or agent.role == "coordinator" else "Activity"
-        return [(name, ""), (f"{unread} unread" * bool(unread), "bold+other"), *words.state_of(agent)]
+        return [(name, ""), (f"{unread} unread" if unread else "", "bold+other"), *words.state_of(agent)]
 
     def empty(self) -> str:
-        return "What it runs, says and reports shows here." if self.desk.chat_target else "Nothing yet."
+        return "What it runs, says and reports shows here." if self.state.chat_target else "Nothing yet."
 
     def unread(self) -> int:
         seen = self.room.info.reports_seen_at
@@ -30,7 +30,7 @@ class Coordinator(Stream):
         return self.items[key].time > self.room.info.reports_seen_at
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
-        when: Line = ((self.desk.clock.label(item.time) + " ", "muted"),)
+        when: Line = ((self.ui.clock.label(item.time) + " ", "muted"),)
         label = 13 if width >= 50 else 9
         if isinstance(item, Entry):
             verb = {"said": "says", "ran": "runs", "note": "note"}[item.kind]
@@ -38,12 +38,12 @@ class Coordinator(Stream):
             rows, role = (SAID_ROWS, "") if item.kind == "said" else (1, "muted")
             return hanging(head, wrap_to(item.text, width - 6 - label, rows, role))
         assert isinstance(item, Message)
-        sent = item.sender == views.coordinator_of(self.room, self.desk.chat_target)
+        sent = item.sender == views.coordinator_of(self.room, self.state.chat_target)
         other = f"{'→' if sent else '←'} {words.who(self.room, item.to if sent else item.sender)}"
         if self._is_report(item):
-            new = "● new" * (item.time > self.room.info.reports_seen_at)
+            new = "● new" if item.time > self.room.info.reports_seen_at else ""
             head = (*when, *joined([(other, "bold+other"), (item.kind, "muted"), (new, "other")], "  "))
-            report = markdown(shortened(item.text or item.summary), width - 8, self.desk.theme)
+            report = markdown(shortened(item.text or item.summary), width - 8, self.ui.theme)
             return [head, *((("      ┃ ", "other"), *line) for line in report)]
         summary = (brief(item.summary or item.text), "muted" if item.protocol else "")
         return [(*when, (cell(other, label - 1) + " ", "accent" if sent else "good"), summary)]

@@ -1,24 +1,25 @@
 """Every message between agents with its receipt, and every alert."""
 
-from __future__ import annotations
-
 from controlroom.model import summary
-from controlroom.model.records import HUB, Alert, Message, StreamItem
+from controlroom.model.records import HUB, USER, Alert, Message, StreamItem
 from controlroom.ui import words
-from controlroom.ui.lines import Line, Span, brief, cell, hanging, spread, width_of, wrap_to
 from controlroom.ui.panels.stream import Stream
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, Span, brief, cell, hanging, spread, width_of, wrap_to
 
 PINNED_ALERTS = 3
 ALERT_ROWS = 3
+FOR_USER_ROWS = 3  # of what a worker says to the user
 
 
 class Inbox(Stream):
     name = view = "inbox"
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+        super().__init__(dialogs, state, hub)
         self.fold = True
         self._pinned: dict[str, Alert] = {}
         self._folded: dict[str, int] = {}  # the last of a run of chatter -> how many came before it
@@ -30,7 +31,8 @@ class Inbox(Stream):
         return "Messages between agents show here."
 
     def hints(self) -> list[Hint]:
-        return super().hints() + self.keys_for(*["chatter"] * bool(self._folded or not self.fold))
+        chatter = self.ui.hints("chatter") if self._folded or not self.fold else []
+        return super().hints() + chatter
 
     def wants(self, width: int) -> int:
         return len(self.keys) + ALERT_ROWS * len(self._pinned) or 1
@@ -53,30 +55,34 @@ class Inbox(Stream):
         return listed + list(pinned)
 
     def variant(self, key: str) -> object:
-        return min(self.height, ALERT_ROWS + 1) if key.startswith("alert") else self._folded.get(key)
+        return min(self.height, ALERT_ROWS + 1), self._folded.get(key)
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
-        when = (self.desk.clock.label(item.time) + " ", "muted")
+        when = (self.ui.clock.label(item.time) + " ", "muted")
         if isinstance(item, Alert):
             if not item.open or item.dismissed:
                 return [
                     (when, (f"! {'dismissed' if item.open else 'cleared'}: {brief(item.message)}", "muted"))
                 ]
-            head: Line = (*[when] * (width >= 56), ("! ", "bold+bad"))
+            head: Line = (when, ("! ", "bold+bad")) if width >= 56 else (("! ", "bold+bad"),)
             rows = min(ALERT_ROWS + bool(item.fixes), self.height)
             fixes = " | ".join(brief(fix["label"]) for fix in item.fixes) if rows > 1 else ""
             text = wrap_to(item.message, width - width_of(head), rows - bool(fixes), "bad")
             if fixes:
-                text.append(((self.desk.keymap.key("fix") + " ", "key"), (fixes, "")))
+                text.append(((self.ui.keymap.key("fix") + " ", "key"), (fixes, "")))
             return hanging(head, text)
         assert isinstance(item, Message)
+        if item.to == USER:
+            head = (when, (f"{words.who(self.room, item.sender)} → you ", "bold+other"))
+            rows = min(FOR_USER_ROWS, self.height)
+            return hanging(head, wrap_to(item.text or item.summary, width - width_of(head), rows, "bold"))
         sender, to = words.who(self.room, item.sender), words.who(self.room, item.to)
         quiet = item.protocol or item.sender == HUB
         more = self._folded.get(f"message {item.id}")
         kind = "" if item.protocol or item.kind == "text" else item.kind
         gist: Line = (
             (f"{more} folded · " if more else "", "accent"),
-            ("(automatic) " * item.automatic, "muted"),
+            ("(automatic) " if item.automatic else "", "muted"),
             (brief(item.summary or item.text), "muted" if quiet else ""),
         )
         receipt, role = words.receipt(item)
@@ -85,7 +91,9 @@ class Inbox(Stream):
             route = f"{cell(sender, 7).rstrip()}→{cell(to, 7).rstrip()} "
             return [spread(((route, route_role), *gist), ((receipt[0], role),), width)]
         route = cell(f"{sender} → {to}", 20 if width < 86 else 28) + " "
-        label = cell(brief(kind), 8) if width >= 86 else f"{kind} " * (kind in ("request", "reply", "fyi"))
+        label = f"{kind} " if kind in ("request", "reply", "fyi") else ""
+        if width >= 86:
+            label = cell(brief(kind), 8)
         return [spread((when, (route, route_role), (label, "other"), *gist), ((receipt, role),), width)]
 
     def do_chatter(self) -> None:

@@ -1,22 +1,24 @@
 """A panel that follows one of the hub's streams, and pages through its history."""
 
-from __future__ import annotations
-
 import bisect
 from dataclasses import replace
-from typing import ClassVar, cast
+from functools import partial
+from typing import ClassVar
 
+from controlroom.api.room import Dismiss
+from controlroom.api.screen import History, PackedRecord
 from controlroom.errors import Refused
 from controlroom.model import views
-from controlroom.model.records import HUB, USER, Alert, Message, Record, StreamItem, unpack
+from controlroom.model.records import HUB, USER, Alert, Entry, Message, Record, StreamItem
 from controlroom.ui import words
 from controlroom.ui.dialogs import mail
-from controlroom.ui.dialogs.picker import Choice, Picker
-from controlroom.ui.lines import Line, joined
-from controlroom.ui.link import Row
 from controlroom.ui.panels.base import Panel
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState, unpacked
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, joined
+from controlroom.ui.toolkit.picker import Choice, Picker
 
 PAGE = 100
 KEPT = 300  # items held while following
@@ -28,8 +30,8 @@ class Stream(Panel):
     place = "stream"
     watches = frozenset({"message", "entry", "alert", "info", "agent"})
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+        super().__init__(dialogs, state, hub)
         self.following = True
         self.items: dict[str, StreamItem] = {}
         self.only: str | None = None  # the agent whose traffic alone is shown
@@ -56,7 +58,7 @@ class Stream(Panel):
 
     def lines(self, key: str, width: int) -> list[Line]:
         item = self.item(key)
-        state = (item, width, self.desk.theme, self.variant(key))
+        state = (item, width, self.ui.theme, self.variant(key))
         if key not in self._drawn or self._drawn[key][0] != state:
             if len(self._drawn) > KEPT:
                 self._drawn.clear()
@@ -67,14 +69,15 @@ class Stream(Panel):
         return 2 * len(self.keys) or super().wants(width)
 
     def update(self, changed: list[Record] | None) -> None:
-        chat = self.desk.chat_target
+        chat = self.state.chat_target
         parties = (chat, views.coordinator_of(self.room, chat))
         if changed is None or parties != self._parties:
             self._parties = parties
             self._reload()
             return
-        items = [r for r in changed if r.TABLE in ("message", "entry", "alert")]
-        if sum(self._take(item) or isinstance(item, Alert) for item in cast(list[StreamItem], items)):
+        items = _stream_items(changed)
+        taken = [item for item in items if self._take(item)]
+        if taken or any(isinstance(item, Alert) for item in items):
             self._trim()
             self.relist()
         elif any(record.TABLE == "info" or record.key in parties for record in changed):
@@ -86,14 +89,14 @@ class Stream(Panel):
     def note(self) -> Line:
         only = f"only {words.who(self.room, self.only)}" if self.only else ""
         behind = f"↓ {self.new} new" if self.new else "" if self.following else "↓ more"
-        end = self.desk.keymap.key("last") if behind else ""
+        end = self.ui.keymap.key("last") if behind else ""
         return joined(
             [*super().note(), (only, "badge"), (behind, "badge" if self.new else "muted"), (end, "key")], " "
         )
 
     def hints(self) -> list[Hint]:
         fixes = ["fix", "dismiss"] if self._on_alert else []
-        return self.keys_for(*fixes, "details", "filter", "by_agent", "copy", "zoom")
+        return self.ui.hints(*fixes, "details", "filter", "by_agent", "copy", "zoom")
 
     def agent(self) -> str | None:
         return next((p for p in views.parties(self.item(self.current())) if p not in (USER, HUB)), None)
@@ -115,10 +118,10 @@ class Stream(Panel):
         return super().clear_filter() or bool(only)
 
     def do_details(self) -> None:
-        mail.show(self.desk, self.item(self.current(settled=self._on_alert)))
+        mail.show(self.dialogs, self.state, self.hub, self.item(self.current(settled=self._on_alert)))
 
     def do_copy(self) -> None:
-        mail.copy(self.desk, self.item(self.current()))
+        mail.copy(self.ui, self.hub, self.item(self.current()))
 
     def do_by_agent(self) -> None:
         def show(agent: str | None) -> None:
@@ -126,17 +129,19 @@ class Stream(Panel):
             self._reload()
 
         names = {None: "Everyone"} | {key: words.who(self.room, key) for key in self.room.agents}
-        Picker(self.desk, "Whose traffic?", [Choice(name, show, key) for key, name in names.items()]).open()
+        Picker(
+            self.dialogs, "Whose traffic?", [Choice(name, partial(show, key)) for key, name in names.items()]
+        ).open()
 
     def do_fix(self) -> None:
         alert = self._alert()
         if len(alert.fixes) == 1:
-            mail.apply_fix(self.desk, alert.fixes[0])
+            mail.apply_fix(self.ui, self.hub, alert, 0)
         else:
             self.do_details()
 
     def do_dismiss(self) -> None:
-        self.desk.call("dismiss", {"id": self._alert().id}, done="Dismissed")
+        self.hub.ask(Dismiss(id=self._alert().id), done="Dismissed")
 
     @property
     def _on_alert(self) -> bool:
@@ -145,7 +150,7 @@ class Stream(Panel):
     def _alert(self) -> Alert:
         item = self.item(self.current(settled=True))
         if not isinstance(item, Alert) or not item.open:
-            raise Refused(f"That is for an open alert; {self.desk.keymap.key('alerts')} lists them")
+            raise Refused(f"That is for an open alert; {self.ui.keymap.key('alerts')} lists them")
         return item
 
     def _take(self, item: StreamItem) -> bool:
@@ -156,7 +161,9 @@ class Stream(Panel):
                 return False
             if self._older and self._order and (item.time, item.key, key) < self._order[0]:
                 return False
-            self.new += not self.following and (not self._order or item.time >= self._order[-1][0])
+            latest = not self._order or item.time >= self._order[-1][0]
+            if latest and not self.following:
+                self.new += 1
             if self._newer:
                 return True
         self._put(item)
@@ -203,27 +210,32 @@ class Stream(Panel):
             return
         self._loading, generation = True, self._generation
 
-        def add(rows: list[Row]) -> None:
+        def add(rows: list[PackedRecord]) -> None:
             if generation == self._generation:
                 self._loading, self._older = False, len(rows) >= PAGE
-                for table, key, data in rows:
-                    if f"{table} {key}" not in self.items:  # a change may have overtaken the page
-                        self._put(cast(StreamItem, unpack(table, data)))
+                for item in _stream_items(unpacked(rows)):
+                    if f"{item.TABLE} {item.key}" not in self.items:  # a change may have overtaken the page
+                        self._put(item)
                 self._trim()
                 self.relist()
 
-        before = list(self._order[0][:2]) if self._order else None
-        args = {
-            "view": self.view,
-            "before": before,
-            "limit": PAGE,
-            "query": self.query,
-            "chat": self._parties[0],
-        }
-        self.desk.call("history", args | {"agent": self.only, "team": self.desk.team}, then=add)
+        request = History(
+            view=self.view,
+            before=self._order[0][:2] if self._order else None,
+            limit=PAGE,
+            query=self.query,
+            chat=self._parties[0],
+            agent=self.only,
+            team=self.state.team,
+        )
+        self.hub.ask(request, then=add)
 
     def placeholder(self, width: int) -> list[Line]:
         return [] if self._loading else super().placeholder(width)
+
+
+def _stream_items(records: list[Record]) -> list[StreamItem]:
+    return [record for record in records if isinstance(record, Message | Entry | Alert)]
 
 
 def shortened(text: str) -> str:

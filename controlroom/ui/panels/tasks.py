@@ -1,20 +1,22 @@
 """One row a task, in dependency order, with arrows in lanes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from controlroom.errors import Refused
 from controlroom.model.records import Record, Task, name_of
-from controlroom.ui import lanes, words
-from controlroom.ui.dialogs import details
-from controlroom.ui.dialogs.base import Confirm
-from controlroom.ui.dialogs.picker import Choice, Picker
-from controlroom.ui.lines import Line, Span, brief, cell, joined, width_of
+from controlroom.ui import words
 from controlroom.ui.panels.base import Panel
-from controlroom.ui.tasklist import FINISHED
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.room.tasklist import FINISHED
+from controlroom.ui.toolkit import lanes
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, Span, brief, cell, joined, width_of
+from controlroom.ui.toolkit.picker import Choice, Picker
+from controlroom.ui.toolkit.questions import Confirm
+lazy from controlroom.api.tasks import CompleteTask, NudgeTask, ReleaseTask, UpdateTask
+lazy from controlroom.ui.dialogs.details import TaskDetails
 
 FOLD_FROM = 12  # tasks
 LONG_LIST = 200
@@ -24,10 +26,11 @@ class Tasks(Panel):
     name = place = "tasks"
     watches = frozenset({"task", "decision"})
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+        super().__init__(dialogs, state, hub)
         self.fold = True
-        self._list = desk.task_list
+        self._list = state.tasks
+        self._relinks = self._recounts = 0  # those of the list, when it was last followed
         self._folded = 0
         self._rows: dict[str, lanes.Row] = {}
         self._coming: Iterator[lanes.Row] = iter(())
@@ -36,22 +39,15 @@ class Tasks(Panel):
 
     def update(self, changed: list[Record] | None) -> None:
         self.stale = True
-        if changed is None:
-            self._list.replace(self.room.tasks.values())
-            linked = moved = True
-        else:
-            news = (record.key for record in changed if isinstance(record, Task))
-            linked, moved = self._list.take(self.room.tasks[key] for key in news)
-        if linked:
+        if self._relinks != self._list.relinks:
+            self._relinks = self._list.relinks
             self._cap, self._lit = 0, (None, set(), set())
-        if not moved and not self.query:
+        if changed is not None and self._recounts == self._list.recounts and not self.query:
             return
-        folded = (
-            self._list.foldable()
-            if self.fold and not self.query and len(self.room.tasks) > FOLD_FROM
-            else set()
-        )
-        if self is self.desk.panel and self._folded:
+        self._recounts = self._list.recounts
+        folding = self.fold and not self.query and len(self.room.tasks) > FOLD_FROM
+        folded = self._list.foldable() if folding else set()
+        if self.active and self._folded:
             folded.discard(self.selected or "")
         self._folded = len(folded)
         keys = [key for key in self._list.order if key not in folded]
@@ -66,12 +62,12 @@ class Tasks(Panel):
         total = len(self.room.tasks)
         return [
             (f"Tasks {completed}/{total}" if total else "Tasks", ""),
-            (f"{failed} failed" * bool(failed), "bad"),
+            (f"{failed} failed" if failed else "", "bad"),
         ]
 
     def note(self) -> Line:
-        if folded := self._folded:
-            return ((f"✓ {folded} finished folded · ", "muted"), (self.desk.keymap.key("fold"), "key"))
+        if self._folded:
+            return ((f"✓ {self._folded} finished folded · ", "muted"), (self.ui.keymap.key("fold"), "key"))
         return super().note()
 
     def empty(self) -> str:
@@ -84,19 +80,16 @@ class Tasks(Panel):
         task = self.room.tasks.get(self.selected or "")
         if task is None:
             return []
-        names = (
-            ["nudge"] * bool(task.owner) + ["complete"] if task.open else ["release"] * (not task.released)
-        )
-        return self.keys_for("details", *names, "fold", "filter")
+        if task.open:
+            names = ["nudge", "complete"] if task.owner else ["complete"]
+        else:
+            names = [] if task.released else ["release"]
+        return self.ui.hints("details", *names, "fold", "filter")
 
     def body(self, width: int, height: int) -> list[Line]:
         """While the user is elsewhere, a list that does not fit keeps its unfinished work in sight."""
         tasks = self.room.tasks
-        if (
-            self is not self.desk.panel
-            and len(self.keys) > height
-            and tasks[self.current()].status in FINISHED
-        ):
+        if not self.active and len(self.keys) > height and tasks[self.current()].status in FINISHED:
             self.scroll_to(
                 next((key for key in self.keys if tasks[key].status not in FINISHED), self.keys[-1])
             )
@@ -111,76 +104,75 @@ class Tasks(Panel):
         kin = ("↑ ", "other") if key in before else ("↓ ", "accent") if key in behind else ("  ", "")
         line: list[Span] = []
         for text, owner in lanes.draw(row, self._columns, 3 if self._columns * 15 <= width > 56 else 2):
-            lit = (
-                "other"
-                if owner in before
-                else "accent"
-                if owner in behind or (chosen and owner == chosen)
-                else ""
-            )
+            lit = ""
+            if owner in before:
+                lit = "other"
+            elif owner in behind or (chosen and owner == chosen):
+                lit = "accent"
             role = lit if owner and (key == chosen or kin[1] or text == "│") else ""
             line.append(mark if text == lanes.NODE else (text, role or ("faint" if chosen else "muted")))
         line += [("…" if self._undrawn(row) else " ", "muted"), kin]
         line.append((brief(task.id, 12).rjust(min(widths["id"], 12)) + " ", "muted"))
         spare = width - width_of(line)
         owner_width = min(widths["owner"], 12) + 1 if spare >= 40 else 0
-        tail_width = max(10, min(widths["blockers"] + 11, spare // 3)) if spare >= 28 else 6 * (spare >= 20)
+        tail_width = 6 if spare >= 20 else 0
+        if spare >= 28:
+            tail_width = max(10, min(widths["blockers"] + 11, spare // 3))
+        team_width = 12 if self._list.several_teams else 0
         subject_role = kin[1] or ("muted" if task.status in FINISHED else "")
         subject_width = min(
             spare - owner_width - tail_width - 1,
-            max(widths["subject"] + 2 + 12 * self._list.several_teams, spare // 3),
+            max(widths["subject"] + 2 + team_width, spare // 3),
         )
         team = f"{cell(brief(task.team), 10).rstrip()}: " if task.team and self._list.several_teams else ""
         line.append((cell(team + brief(task.subject), subject_width) + " ", subject_role))
-        line.append(
-            (cell(brief(name_of(task.owner or "-")), owner_width - 1) + " " * bool(owner_width), "muted")
-        )
+        if owner_width:
+            line.append((cell(brief(name_of(task.owner or "-")), owner_width - 1) + " ", "muted"))
         return [(*line, *(self._tail(task, row, state, tail_width < 10) if tail_width else ()))]
 
     def do_details(self) -> None:
-        self.desk.open(details.TaskDetails(self.desk, self.current()))
+        TaskDetails(self.dialogs, self.state, self.current()).open()
 
     def do_copy(self) -> None:
         task = self._task()
-        self.desk.copy(f"{task.subject}\n\n{task.description}".strip())
+        self.ui.copy(f"{task.subject}\n\n{task.description}".strip())
 
     def do_fold(self) -> None:
         self.fold = not self.fold
         self.update(None)
         if self.fold and not self._folded:
-            self.desk.tell(f"Finished tasks fold once there are more than {FOLD_FROM} tasks")
+            self.ui.tell(f"Finished tasks fold once there are more than {FOLD_FROM} tasks")
 
     def do_nudge(self) -> None:
-        self.desk.call("nudge_task", {"id": self._task().key}, done="Its owner is being reminded")
+        self.hub.ask(NudgeTask(id=self._task().key), done="Its owner is being reminded")
 
     def do_release(self) -> None:
-        self.desk.call("release_task", {"id": self._task().key}, done="Released")
+        self.hub.ask(ReleaseTask(id=self._task().key), done="Released")
 
     def do_complete(self) -> None:
         task = self._unfinished()
 
         def complete(force: bool) -> None:
-            self.desk.call(
-                "complete_task",
-                {"id": task.key, "force": force},
-                then=lambda result: self.desk.tell(result.get("note") or f"Task {task.id} is complete"),
+            self.hub.ask(
+                CompleteTask(id=task.key, force=force),
+                then=lambda result: self.ui.tell(result.get("note") or f"Task {task.id} is complete"),
             )
 
         if not (task.outputs or task.check or self.room.blocked(task)):
-            Confirm(self.desk, f"Mark task {task.id} complete?", task.subject, lambda: complete(False)).open()
+            Confirm(
+                self.dialogs, f"Mark task {task.id} complete?", task.subject, lambda: complete(False)
+            ).open()
             return
         choices = [
-            Choice("If its outputs and its check pass", complete, False),
-            Choice("As it is, unverified (--force)", complete, True),
+            Choice("If its outputs and its check pass", lambda: complete(False)),
+            Choice("As it is, unverified (--force)", lambda: complete(True)),
         ]
-        Picker(self.desk, f"Mark task {task.id} complete: {task.subject}", choices).open()
+        Picker(self.dialogs, f"Mark task {task.id} complete: {task.subject}", choices).open()
 
     def do_cancel(self) -> None:
         task = self._unfinished()
-        args = {"id": task.key, "status": "cancelled"}
-        Confirm(
-            self.desk, f"Cancel task {task.id}?", task.subject, lambda: self.desk.call("update_task", args)
-        ).open()
+        request = UpdateTask(id=task.key, status="cancelled")
+        Confirm(self.dialogs, f"Cancel task {task.id}?", task.subject, lambda: self.hub.ask(request)).open()
 
     def _unfinished(self) -> Task:
         task = self._task()
@@ -210,7 +202,7 @@ class Tasks(Panel):
 
     def _light(self) -> tuple[str | None, set[str], set[str]]:
         """The selected task, all that it waits for, and all that waits for it."""
-        if self is not self.desk.panel or self.selected is None:
+        if not self.active or self.selected is None:
             return None, set(), set()
         if self._lit[0] != self.selected:
             before, behind = (lanes.reachable(g, self.selected) for g in (self._list.graph, self._list.after))
@@ -222,16 +214,21 @@ class Tasks(Panel):
 
     def _tail(self, task: Task, row: lanes.Row, state: str, narrow: bool) -> Line:
         """Its state where the mark is not enough, and its blockers' ids."""
-        ids = []
+        ids, broken = [], False
         for key in (*row.listed, *row.drawn):
-            backward = self.index.get(key, -1) >= self.index[task.key]
-            ids.append(
-                brief(name_of(key), 12) + ("?" if key not in self._list.graph else "↺" if backward else "")
-            )
-        role = "bad" if any(id.endswith(("?", "↺")) for id in ids) else "muted"
+            mark = ""
+            if key not in self._list.graph:
+                mark = "?"
+            elif self.index.get(key, -1) >= self.index[task.key]:
+                mark = "↺"
+            broken = broken or bool(mark)
+            ids.append(brief(name_of(key), 12) + mark)
+        role = "bad" if broken else "muted"
         word: Span = (state, words.TASK_MARKS[state][1])
         if state == "done":
-            word = ("unreleased", "warn") if not task.released else ("verified" * task.verified, "good")
+            word = (
+                ("unreleased", "warn") if not task.released else ("verified" if task.verified else "", "good")
+            )
         elif state == "blocked" and any(task.key in d.blocks for d in self.room.decisions.values()):
             word = ("decision", "warn")
         elif state == "blocked" and task.confirm:

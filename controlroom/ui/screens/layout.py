@@ -1,24 +1,15 @@
 """Where each panel goes at a given size. Pure."""
 
+import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from controlroom.ui.toolkit.box import Box
 
 WIDE = 110
 NARROW = 70
 FRAMED = 3  # the least height that shows content; below it a panel is its title alone
 
 _WEIGHTS = {"decisions": 6, "agents": 3, "tasks": 3, "chat": 4, "coordinator": 2, "inbox": 1.5}
-
-
-class Box(NamedTuple):
-    x: int
-    y: int
-    width: int
-    height: int
-
-    def meets(self, other: Box) -> bool:
-        across = self.x < other.x + other.width and other.x < self.x + self.width
-        return across and self.y < other.y + other.height and other.y < self.y + self.height
 
 
 def widths(width: int, zoomed: bool = False) -> dict[str, int]:
@@ -70,8 +61,9 @@ def _stack(
     def claim(name: str) -> float:
         """Lower goes first. In one column, frames around a single row would crowd out what matters."""
         if heights[name] == 1 and (name == active or len(names) < len(_WEIGHTS)):
-            return -weights[name] - 100 * (name == active)
-        return max(heights[name], FRAMED + 2 * (heights[name] == 1)) / weights[name]
+            return -math.inf if name == active else -weights[name]
+        counted = FRAMED + 2 if heights[name] == 1 else heights[name]
+        return max(counted, FRAMED) / weights[name]
 
     while left:
         able = [name for name in names if cost(name) <= left] or list(names)

@@ -1,12 +1,12 @@
-"""Markdown, diffs and commands as lines."""
+"""Markdown, prose, diffs and commands as lines."""
 
 import re
 from functools import lru_cache
 
 from controlroom.model.text import visible
-from controlroom.ui.lines import PROSE_LIMIT, Line, chop, clean, fit, wrap
-from controlroom.ui.theme import Theme
-lazy from controlroom.ui.markdown import typeset  # 60 ms that plain talk need not spend
+from controlroom.ui.toolkit.lines import PROSE_LIMIT, Line, chop, clean, fit, wrap
+from controlroom.ui.toolkit.theme import Theme
+lazy from controlroom.ui.toolkit.markdown import typeset  # 60 ms that plain talk need not spend
 
 _MARKDOWN = re.compile(r"[*`|~]|\]\(|\b_|^\s*(?:[-+>#]|\d+[.)])", re.MULTILINE)
 _HEADING = re.compile(r"#{1,6} ")

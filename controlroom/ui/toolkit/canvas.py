@@ -1,21 +1,18 @@
-"""The two widgets that the screen is made of."""
+"""The widget that shows lines which were laid out elsewhere."""
 
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
 from rich.segment import Segment
-from textual.binding import Binding
-from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import TextArea
 
 from controlroom.model.text import plain
-from controlroom.ui.layout import Box
-from controlroom.ui.lines import Line, text_of
-from controlroom.ui.theme import Theme
+from controlroom.ui.toolkit.box import Box
+from controlroom.ui.toolkit.lines import Line, text_of
+from controlroom.ui.toolkit.theme import Theme
 
 
 class Sheet(NamedTuple):
@@ -72,50 +69,6 @@ class Canvas(Widget):
         for line_filter in self.get_line_filters():
             strips = [strip.apply_filter(line_filter, background) for strip in strips]
         return strips if crop.width == width else [strip.crop(crop.x, crop.right) for strip in strips]
-
-
-class TextBox(TextArea):
-    """A text area that is edited by the keyboard module, in step with every other key."""
-
-    def __init__(self, id: str) -> None:
-        super().__init__(id=id, highlight_cursor_line=False, compact=True)
-        self.cursor_blink = False
-
-    @property
-    def rows(self) -> int:
-        return self.wrapped_document.height
-
-    @property
-    def on_first_row(self) -> bool:
-        return self.navigator.is_first_wrapped_line(self.cursor_location)
-
-    @property
-    def on_last_row(self) -> bool:
-        return self.navigator.is_last_wrapped_line(self.cursor_location)
-
-    def invite(self, text: str) -> None:
-        if text != str(self.placeholder):
-            self.placeholder = Content(text)
-
-    def set(self, text: str) -> None:
-        self.replace(plain(text), (0, 0), self.document.end, maintain_selection_offset=False)
-
-    def type(self, text: str) -> None:
-        self.replace(plain(text), *self.selection, maintain_selection_offset=False)
-
-    async def edit_key(self, key: str) -> None:
-        """Does what Textual's own bindings say for a key that moves or deletes."""
-        for binding in Binding.make_bindings(TextArea.BINDINGS):
-            if binding.key == key:
-                await self.run_action(binding.action)
-                return
-
-
-def place(widget: Widget, box: Box | None) -> None:
-    widget.display = box is not None
-    if box:
-        widget.styles.offset = (box.x, box.y)
-        widget.styles.width, widget.styles.height = box.width, box.height
 
 
 @lru_cache(256)

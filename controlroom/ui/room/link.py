@@ -10,33 +10,44 @@ from concurrent.futures import Future
 from contextlib import suppress
 from pathlib import Path
 from socket import socket
-from typing import Any, Protocol
+from typing import Protocol, cast
 
 from controlroom import client
+from controlroom.api.request import Request
+from controlroom.api.room import Observe, Ping
+from controlroom.api.screen import PackedRecord, Subscribe
 from controlroom.errors import Refused
-
-Row = list[Any]  # table, key, and the packed record or None
 
 REPLY_LIMIT = 1 << 30
 RETRY_SECONDS = 2.0
+_SNAPSHOT_ID, _PING_ID = 0, -1
 
 
 class Listener(Protocol):
-    def got_snapshot(self, rows: list[Row]) -> None: ...
-    def got_changes(self, rows: list[Row]) -> None: ...
+    def got_snapshot(self, rows: list[PackedRecord]) -> None: ...
+    def got_changes(self, rows: list[PackedRecord]) -> None: ...
     def lost_hub(self, why: str) -> None: ...
+    def heard_hub_again(self) -> None: ...
 
 
 class Link:
     def __init__(self, project: Path, *, spawned: bool = False) -> None:
+        """`spawned` says that a hub is on its way."""
+        self._read_only = False
         self.project = project
         self._spawned = spawned
+        self._quiet_for = 0.0  # counted in steps, so that time asleep is left out
+        self._silent = False
         self._ids = itertools.count(1)
         self._writer: asyncio.StreamWriter | None = None
-        self._waiting: dict[int, tuple[bytes, asyncio.Future[Any]]] = {}
+        self._waiting: dict[int, tuple[bytes, asyncio.Future[object]]] = {}
 
-    async def follow(self, listener: Listener) -> None:
-        """Feeds the listener until cancelled. Raises Refused if the hub will not serve this screen."""
+    async def follow(self, listener: Listener, *, read_only: bool) -> None:
+        """Feeds the listener until cancelled. Raises Refused if the hub will not serve this screen.
+
+        The hub holds no prompt back for a screen that is `read_only`.
+        """
+        self._read_only = read_only
         while True:
             try:
                 connection = client.try_connect(self.project) or await self._start_hub()
@@ -46,12 +57,15 @@ class Link:
                 await asyncio.sleep(RETRY_SECONDS)
                 continue
             reader, self._writer = await asyncio.open_unix_connection(sock=connection, limit=REPLY_LIMIT)
+            self._quiet_for, self._silent = 0, False
+            watching = asyncio.create_task(self._watch_for_silence(listener))
             try:
                 self.subscribe()
                 self._writer.writelines(line for line, _ in self._waiting.values())
                 with suppress(OSError):
                     await self._read(reader, listener)
             finally:
+                watching.cancel()
                 self._writer.close()
                 self._writer = None
             listener.lost_hub("The hub went away")
@@ -59,34 +73,53 @@ class Link:
 
     def subscribe(self) -> None:
         """Has the listener sent the whole room afresh."""
-        if self._writer:
-            self._writer.write(client.request_line(0, "subscribe", {}))
+        self._send(_line(_SNAPSHOT_ID, Observe() if self._read_only else Subscribe()))
 
-    async def call(self, op: str, /, **args: Any) -> Any:
+    async def call[Result](self, request: Request[Result]) -> Result:
         """The result. If the hub dies meanwhile, the next one is asked, and still acts only once."""
         id = next(self._ids)
-        line = client.request_line(id, op, args, once=os.urandom(12).hex())
+        line = _line(id, request, once=os.urandom(12).hex())
         reply = asyncio.get_running_loop().create_future()
         self._waiting[id] = (line, reply)
-        if self._writer:
-            self._writer.write(line)
+        self._send(line)
         try:
-            return await reply
+            return cast(Result, await reply)
         finally:
             del self._waiting[id]
 
+    def _send(self, line: bytes) -> None:
+        if self._writer:
+            self._writer.write(line)
+
+    async def _watch_for_silence(self, listener: Listener) -> None:
+        """A hub that is stopped or hung keeps its connections open, and answers again when it goes on."""
+        while True:
+            await asyncio.sleep(client.QUIET_SECONDS)
+            if self._quiet_for == 0:
+                self._send(_line(_PING_ID, Ping()))
+            self._quiet_for += client.QUIET_SECONDS
+            if self._quiet_for >= client.PING_SECONDS and not self._silent:
+                self._silent = True
+                listener.lost_hub(client.silence(self.project))
+
     async def _read(self, reader: asyncio.StreamReader, listener: Listener) -> None:
         while (line := await reader.readline()).endswith(b"\n"):
+            if self._silent:
+                listener.heard_hub_again()
+            self._quiet_for, self._silent = 0, False
             reply = json.loads(line)
             if "changes" in reply:
                 listener.got_changes(reply["changes"])
             elif "retry" in reply:
                 continue  # an older hub, which now exits
-            elif reply["id"] == 0:
+            elif reply["id"] == _SNAPSHOT_ID:
                 if "error" in reply:
                     raise Refused(reply["error"])
                 listener.got_snapshot(reply["result"]["records"])
-            elif reply["id"] in self._waiting and not (waiting := self._waiting[reply["id"]][1]).done():
+            elif reply["id"] in self._waiting:
+                _, waiting = self._waiting[reply["id"]]
+                if waiting.done():
+                    continue
                 if "error" in reply:
                     waiting.set_exception(Refused(reply["error"]))
                 else:
@@ -100,6 +133,11 @@ class Link:
     async def _start_hub(self) -> socket:
         spawned, self._spawned = self._spawned, False
         return await _in_daemon_thread(lambda: client.connect(self.project, spawned=spawned))
+
+
+def _line[Result](id: int, request: Request[Result], once: str | None = None) -> bytes:
+    op, args = request.wire()
+    return client.request_line(id, op, dict(args), once)
 
 
 def _in_daemon_thread(connect: Callable[[], socket]) -> asyncio.Future[socket]:

@@ -11,8 +11,8 @@ from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme as RichTheme
 
-from controlroom.ui.lines import Line, clean, text_of
-from controlroom.ui.theme import Theme
+from controlroom.ui.toolkit.lines import Line, clean, text_of
+from controlroom.ui.toolkit.theme import Theme
 
 # With HTML on, Rich would drop the `<T>` of `List<T>`.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])

@@ -1,4 +1,7 @@
-"""Mends how Textual reads the terminal's input. This reaches into the pinned version's private modules."""
+"""Every use of Textual's private parts, which its pinned version and tests/ui/test_internals.py hold still.
+
+Textual has no public way to change how the terminal's input is read, or to write an escape sequence.
+"""
 
 import codecs
 import os
@@ -6,9 +9,9 @@ import re
 import select
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any
 
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
+from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.events import Key, Paste
 from textual.message import Message
@@ -16,6 +19,12 @@ from textual.message import Message
 ESCAPE_SECONDS = 0.008  # how long an escape waits for the rest of a sequence, which comes in one write
 SEQUENCE_SECONDS = 0.03  # how often Textual looks at a sequence that has begun, to give it up
 _ESCAPE = re.compile(r"\x1b(?![\[O\]P\\])")  # but not one that starts a sequence
+
+
+def write[Result](app: App[Result], sequence: str) -> None:
+    """Sends an escape sequence in turn with Textual's own output, so that it lands inside no frame."""
+    if app._driver:
+        app._driver.write(sequence)
 
 
 class Parser(XTermParser):
@@ -56,8 +65,15 @@ class Parser(XTermParser):
 class Driver(LinuxDriver):
     """Textual's own wakes ten times a second, sees esc only then, and dies of a byte that is not UTF-8."""
 
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, **options)
+    def __init__(
+        self,
+        app: App[object],
+        *,
+        debug: bool = False,
+        mouse: bool = True,
+        size: tuple[int, int] | None = None,
+    ) -> None:
+        super().__init__(app, debug=debug, mouse=mouse, size=size)
         self._stopped, self._stop = os.pipe()
         os.set_blocking(self._stopped, False)
 
@@ -78,7 +94,8 @@ class Driver(LinuxDriver):
             ready = select.select([self.fileno, self._stopped], [], [], patience)[0]
             if self._stopped in ready:
                 return
-            if ready and not (data := self._read()):
+            data = self._read() if ready else b""
+            if ready and not data:
                 self._app.call_later(self._app.exit)  # the terminal is gone
                 return
             for event in parser.feed(decode(data)) if ready else parser.tick():

@@ -1,26 +1,19 @@
 """What panels and dialogs have in common: lines in a frame."""
 
-from __future__ import annotations
-
-from controlroom.model.room import Room
-from controlroom.ui.lines import Line, clip, fit, width_of
-lazy from controlroom.ui.desk import Desk
-
-Hint = tuple[str, str]  # key and label
+from controlroom.ui.toolkit.context import ViewContext
+from controlroom.ui.toolkit.keys import Hint
+from controlroom.ui.toolkit.lines import Line, clip, fit, width_of
 
 
 class View:
     place = ""  # whose keys it has, in the action table
 
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
-        self.typing = False
-        self.stale = True
+    def __init__(self, ui: ViewContext) -> None:
+        self.ui = ui
+        self.typing = False  # whether keys go to its text box
+        self.in_front = False  # whether keys go to it at all
+        self.stale = True  # whether it must be drawn again
         self.shown = (0.0, 1.0)  # the part of its content that is in sight
-
-    @property
-    def room(self) -> Room:
-        return self.desk.room
 
     def title(self) -> Line:
         raise NotImplementedError
@@ -37,19 +30,15 @@ class View:
         return []
 
     def border(self) -> str:
-        return "accent" if self is self.desk.front else "faint"
+        return "accent" if self.in_front else "faint"
 
-    def keys_for(self, *names: str) -> list[Hint]:
-        keymap = self.desk.keymap
-        actions = (keymap.actions[name] for name in names)
-        return [(keymap.key(a.name), a.label) for a in actions if a.keys and self.desk.may(a)]
+    def edited(self, text: str) -> None:
+        """Its text box changed."""
 
     def framed(self, width: int, height: int) -> list[Line]:
         """The view in exactly that many cells. The one in front has the heavy border."""
         role = self.border()
-        flat, side, thumb, corners = (
-            ("━", "┃", "█", "┏┓┗┛") if self is self.desk.front else ("─", "│", "┃", "╭╮╰╯")
-        )
+        flat, side, thumb, corners = ("━", "┃", "█", "┏┓┗┛") if self.in_front else ("─", "│", "┃", "╭╮╰╯")
         inner = width - 2
         body = self.body(inner, height - 2) if height > 2 else []
         title = clip(((flat + " ", role), *self.title()), inner - 1)

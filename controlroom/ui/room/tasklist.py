@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 
 from controlroom.model.records import Decision, Task, key_of, name_of
-from controlroom.ui import lanes
+from controlroom.ui.toolkit import lanes
 
 FINISHED = ("completed", "cancelled")
 KEEP_FINISHED = 3
@@ -21,6 +21,8 @@ class TaskList:
         self.finished: set[str] = set()
         self.completed = self.failed = 0
         self.several_teams = False
+        self.relinks = 0  # how often the edges have changed
+        self.recounts = 0  # how often anything has that the order or folding depends on
         self.widths = {"id": 1, "subject": 0, "owner": 1, "blockers": 0}  # in cells; they only grow
         self._owned: dict[str, str] = {}
 
@@ -31,8 +33,7 @@ class TaskList:
             self._link()
             self._count()
 
-    def take(self, news: Iterable[Task]) -> tuple[bool, bool]:
-        """Returns whether edges changed, and whether anything did that the order or folding depends on."""
+    def take(self, news: Iterable[Task]) -> None:
         linked = moved = False
         for task in news:
             old, self.tasks[task.key] = self.tasks.get(task.key), task
@@ -45,7 +46,6 @@ class TaskList:
             self._link()
         if moved:
             self._count()
-        return linked, linked or moved
 
     def of_agent(self, key: str) -> Task | None:
         """The task that an agent is on, or else its next."""
@@ -71,6 +71,8 @@ class TaskList:
         return {key for key in finished.difference(latest) if finished.issuperset(self.after.get(key, ()))}
 
     def _link(self) -> None:
+        self.relinks += 1
+        self.recounts += 1
         # Native ids are numbers, and their files are found in any order.
         tasks = sorted(self.tasks.values(), key=lambda t: (t.team or "", len(t.id), t.id))
         self.graph = {t.key: [key_of(t.team, id) for id in t.blocked_by] for t in tasks}
@@ -79,12 +81,14 @@ class TaskList:
         self.several_teams = bool(tasks) and tasks[0].team != tasks[-1].team
 
     def _count(self) -> None:
+        self.recounts += 1
         statuses = [task.status for task in self.tasks.values()]
         self.completed, self.failed = statuses.count("completed"), statuses.count("failed")
         self.finished = {key for key, status in zip(self.tasks, statuses, strict=True) if status in FINISHED}
         owned: dict[str, dict[str, str]] = {"pending": {}, "in_progress": {}}
         for key in self.order:
-            if (task := self.tasks[key]).owner and task.status in owned and not task.archived:
+            task = self.tasks[key]
+            if task.owner and task.status in owned and not task.archived:
                 owned[task.status].setdefault(task.owner, key)
         self._owned = owned["pending"] | owned["in_progress"]
 

@@ -1,7 +1,5 @@
 """Calling the user back: the bell, the terminal's title and a desktop notification."""
 
-from __future__ import annotations
-
 import asyncio
 import os
 import shutil
@@ -12,31 +10,35 @@ from controlroom.host import tmux, visits
 from controlroom.model import summary
 from controlroom.model.news import News, calls
 from controlroom.model.text import one_line
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.clock import Clock
+from controlroom.ui.toolkit.jobs import Jobs
+from controlroom.ui.toolkit.terminal import Terminal
 
 
-class Attention:
-    def __init__(self, desk: Desk) -> None:
-        self.desk = desk
+class Notifications:
+    def __init__(self, state: RoomState, terminal: Terminal, clock: Clock, jobs: Jobs) -> None:
+        self._state, self._terminal, self._clock, self._jobs = state, terminal, clock, jobs
         self._news: News | None = None
+        self._team = state.team
         self._title = ""
         self._opened: tmux.Pane | None = None  # where passthrough was turned on for us
         self._timer: asyncio.TimerHandle | None = None
 
-    def forget(self) -> None:
-        """What the next snapshot holds is no news."""
-        self._news = None
-
     def review(self) -> None:
-        if not self.desk.loaded:
+        state, room = self._state, self._state.room
+        if not state.loaded:
             return
-        room = self.desk.room
-        title = " · ".join(filter(None, (*summary.needs(room), one_line(room.info.name, 40), "controlroom")))
-        if title != self._title and self.desk.app.emit(f"\x1b]2;{title}\a"):
+        needs = ("hub out of reach",) if state.outage else summary.needs(room)
+        title = " · ".join(filter(None, (*needs, one_line(room.info.name, 40), "controlroom")))
+        if title != self._title and self._terminal.emit(f"\x1b]2;{title}\a"):
             self._title = title
-        self._news = self._news or News(calls(room))
-        if self._timer is None and (wait := self._news.wait(room, self.desk.clock.steady())) is not None:
-            self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
+        if self._news is None or self._team != state.team:  # what is there on first sight is no news
+            self._news, self._team = News(calls(room)), state.team
+        if self._timer is None:
+            wait = self._news.wait(room, self._clock.steady())
+            if wait is not None:
+                self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
 
     async def leave(self) -> None:
         if self._opened:
@@ -44,10 +46,11 @@ class Attention:
 
     def _ring(self) -> None:
         self._timer = None
-        if self._news and (news := self._news.take(self.desk.room, self.desk.clock.steady())):
-            self.desk.app.emit("\a")
-            if not self.desk.app.is_headless:
-                self.desk.start(self._notify(*news))
+        news = self._news.take(self._state.room, self._clock.steady()) if self._news else None
+        if news:
+            self._terminal.emit("\a")
+            if self._terminal.is_real:
+                self._jobs.start(self._notify(*news))
 
     async def _notify(self, title: str, text: str) -> None:
         if command := desktop_command(title, text):
@@ -63,7 +66,7 @@ class Attention:
             if await asyncio.to_thread(visits.allow_passthrough, pane):
                 self._opened = pane
             sequence = "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
-        self.desk.app.emit(sequence)
+        self._terminal.emit(sequence)
 
 
 def desktop_command(title: str, text: str) -> list[str] | None:
@@ -74,12 +77,8 @@ def desktop_command(title: str, text: str) -> list[str] | None:
         script = ("on run a", "display notification (item 2 of a) with title (item 1 of a)", "end run")
         return ["osascript", *(word for line in script for word in ("-e", line)), "--", title, text]
     if shutil.which("notify-send") and os.environ.keys() & {"DISPLAY", "WAYLAND_DISPLAY"}:
-        return [
-            "notify-send",
-            "--",
-            title,
-            escape(text, quote=False).replace("\\", "\\\\"),
-        ]  # it reads markup and C escapes
+        body = escape(text, quote=False).replace("\\", "\\\\")  # it reads markup and C escapes
+        return ["notify-send", "--", title, body]
     return None
 
 

@@ -1,44 +1,38 @@
 """A list to choose from, narrowed by typing."""
 
-from __future__ import annotations
+from collections.abc import Callable
+from typing import NamedTuple
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
-
-from controlroom.errors import Refused
-from controlroom.ui.dialogs.base import Dialog
-from controlroom.ui.layout import Box
-from controlroom.ui.lines import Line, brief, clip, fit, spread, tinted
-from controlroom.ui.view import Hint
-lazy from controlroom.ui.desk import Desk
+from controlroom.ui.toolkit.box import Box
+from controlroom.ui.toolkit.dialog import Dialog, DialogStack
+from controlroom.ui.toolkit.keys import Hint, KeyRefused
+from controlroom.ui.toolkit.lines import Line, brief, clip, fit, spread, tinted
 
 ROWS = 16
 
 
 class Choice(NamedTuple):
     label: str
-    take: Callable[[Any], None]
-    value: Any = None
+    take: Callable[[], None]
     aside: str = ""
 
 
 class Picker(Dialog):
     widest = 90
 
-    def __init__(self, desk: Desk, name: str, choices: list[Choice] | None = None, none: str = "") -> None:
-        super().__init__(desk, name)
+    def __init__(
+        self, dialogs: DialogStack, name: str, choices: list[Choice] | None = None, none: str = ""
+    ) -> None:
+        super().__init__(dialogs, name)
         self.typing = True
         self._all = choices
         self._none = none
         self._words: list[str] = []
         self._at = 0
 
-    def load(self, op: str, args: Mapping[str, Any], choices: Callable[[Any], list[Choice]]) -> None:
-        def fill(result: Any) -> None:
-            self._all = choices(result)
-
-        self.open()
-        self.desk.call(op, args, then=fill, failed=self.fail)
+    def show(self, choices: list[Choice]) -> None:
+        """Fills a picker that was opened without choices."""
+        self._all = choices
 
     def found(self) -> list[Choice]:
         return [
@@ -70,7 +64,9 @@ class Picker(Dialog):
             chosen = tinted(fit((("▌", "accent"), *line), width), "selected")
             rows.append(chosen if number == self._at else ((" ", ""), *line))
         if not found:
-            why = self.pending if self._all is None else "Nothing matches" if self._all else self._none
+            why = "Nothing matches" if self._all else self._none
+            if self._all is None:
+                why = self.pending
             rows.append(((f" {why}", "muted"),))
         return rows
 
@@ -102,8 +98,8 @@ class Picker(Dialog):
             self.move(steps[key])
         elif key == "enter":
             if not (found := self.found()):
-                raise Refused("There is nothing to choose")
-            self.desk.keyboard.once()
+                raise KeyRefused("There is nothing to choose")
+            self.ui.repeats.spend()
             self.close()
-            found[self._at].take(found[self._at].value)
+            found[self._at].take()
         return key in steps or key == "enter"

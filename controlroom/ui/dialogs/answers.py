@@ -1,0 +1,64 @@
+"""Sending the user's answer to a decision, from its card or from its dialog."""
+
+from controlroom.api.decisions import Decide
+from controlroom.errors import Refused
+from controlroom.model.records import Decision
+from controlroom.ui import words
+from controlroom.ui.dialogs.asking import RequestPrompt
+from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.dialog import DialogStack
+from controlroom.ui.toolkit.lines import brief
+
+
+class Answers:
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+        self._dialogs, self._state, self._hub = dialogs, state, hub
+
+    def require_answerable(self, decision: Decision) -> None:
+        ui = self._dialogs.ui
+        if decision.id not in self._state.room.decisions:
+            raise Refused("This one is closed already")
+        if not decision.answerable:
+            raise Refused(f"This can be answered only in the pane; {ui.keymap.key('open_pane')} goes there")
+        ui.require_writable()
+
+    def choose(self, decision: Decision, option: str) -> None:
+        said = "Allowed" if option == "allow" else f"Chose {option}"
+        self._send(decision, Decide(id=decision.id, option=option, how="key"), said)
+
+    def allow_always(self, decision: Decision) -> None:
+        self._send(
+            decision, Decide(id=decision.id, option="allow", how="key", always=True), "Allowed from now on"
+        )
+
+    def answer_questions(self, decision: Decision, answers: list[list[str]]) -> None:
+        self._send(decision, Decide(id=decision.id, option=None, how="key", answers=answers), "Answered")
+
+    def deny(self, decision: Decision) -> None:
+        """Asks for a reason first."""
+        self.require_answerable(decision)
+        RequestPrompt(
+            self._dialogs,
+            self._hub,
+            f"Deny {words.asker(self._state.room, decision)}: a reason, or just enter",
+            lambda reason: Decide(id=decision.id, option="deny", how="key", reason=reason),
+            done=f"Denied: {brief(decision.summary)}",
+            about=decision.summary,
+            optional=True,
+        ).open()
+
+    def _send(self, decision: Decision, request: Decide, said: str) -> None:
+        self._hub.ask(request, done=f"{said}: {brief(decision.summary)}")
+
+
+def require_permission(decision: Decision) -> None:
+    if decision.kind != "permission":
+        raise Refused(f"Only a permission can be allowed always, and this is a {decision.kind}")
+
+
+def suggested(decision: Decision) -> str | None:
+    """The option that the approve key takes."""
+    if decision.kind in ("permission", "plan"):
+        return "allow"
+    return (decision.proposed or decision.default) if decision.kind == "choice" else None

@@ -1,0 +1,105 @@
+"""A decision in a few rows."""
+
+from typing import NamedTuple
+
+from controlroom.model.records import Decision
+from controlroom.model.text import visible
+from controlroom.ui import words
+from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit import prose
+from controlroom.ui.toolkit.context import ViewContext
+from controlroom.ui.toolkit.keys import Keymap
+from controlroom.ui.toolkit.lines import Line, Span, brief, hanging, joined, spread, tinted, width_of, wrap
+
+TEXT_ROWS = 4
+
+
+class Card(NamedTuple):
+    lines: list[Line]
+    whole: bool  # whether they hold all that the approve key would agree to
+
+
+def draw_card(ui: ViewContext, state: RoomState, decision: Decision, held_up: int, width: int) -> Card:
+    """`held_up` is the number of tasks that wait for it, directly or not."""
+    width -= 2
+    command = decision.kind == "permission" and decision.syntax in ("shell", "text")
+    kind = {"choice": "", "permission": brief(decision.tool or "", 40)}.get(decision.kind, decision.kind)
+    named_twice = not command and decision.summary.startswith(kind)
+    asker, age = words.asker(state.room, decision), ui.clock.since(decision.time)
+    head = joined([(asker, "bold"), (age, "muted"), ("" if named_twice else kind, "accent")])
+    if command and decision.details and decision.syntax == "text":
+        head += ((" " + brief(decision.summary.removeprefix(kind).lstrip(": ")), ""),)
+    text, whole = _command(decision, width) if command else _summary(decision, width)
+    whole = whole and len(text) <= TEXT_ROWS
+    text = text[:TEXT_ROWS]
+    stakes = _stakes(ui, state, decision, held_up, width)
+    last = _options(ui.keymap, decision, whole)
+    if len(text) == 1 and last and not command and width_of(head + text[0]) + 3 <= width:
+        head, text = (*head, (" · ", "muted"), *text[0]), []
+    if last and width_of(last + stakes) < width:
+        rows = [head, *text, spread(last, stakes, width)]
+    elif width_of(head + stakes) < width:
+        rows = [spread(head, stakes, width), *text, last]
+    else:
+        rows = [head, *text, last, stakes]
+    if decision.kind == "choice" and width_of(last) > width:
+        whole = whole and width_of(last[:2]) < width  # the option that is taken is in the first two spans
+    return Card(hanging((("◆ ", "warn"),), filter(None, rows)), whole)
+
+
+def _command(decision: Decision, width: int) -> Card:
+    text, limit = decision.details or decision.summary, width * TEXT_ROWS * 2
+    return Card(prose.command(text[: limit + 1], width), whole=len(text) <= limit)
+
+
+def _summary(decision: Decision, width: int) -> Card:
+    """A choice's details are added if all of them fit."""
+    text = wrap(brief(visible(decision.summary[:2000]), 1000), width)
+    if decision.kind != "choice" or decision.details in ("", decision.summary):
+        return Card(text, whole=decision.kind != "permission")
+    if len(decision.details) <= width * TEXT_ROWS:
+        details = [tinted(line, "muted") for line in prose.as_written(decision.details, width)]
+        if len(text + details) <= TEXT_ROWS:
+            return Card(text + details, whole=True)
+    return Card(text, whole=False)
+
+
+def _options(keymap: Keymap, decision: Decision, whole: bool) -> Line:
+    """The last row, which says what can be answered, or how to see the rest."""
+    if not decision.answerable:
+        return ((keymap.key("open_pane"), "key"), (" answers it in the pane", "muted"))
+    if decision.proposed:
+        proposal = (("main proposes: ", "other"), (brief(visible(decision.proposed), 1000), "bold+good"))
+        then = " confirms" if whole else " shows it all"
+        return (*proposal, (" · ", "muted"), (keymap.key("approve"), "key"), (then, "muted"))
+    if decision.kind == "choice" and whole:
+        others = _listed([option for option in decision.options if option != decision.default])
+        if decision.default is None:
+            return others
+        default = ((brief(visible(decision.default), 1000), "bold+good"), (" (default)", "muted"))
+        return (*default, (" | " if others else "", "muted"), *others)
+    if decision.kind == "question" and len(decision.questions) == 1:
+        return _listed(decision.questions[0]["options"])
+    if decision.kind == "permission" and whole:
+        return ()
+    what = "the diff" if decision.syntax == "diff" else "it all"
+    return (
+        (keymap.key("details"), "key"),
+        (f" shows {'the plan' if decision.kind == 'plan' else what}", "muted"),
+    )
+
+
+def _listed(options: list[str]) -> Line:
+    return joined([(brief(option, 80), "") for option in options], " | ")
+
+
+def _stakes(ui: ViewContext, state: RoomState, decision: Decision, held_up: int, width: int) -> Line:
+    parts: list[Span] = []
+    if decision.deadline is not None:
+        left = decision.deadline - state.room.age(decision.time, ui.clock.now())
+        parts.append((f"default in {ui.clock.left(left)}", "warn"))
+    if direct := state.tasks.stopped_by(decision):
+        behind = held_up - len(direct)
+        more = f" +{behind} behind" if behind > 0 and width >= 40 else ""
+        parts.append((f"blocks {words.task_ids(direct)}{more}", "muted"))
+    return joined(parts)

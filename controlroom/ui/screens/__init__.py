@@ -1,0 +1,1 @@
+"""The pages that fill the terminal: the overview with its panels, and those that open over it."""
