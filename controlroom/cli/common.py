@@ -5,7 +5,7 @@ import sys
 from contextlib import closing
 lazy from typing import Any
 
-from controlroom.client import LINE_LIMIT, Client, try_connect
+from controlroom.api.client import LINE_LIMIT, Client, try_connect
 from controlroom.errors import Refused
 from controlroom.host.paths import find_project
 lazy from controlroom.model.text import plain

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from controlroom import client
+from controlroom.api import client
 from controlroom.errors import Refused
 from controlroom.host import paths
 lazy from controlroom.api.teams import OpenTeam

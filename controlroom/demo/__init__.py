@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from controlroom.client import Client, try_connect
+from controlroom.api.client import Client, try_connect
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
 from controlroom.host.processes import Process, peer_pid

@@ -29,7 +29,7 @@ class Install:
         """
         if self.changed:
             return True
-        if folder == self.folder or not os.path.isfile(f"{folder}/client.py"):
+        if folder == self.folder or not os.path.isfile(f"{folder}/api/client.py"):
             return False
         other = Install(folder)
         if other._code() == self._code():

@@ -16,7 +16,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Receive, Scope, Send
 
 from controlroom import __version__
-from controlroom.client import LINE_LIMIT
+from controlroom.api.client import LINE_LIMIT
 from controlroom.drivers.relay import ONCE_HEADER, RELAYED_HEADER
 from controlroom.errors import Refused
 from controlroom.hub import durable, ops

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from controlroom import __version__
-from controlroom.client import INSTALL, LINE_LIMIT, PING
+from controlroom.api.client import INSTALL, LINE_LIMIT, PING
 from controlroom.drivers.base import Hook, HookReply
 from controlroom.errors import Refused
 from controlroom.host.processes import peer_pid

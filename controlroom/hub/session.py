@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from controlroom.client import hub_command
+from controlroom.api.client import hub_command
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
 from controlroom.host.programs import search_path

@@ -4,7 +4,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from controlroom.client import Client
+from controlroom.api.client import Client
 from controlroom.host.paths import find_project
 
 project = find_project()

@@ -12,7 +12,7 @@ from controlroom.host import paths
 PUPPET = 'cli = "command"\ncommand = ["sleep", "3600"]\n'
 _HAND = """
 import json, sys
-from controlroom.client import Client
+from controlroom.api.client import Client
 from controlroom.errors import Refused
 from controlroom.host.paths import find_project
 

@@ -12,7 +12,7 @@ from unittest import mock
 
 import psutil
 
-from controlroom import client
+from controlroom.api import client
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.host.processes import Process, peer_pid

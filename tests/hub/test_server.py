@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from controlroom import client
+from controlroom.api import client
 from controlroom.drivers.base import HookReply
 from controlroom.errors import Refused
 from controlroom.hub import server

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from controlroom import client
+from controlroom.api import client
 from tests.harness.puppets import team
 
 

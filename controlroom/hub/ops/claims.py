@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from controlroom.api import public
 from controlroom.errors import Refused
 from controlroom.hub import handoff, taskfiles
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import NOT_MAIN, op
-from controlroom.model import public
 from controlroom.model.records import Task
 lazy from controlroom.hub.core import Hub
 

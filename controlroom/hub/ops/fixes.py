@@ -3,11 +3,11 @@
 from collections.abc import Awaitable
 from typing import Any
 
+from controlroom.api import public
 from controlroom.errors import Refused
 from controlroom.hub import handoff, taskfiles, verify
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
-from controlroom.model import public
 from controlroom.model.records import USER, Agent, Message, Task, name_of
 from controlroom.rules import routing
 lazy from controlroom.hub.core import Hub

@@ -2,10 +2,10 @@
 
 from typing import Any, Literal
 
+from controlroom.api import public
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import EVERY_ROLE, op
-from controlroom.model import public
 from controlroom.model.mail import frame
 from controlroom.model.records import USER, Message
 from controlroom.model.views import chat_target

@@ -4,12 +4,12 @@ import re
 import time
 from typing import Any
 
+from controlroom.api import public
 from controlroom.errors import Refused
 from controlroom.host.paths import CONFIG_NAME
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.hub.ops.tasks import create_task
-from controlroom.model import public
 from controlroom.model.text import one_line, plain
 lazy from controlroom.hub.core import Hub
 

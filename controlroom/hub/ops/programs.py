@@ -3,12 +3,12 @@
 import time
 from typing import Any, Literal
 
+from controlroom.api import public
 from controlroom.drivers.command import CommandDriver
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.hub.ops.messages import take_mail
-from controlroom.model import public
 from controlroom.model.mail import frame
 from controlroom.model.records import USER, Decision
 from controlroom.model.text import one_line

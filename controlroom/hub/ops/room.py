@@ -5,11 +5,12 @@ from dataclasses import asdict
 from itertools import islice
 from typing import Any
 
+from controlroom.api import public
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
 from controlroom.hub.ops import op
 from controlroom.hub.ops.screen import subscribe
-from controlroom.model import public, summary
+from controlroom.model import summary
 from controlroom.model.records import Message
 from controlroom.model.views import in_scope
 lazy from controlroom.config import load

@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from controlroom.api import public
 from controlroom.errors import Refused
 from controlroom.hub import handoff, taskedits, verify
 from controlroom.hub.callers import Caller
@@ -11,7 +12,7 @@ from controlroom.hub.calls import Refusal
 from controlroom.hub.ops import NOT_MAIN, op
 from controlroom.hub.ops.claims import claim_task
 from controlroom.hub.taskedits import Edit, OnDone
-from controlroom.model import public, transitions
+from controlroom.model import transitions
 from controlroom.model.records import Task, TaskStatus
 from controlroom.model.transitions import Move, Standing
 from controlroom.rules import authority, wording

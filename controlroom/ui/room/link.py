@@ -12,7 +12,7 @@ from pathlib import Path
 from socket import socket
 from typing import Protocol, cast
 
-from controlroom import client
+from controlroom.api import client
 from controlroom.api.request import Request
 from controlroom.api.room import Observe, Ping
 from controlroom.api.screen import PackedRecord, Subscribe

@@ -28,7 +28,7 @@ QUIET_SECONDS = 2.0  # without a reply, after which the hub is asked whether it 
 PING_SECONDS = 8.0  # that it has to say so
 TRIES = 10
 LINE_LIMIT = 16 << 20
-INSTALL = os.path.dirname(__file__)
+INSTALL = os.path.dirname(os.path.dirname(__file__))
 # Only a hub of release 0.1.0 reads this. It makes way for higher numbers, and fails on anything but numbers.
 WIRE_VERSION = "0.2.0"
 PING = b'{"id": 0, "op": "ping"}\n'  # as a first line, it is answered even while the hub is starting
