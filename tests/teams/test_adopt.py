@@ -52,7 +52,7 @@ def test_a_running_agent_becomes_the_coordinator_and_is_released(sandbox, model)
     (decision,) = sandbox.wait_for(lambda: list(decisions(sandbox).values()))
     assert (decision["agent"], decision["details"]) == ("coordinator", "touch shipped")
     sandbox.controlroom("decide", decision["id"], "allow")
-    (answer,) = sandbox.wait_for(lambda: log(sandbox, "reply"))
+    (answer,) = sandbox.wait_for(lambda: [each for each in log(sandbox, "reply") if each["to"] == "main"])
     assert (answer["from"], answer["text"].strip()) == ("coordinator", "Shipped $1")
     # main loads the same settings file, and must not be heard twice.
     assert chat(sandbox) == ["Ship it", "Passed on."]

@@ -119,7 +119,8 @@ class CodexDriver(Driver):
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
         ref = decision.ref or ""
-        if self._session and (prompt := self._session.prompts.pop(ref, None)):
+        prompt = self._session.prompts.pop(ref, None) if self._session else None
+        if self._session and prompt:
             if answer.reason:  # Codex's own refusal carries none
                 with suppress(Rejected):
                     reason = f"I declined: {answer.reason}"
@@ -295,7 +296,7 @@ class CodexDriver(Driver):
                 self.feed.withdraw(decision.id)
 
     def _give_up(self, cause: str) -> None:
-        """Gives up on a server that is not understood. Any status could be wrong, so it is `unknown`."""
+        """Gives up on a server that is not understood. Its status stays `unknown` from here on."""
         agent = self.feed.agent
         self._broken = one_line(cause, 300)
         if self._session:

@@ -114,13 +114,14 @@ class WatchedThreads:
             await asyncio.sleep(POLL)
             for thread in list(self._threads.values()):
                 row = self._port.room.agents.get(thread.name or "")
+                pane = pane_of(row) if row and row.status != "idle" else None
                 if not thread.process.alive:
                     self._forget(thread.id)
                     continue
                 if thread.shared and not (thread.daemon_status or thread.meta):  # it was not loaded yet
                     with suppress(Refused, ValidationError, KeyError):
                         await self._ask_daemon(thread)
-                elif row and row.status != "idle" and (pane := pane_of(row)):
+                elif pane:
                     with suppress(Refused):
                         thread.asks = await asyncio.to_thread(screen.asks, pane)
                 self._show(thread)
