@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from controlroom.drivers.claude.registry import Session
-from controlroom.drivers.names import free_name as free_name
+from controlroom.drivers.names import free_name
 from controlroom.drivers.ports import Port
 from controlroom.drivers.teams.team import Team
 from controlroom.drivers.tmux_agents.panes import ListedPane
