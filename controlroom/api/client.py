@@ -13,7 +13,7 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 lazy import subprocess
 lazy import threading
@@ -21,6 +21,7 @@ lazy from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.host import paths
+lazy from controlroom.api.request import Request
 lazy from controlroom.host.processes import peer_pid
 
 START_SECONDS = 30
@@ -124,6 +125,14 @@ def _raise_failure(project: Path) -> None:
         folder = paths.state_dir(project)
         words = (folder / "hub.error").read_text(encoding="utf-8")
         raise Refused(words or f"The hub cannot start, because {folder} cannot be written. Is the disk full?")
+
+
+def call[Result](project: Path, request: Request[Result]) -> Result:
+    """Makes one request, on a connection of its own."""
+    op, args = request.wire()
+    with closing(Client(project)) as client:
+        result: Result = client.call(op, **args)
+    return result
 
 
 class Client:

@@ -1,18 +1,13 @@
 """An alert's fixes: requests that are journalled with it, and sent when the user picks one."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import Any
 
 from controlroom.api.request import Request
+from controlroom.model.states import Fix as Fix
 
 
-class Fix(TypedDict):
-    label: str
-    op: str
-    args: dict[str, object]
-
-
-def fix[Result](label: str, request: Request[Result]) -> Fix:
+def fix[Result](label: str, request: Request[Result]) -> Any:
     op, args = request.wire()
     return {"label": label, "op": op, "args": dict(args)}
 
@@ -20,7 +15,7 @@ def fix[Result](label: str, request: Request[Result]) -> Fix:
 class SavedRequest(Request[object], who="user"):
     """The request that a fix holds."""
 
-    fix: Fix
+    fix: Mapping[str, Any]
 
     def wire(self) -> tuple[str, Mapping[str, object]]:
         return self.fix["op"], self.fix["args"]

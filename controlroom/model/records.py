@@ -7,16 +7,17 @@ its key: `name`, or `team/name` in a native team.
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
+from controlroom.model.states import Ability as Ability
+from controlroom.model.states import ChoiceCause as ChoiceCause
+from controlroom.model.states import DecisionKind as DecisionKind
+from controlroom.model.states import MessageState as MessageState
+from controlroom.model.states import OnDone, Table
+from controlroom.model.states import Role as Role
+from controlroom.model.states import Status as Status
+from controlroom.model.states import TaskStatus as TaskStatus
+
 USER = "user"
 HUB = "controlroom"
-
-Role = Literal["main", "coordinator", "worker", "lead", "teammate", "subagent", "agent"]
-Status = Literal["starting", "working", "waiting", "idle", "stopped", "dead", "unknown"]
-TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
-MessageState = Literal["held", "queued", "delivered", "read", "answered", "failed"]
-DecisionKind = Literal["choice", "permission", "question", "plan", "dialog"]
-ChoiceCause = Literal["confirm", "tries"]  # a task needs a go-ahead, or was refused too often
-Ability = Literal["deliver", "interrupt", "compact", "stop", "resume"]
 
 
 def key_of(team: str | None, name: str) -> str:
@@ -29,7 +30,7 @@ def name_of(key: str) -> str:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Agent:
-    TABLE: ClassVar[str] = "agent"
+    TABLE: ClassVar[Table] = "agent"
 
     name: str
     team: str | None = None
@@ -100,7 +101,7 @@ class Agent:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Task:
-    TABLE: ClassVar[str] = "task"
+    TABLE: ClassVar[Table] = "task"
 
     id: str
     team: str | None = None
@@ -115,7 +116,7 @@ class Task:
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     check: str | None = None
-    on_done: Literal["chain", "notify"] | None = None
+    on_done: OnDone | None = None
     pipeline: str | None = None
     confirm: bool = False  # the user has yet to agree that it starts
     unassigned: bool = False  # the coordinator has it only for want of an owner, so it can still be claimed
@@ -161,7 +162,7 @@ class Message:
     or has its protocol type as kind. A `reply` to the user is only shown, in the Inbox.
     """
 
-    TABLE: ClassVar[str] = "message"
+    TABLE: ClassVar[Table] = "message"
 
     id: str  # unique in the project
     team: str | None = None
@@ -202,7 +203,7 @@ class Message:
 class Entry:
     """One thing that an agent said or ran. It is put again, under the same id, as its text streams."""
 
-    TABLE: ClassVar[str] = "entry"
+    TABLE: ClassVar[Table] = "entry"
 
     id: str
     time: float
@@ -220,7 +221,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Decision:
-    TABLE: ClassVar[str] = "decision"
+    TABLE: ClassVar[Table] = "decision"
 
     id: str = ""
     time: float = 0.0
@@ -258,7 +259,7 @@ class Decision:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Alert:
-    TABLE: ClassVar[str] = "alert"
+    TABLE: ClassVar[Table] = "alert"
 
     id: str = ""
     time: float = 0.0
@@ -291,7 +292,7 @@ class Alert:
 class Info:
     """What holds for the whole room."""
 
-    TABLE: ClassVar[str] = "info"
+    TABLE: ClassVar[Table] = "info"
 
     project: str = ""
     name: str = ""
