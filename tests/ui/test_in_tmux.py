@@ -21,6 +21,7 @@ class Terminal(Pane):
         self.box = sandbox
         command = ("env", "-u", "TMUX", "-u", "TMUX_PANE", *argv)
         made = self.tmux("new-session", "-d", "-P", "-F", "#{pane_id}", "-x", 150, "-y", 40, *command)
+        self.tmux("resize-window", "-x", 150, "-y", 40)  # tmux 3.2 ignores that size
         super().__init__(self, made.strip())
 
     def tmux(self, *args):

@@ -106,12 +106,14 @@ class PageStack:
         self._coming.append(page)
 
     async def settle(self) -> None:
+        """Follows each key and click. No page opens or closes by itself, as the next key would go astray."""
         app = self._first.app
         while self._over and self._over[-1].closing:
             self._over.pop()
             await app.pop_screen()
         while self._coming:
             page = self._coming.pop(0)
-            await app.push_screen(page)
+            with app.batch_update():  # it has nothing to show until it has been painted
+                await app.push_screen(page)
             self._over.append(page)
             page.focus_first()
