@@ -55,7 +55,8 @@ class Parser(XTermParser):
     def _keys(self, data: str) -> Iterator[Message]:
         for number, part in enumerate(_ESCAPE.split(data)):
             events = list(super().feed(part)) if part else []
-            if number and events and isinstance(first := events[0], Key):
+            first = events[0] if events else None
+            if number and isinstance(first, Key):
                 events[0] = Key(f"alt+{first.key}", first.character)
             elif number:
                 yield Key("escape", None)
