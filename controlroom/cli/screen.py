@@ -33,7 +33,7 @@ def open_screen(
     _import_textual()
 
     if team is not None:
-        _open_team(project, team)
+        client.call(project, OpenTeam(name=team))
     app = ControlRoom(Link(project, spawned=not running), team=team, read_only=read_only, notes=notes)
     sys.stdout.write("\x1b[22;2t")  # the terminal keeps its title, and gets it back below
     sys.stdout.flush()
@@ -60,15 +60,6 @@ def _import_textual() -> None:
         del os.environ[name]
 
 
-def _open_team(project: Path, team: str) -> None:
-    connection = client.Client(project)
-    try:
-        op, args = OpenTeam(name=team).wire()
-        connection.call(op, **args)
-    finally:
-        connection.close()
-
-
 def _open_beside(project: Path, team: str | None, read_only: bool) -> None:
     if (here := visits.own_pane()) is None:
         raise Refused("--sidebar opens beside a tmux pane. Start tmux first, or leave the option out")
@@ -81,7 +72,7 @@ def _open_beside(project: Path, team: str | None, read_only: bool) -> None:
     if read_only:
         argv.append("--read-only")
     if team is not None:
-        _open_team(project, team)
+        client.call(project, OpenTeam(name=team))
         argv.append(f"--team={team}")
     folder = paths.private_dir(paths.state_dir(project))
     command = tmux.launch_command(folder, argv, os.environ, str(project))

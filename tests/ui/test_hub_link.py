@@ -14,7 +14,8 @@ from tests.ui.rooms import choice, message, team
 def test_a_stopped_hub_is_not_taken_for_a_quiet_room(sandbox):
     sandbox.up(puppets.team())
     hasty = (
-        "from controlroom import cli, client; client.QUIET_SECONDS, client.PING_SECONDS = 0.2, 1; cli.main()"
+        "from controlroom import cli; from controlroom.api import client; "
+        "client.QUIET_SECONDS, client.PING_SECONDS = 0.2, 1; cli.main()"
     )
     screen = sandbox.open(sys.executable, "-c", hasty, size=(160, 40))
     screen.wait_for("Nothing needs you")

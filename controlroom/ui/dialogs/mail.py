@@ -1,8 +1,6 @@
 """A message with its replies, something that an agent said, or an alert with its fixes."""
 
-from typing import cast
-
-from controlroom.api.fixes import Fix, SavedRequest
+from controlroom.api.fixes import SavedRequest
 from controlroom.api.room import Dismiss
 from controlroom.api.screen import MessageText, PackedRecord, Thread
 from controlroom.errors import Refused
@@ -47,13 +45,13 @@ def copy(ui: ViewContext, hub: HubRequests, item: StreamItem) -> None:
 
 def apply_fix(ui: ViewContext, hub: HubRequests, alert: Alert, index: int) -> None:
     ui.require_writable()
-    fix = cast(Fix, alert.fixes[index])
+    fix = alert.fixes[index]
 
     def report(result: object) -> None:
         note = result.get("note") if isinstance(result, dict) else None
         ui.tell(note or f"Done: {fix['label']}")
 
-    hub.ask(SavedRequest(fix=fix), then=report)
+    hub.ask(SavedRequest(fix={"label": fix["label"], "op": fix["op"], "args": fix["args"]}), then=report)
 
 
 class ThreadDialog(Dialog):
