@@ -1,14 +1,16 @@
-"""All that controlroom asks of git. Every call blocks, and none runs a program that an agent could choose."""
+"""Running git in one working tree. Every call blocks, and none runs a program that an agent could choose."""
 
 import os
 import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from controlroom.errors import Refused
 from controlroom.host.paths import private_git_dir
@@ -18,10 +20,12 @@ _SETTINGS = {
     "core.fsmonitor": "false",
     "core.quotePath": "false",
     "submodule.recurse": "false",
+    "maintenance.auto": "false",
+    "log.showSignature": "false",
 }
 # Looking inside a submodule would run git under that submodule's own config.
 _SHALLOW = "--ignore-submodules=dirty"
-_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", _SHALLOW)
+PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--submodule=short", _SHALLOW)
 _LOCATORS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_INDEX_FILE")
 _UNDER_WAY = {
     "rebase-merge": "rebase",
@@ -30,7 +34,10 @@ _UNDER_WAY = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
     "BISECT_LOG": "bisect",
+    "sequencer": "cherry-pick or revert",
 }
+_PINS = "refs/controlroom"
+_SQUASH_CANDIDATES = 200  # commits of the target that are compared with a whole change
 TIMEOUT = 300
 # It brought `merge-tree --write-tree`. Before 2.31, git would also ignore _SETTINGS and run hooks.
 OLDEST_GIT = (2, 38)
@@ -43,10 +50,10 @@ def require_git(env: Mapping[str, str]) -> None:
 
 @cache  # which keeps no refusal, so installing a newer git takes effect at once
 def _require_git(env: frozenset[tuple[str, str]]) -> None:
-    done = _git(Path("/"), dict(env), ["version"])
+    done = _git(Path("/"), _guarded(dict(env)), ["version"])
     found = re.match(rb"git version (\d+)\.(\d+)", done.stdout)
     if found is None:
-        raise Refused(_complaint(done))
+        raise Refused(complaint(done))
     major, minor = int(found[1]), int(found[2])
     if (major, minor) < OLDEST_GIT:
         raise Refused(f"git {major}.{minor} is too old. Install {OLDEST_GIT[0]}.{OLDEST_GIT[1]} or later")
@@ -60,16 +67,16 @@ class Checkout:
     private: Path  # its own part of the git folder: HEAD and the index
     common: Path
     env: Mapping[str, str]
-    filters_off: tuple[str, ...] = ()
+    blanked: tuple[str, ...] = ()  # settings that git is to take as empty
 
     @classmethod
     def find(cls, folder: Path, env: Mapping[str, str]) -> Checkout:
         env = {name: value for name, value in env.items() if name not in _LOCATORS}
         require_git(env)
-        found = _git(folder, env, ["rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir"])
+        found = _git(folder, _guarded(env), ["rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir"])
         if found.returncode:
             outside = b"not a git repository" in found.stderr
-            raise Refused(f"{folder} is not in a git repository" if outside else _complaint(found))
+            raise Refused(f"{folder} is not in a git repository" if outside else complaint(found))
         root, private, common = ((folder / line).resolve() for line in os.fsdecode(found.stdout).splitlines())
         return cls(root, private, common, env)
 
@@ -89,21 +96,80 @@ class Checkout:
             for line in tree.run("config", "-l", "--show-scope", "--name-only").split("\n")
         ]
         own = tuple(key for scope, _, key in scoped if scope == "worktree" and key.startswith("filter."))
-        return replace(tree, filters_off=own)
+        return tree.without(*own)
 
-    def run(self, *args: str, index: Path | None = None, input: str = "", check: bool = True) -> str:
+    def without(self, *settings: str) -> Checkout:
+        return replace(self, blanked=(*self.blanked, *settings))
+
+    def run(
+        self, *args: str, env: Mapping[str, str] | None = None, input: str = "", check: bool = True
+    ) -> str:
         """What git printed. A failure is refused or, without `check`, gives nothing."""
-        places = (self.private, self.root, self.common, index or self.private / "index")
-        env = {**self.env, **dict(zip(_LOCATORS, map(str, places), strict=True))}
-        if args[0] == "worktree":  # the git that it starts in the new tree would inherit them
-            env = dict(self.env)
-        done = _git(self.root, env, args, self.filters_off, input)
+        done = self.attempt(*args, env=env, input=input)
         if done.returncode and check:
-            raise Refused(_complaint(done))
+            raise Refused(complaint(done))
         return "" if done.returncode else os.fsdecode(done.stdout)
+
+    def attempt(
+        self, *args: str, env: Mapping[str, str] | None = None, input: str = ""
+    ) -> subprocess.CompletedProcess[bytes]:
+        """For a command whose exit status is an answer. `env` is added to the environment."""
+        # The git that `worktree` starts in the new tree would inherit this tree's places.
+        environment = _guarded(self.env) if args[0] == "worktree" else self._environment()
+        return _git(self.root, {**environment, **(env or {})}, args, input)
+
+    def run_to_the_end(self, *args: str) -> str | None:
+        """For a command that must not stop halfway. Returns git's complaint, if it failed.
+
+        It has no time limit, and no pipe or process group through which our own death could end it.
+        """
+        with tempfile.TemporaryFile() as output:
+            with self._start(args, output, output) as process:
+                failed = process.wait()
+            output.seek(0)
+            return _one_line(output.read()) if failed else None
+
+    @contextmanager
+    def stream(self, *args: str) -> Iterator[IO[bytes]]:
+        """The output of a command that only reads, which is ended once the caller has had enough."""
+        with self._start(args, subprocess.PIPE, subprocess.DEVNULL) as process:
+            assert process.stdout
+            try:
+                yield process.stdout
+            finally:
+                process.kill()
+
+    def _start(
+        self, args: Sequence[str], stdout: IO[bytes] | int, stderr: IO[bytes] | int
+    ) -> subprocess.Popen[bytes]:
+        with _starting_git():
+            return subprocess.Popen(
+                ["git", *args],
+                cwd=self.root,
+                env=self._environment(),
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                start_new_session=True,
+            )
+
+    def _environment(self) -> dict[str, str]:
+        places = (self.private, self.root, self.common, self.private / "index")
+        return _guarded(self.env, self.blanked) | dict(zip(_LOCATORS, map(str, places), strict=True))
 
     def commit(self, name: str = "HEAD") -> str | None:
         return self.run("rev-parse", "--verify", "-q", f"{name}^{{commit}}", check=False).strip() or None
+
+    def tip(self, branch: str) -> str | None:
+        return self.commit(f"refs/heads/{branch}")
+
+    def contains(self, tip: str, commit: str) -> bool:
+        """Whether `commit` is `tip` or one of its ancestors."""
+        return self.attempt("merge-base", "--is-ancestor", commit, tip).returncode == 0
+
+    def pin(self, commit: str) -> None:
+        """Keeps a commit from `git gc`, whatever becomes of its branch."""
+        self.run("update-ref", f"{_PINS}/{commit}", commit)
 
     def branch(self) -> str | None:
         return self.run("branch", "--show-current").strip() or None
@@ -129,12 +195,25 @@ class Checkout:
         # A merge is work of its own if it differs from all its parents.
         merges = self.run("rev-list", "--right-only", "--merges", span).split()
         commits += [
-            id for id in merges if self.run("diff-tree", "--cc", "--no-commit-id", *_DIFF, id).strip()
+            id for id in merges if self.run("diff-tree", "--cc", "--no-commit-id", *PLAIN_DIFF, id).strip()
         ]
         if commits and (paths := self._differing(self.fork(tip, target), tip)):
-            squashed = not paths & self._differing(target, tip)
-            return 0 if squashed else len(commits)
+            same_files = not paths & self._differing(target, tip)
+            return 0 if same_files or self._was_squashed(tip, target, min(paths)) else len(commits)
         return len(commits)
+
+    def _was_squashed(self, tip: str, target: str, path: str) -> bool:
+        """Whether one commit of `target` makes all the changes up to `tip`, which include one to `path`."""
+        span, limit = f"{tip}..{target}", f"--max-count={_SQUASH_CANDIDATES}"
+        candidates = self.run("rev-list", "--no-merges", "--full-history", limit, span, "--", path)
+        if not candidates:
+            return False
+        whole = self._patch_ids(self.fork(tip, target), tip)
+        return not whole.isdisjoint(self._patch_ids("--stdin", input=candidates))
+
+    def _patch_ids(self, *commits: str, input: str = "") -> set[str]:
+        patches = self.run("diff-tree", "-p", "--full-index", *PLAIN_DIFF, *commits, input=input)
+        return {line.split()[0] for line in self.run("patch-id", "--stable", input=patches).splitlines()}
 
     def fork(self, tip: str, target: str) -> str:
         return self.run("merge-base", tip, target, check=False).strip() or target
@@ -149,14 +228,11 @@ class Checkout:
     def diff(self, target: str, untracked: Sequence[str]) -> str:
         """All that was done here since HEAD left `target`, committed or not, with those new files."""
         with tempfile.TemporaryDirectory() as folder:
-            index = Path(folder) / "index"
-            shutil.copy2(self.private / "index", index)
+            index = {"GIT_INDEX_FILE": str(shutil.copy2(self.private / "index", Path(folder) / "index"))}
             # A name that ends in a slash is a repository of its own.
             if files := "\0".join(name for name in untracked if not name.endswith("/")):
-                self.run(
-                    "add", "-N", "--pathspec-from-file=-", "--pathspec-file-nul", index=index, input=files
-                )
-            patch = self.run("diff", *_DIFF, self.fork("HEAD", target), "--", index=index)
+                self.run("add", "-N", "--pathspec-from-file=-", "--pathspec-file-nul", env=index, input=files)
+            patch = self.run("diff", *PLAIN_DIFF, self.fork("HEAD", target), "--", env=index)
         return os.fsencode(patch).decode(errors="replace")
 
     def add_worktree(self, root: Path, commit: str) -> Checkout:
@@ -193,29 +269,51 @@ class Checkout:
         return [folder for folder in folders if folder.is_dir()]
 
 
-def _git(
-    cwd: Path, env: Mapping[str, str], args: Sequence[str], blank: Sequence[str] = (), input: str = ""
-) -> subprocess.CompletedProcess[bytes]:
+def _guarded(env: Mapping[str, str], blank: Sequence[str] = ()) -> dict[str, str]:
+    """The environment with our settings added, and with the `blank` ones emptied."""
     settings = _SETTINGS | dict.fromkeys(blank, "")
+    first = int(env.get("GIT_CONFIG_COUNT") or 0)
     fixed = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
-    fixed["GIT_CONFIG_COUNT"] = str((first := int(env.get("GIT_CONFIG_COUNT") or 0)) + len(settings))
+    fixed["GIT_CONFIG_COUNT"] = str(first + len(settings))
     for number, (key, value) in enumerate(settings.items(), first):
         fixed |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+    return {**env, **fixed}
+
+
+def _git(
+    cwd: Path, env: Mapping[str, str], args: Sequence[str], input: str = ""
+) -> subprocess.CompletedProcess[bytes]:
     try:
-        return subprocess.run(
-            ["git", *args],
-            cwd=cwd,
-            env={**env, **fixed},
-            input=os.fsencode(input),
-            capture_output=True,
-            timeout=TIMEOUT,
-        )
-    except OSError as error:
-        missing = error.filename == "git"
-        raise Refused("git is not installed, or not on PATH" if missing else f"git: {error}") from None
+        with _starting_git():
+            return subprocess.run(
+                ["git", *args],
+                cwd=cwd,
+                env=env,
+                input=os.fsencode(input),
+                capture_output=True,
+                timeout=TIMEOUT,
+            )
     except subprocess.TimeoutExpired:
         raise Refused(f"git {args[0]} did not finish in {TIMEOUT} seconds") from None
 
 
-def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    return "git: " + " ".join(done.stderr.decode(errors="replace").removeprefix("fatal: ").split())
+@contextmanager
+def _starting_git() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        missing = error.filename == "git"
+        raise Refused("git is not installed, or not on PATH" if missing else f"git: {error}") from None
+
+
+def complaint(done: subprocess.CompletedProcess[bytes]) -> str:
+    return _one_line(done.stderr)
+
+
+def _one_line(printed: bytes) -> str:
+    return "git: " + " ".join(printed.decode(errors="replace").removeprefix("fatal: ").split())
+
+
+def readable(text: str) -> str:
+    """What git printed, with the bytes that are not UTF-8 spelled out."""
+    return os.fsencode(text).decode(errors="backslashreplace")
