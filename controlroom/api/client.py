@@ -12,12 +12,11 @@ import os
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 lazy import subprocess
 lazy import threading
-lazy from typing import Any
 
 from controlroom.errors import Refused
 from controlroom.host import paths
@@ -25,8 +24,9 @@ lazy from controlroom.api.request import Request
 lazy from controlroom.host.processes import peer_pid
 
 START_SECONDS = 30
-QUIET_SECONDS = 2.0  # without a reply, after which the hub is asked whether it is alive
-PING_SECONDS = 8.0  # that it has to say so
+RESPAWN_SECONDS = 2  # between two starts: a new hub exits if it meets an old one that is just leaving
+QUIET_SECONDS = 2.0  # after so long without a reply, the hub is asked whether it is alive
+PING_SECONDS = 8.0  # how long it has to answer that
 TRIES = 10
 LINE_LIMIT = 16 << 20
 INSTALL = os.path.dirname(os.path.dirname(__file__))
@@ -36,8 +36,15 @@ PING = b'{"id": 0, "op": "ping"}\n'  # as a first line, it is answered even whil
 _RESULT = b'{"id": 0, "result": '
 
 
-def request_line(id: int, op: str, args: dict[str, Any], once: str | None = None) -> bytes:
-    request = {"id": id, "op": op, "args": args, "version": WIRE_VERSION, "install": INSTALL, "once": once}
+def request_line(id: int, op: str, args: Mapping[str, object], once: str | None = None) -> bytes:
+    request = {
+        "id": id,
+        "op": op,
+        "args": dict(args),
+        "version": WIRE_VERSION,
+        "install": INSTALL,
+        "once": once,
+    }
     line = json.dumps(request).encode() + b"\n"
     if len(line) > LINE_LIMIT:
         raise Refused(f"That is more than {LINE_LIMIT >> 20} MB. Put it in a file and send the path")
@@ -86,7 +93,6 @@ def _answers(project: Path) -> bool:
 
 def spawn_hub(project: Path) -> None:
     """Starts a hub and returns at once. If one is already running, the new one exits."""
-
     folder = paths.private_dir(paths.state_dir(project))
     (folder / "hub.error").unlink(missing_ok=True)
     env = {name: value for name, value in os.environ.items() if name not in paths.AGENT_VARIABLES}
@@ -106,12 +112,12 @@ def spawn_hub(project: Path) -> None:
 def connect(project: Path, *, spawned: bool = False) -> socket.socket:
     """A connection to the hub, which is started if need be. `spawned` says that one is on its way."""
     began = time.monotonic()
-    next_spawn = began + 2 * spawned
+    next_spawn = began + RESPAWN_SECONDS if spawned else began
     while (connection := try_connect(project)) is None:
         now = time.monotonic()
         if now >= next_spawn:
             spawn_hub(project)
-            next_spawn = now + 2  # the one that we started may have met one that was just leaving
+            next_spawn = now + RESPAWN_SECONDS
         _raise_failure(project)
         if now - began > START_SECONDS:
             raise Refused(f"The hub did not start. See {paths.state_dir(project) / 'hub.log'}")
@@ -129,10 +135,8 @@ def _raise_failure(project: Path) -> None:
 
 def call[Result](project: Path, request: Request[Result]) -> Result:
     """Makes one request, on a connection of its own."""
-    op, args = request.wire()
     with closing(Client(project)) as client:
-        result: Result = client.call(op, **args)
-    return result
+        return client.call(request)
 
 
 class Client:
@@ -142,12 +146,26 @@ class Client:
         self.project = project
         self._open()
 
-    def call(self, op: str, /, **args: Any) -> Any:
+    def call[Result](self, request: Request[Result]) -> Result:
         """The result. If the hub dies meanwhile, the next one is asked, and still acts only once."""
-        return json.loads(self.call_for_json(op, **args))
+        result: Result = json.loads(self._exchange(*request.wire()))
+        return result
 
-    def call_for_json(self, op: str, /, **args: Any) -> bytes:
-        """The result as the hub encoded it."""
+    # The next two calls are made all day, so they do without a Request, which would import `typing`.
+
+    def status_json(self, team: str | None) -> bytes:
+        """The result of `Status`, as the hub encoded it."""
+        return self._exchange("status", {"team": team})
+
+    def status_line(self) -> str:
+        """The result of `StatusLine`."""
+        return str(json.loads(self._exchange("status_line", {})))
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def _exchange(self, op: str, args: Mapping[str, object]) -> bytes:
+        """Sends one request, and returns its result as the hub encoded it."""
         line = request_line(0, op, args, once=os.urandom(12).hex())
         for _ in range(TRIES):
             try:
@@ -166,9 +184,6 @@ class Client:
             _raise_failure(self.project)
             self._open()
         raise Refused("The hub keeps going away before it answers. Check whether this took effect")
-
-    def close(self) -> None:
-        self._connection.close()
 
     def _open(self) -> None:
         self._connection = connect(self.project)

@@ -5,8 +5,8 @@ import os
 import sys
 
 from controlroom.errors import Refused
-lazy from controlroom.cli import common
-lazy from controlroom.cli.group import group as commands
+lazy from controlroom.cli import calls
+lazy from controlroom.cli.group import group
 lazy from controlroom.cli.screen import open_screen
 lazy from controlroom.host.paths import find_project
 lazy from controlroom.model.text import plain
@@ -28,12 +28,11 @@ def main() -> None:
 
 def _run(args: list[str]) -> None:
     """The three calls that are made all day go without click, which is slow to import."""
-
     if args == ["status", "--json"]:
-        common.show_status_json(None)
+        calls.show_status_json(None)
     elif args == ["status", "--line"]:
-        common.show_status_line()
+        calls.show_status_line()
     elif not args and "_CONTROLROOM_COMPLETE" not in os.environ:
         open_screen(find_project(), team=None, sidebar=False, read_only=False)
     else:
-        commands()
+        group()

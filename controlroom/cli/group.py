@@ -1,6 +1,7 @@
-"""The table of subcommands. The module of each is imported only when it runs."""
+"""The top-level command, with the options of the screen."""
 
 import importlib
+from pathlib import Path
 
 import click
 
@@ -8,27 +9,19 @@ from controlroom import __version__
 from controlroom.host.paths import find_project
 lazy from controlroom.cli.screen import open_screen
 
-_MODULES = {
-    "room": ("up", "down", "demo"),
-    "setup": ("init", "doctor"),
-    "adopt": ("adopt",),
-    "show": ("status", "log"),
-    "steer": ("say", "decide", "stop", "resume"),
-    "tasks": ("task", "run"),
-    "agent": ("send", "ask", "read", "report", "permit", "start"),
-}
-
 
 class _Commands(click.Group):
+    """Finds each command as the module of its name in cli/commands/, and imports only the one that runs."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return sorted(file.stem for file in Path(__file__).with_name("commands").glob("[a-z]*.py"))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                command: click.Command = getattr(importlib.import_module(f"{__package__}.{module}"), cmd_name)
-                return command
-        return None
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = importlib.import_module(f"controlroom.cli.commands.{cmd_name}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from controlroom.api.client import Client, try_connect
+from controlroom.api.client import call, try_connect
+from controlroom.api.mail import Say
+from controlroom.api.room import Down, Up
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
 from controlroom.host.processes import Process, peer_pid
@@ -27,7 +29,9 @@ _AGENTS = {
 
 def write_project(project: Path, pace: float = 1.0) -> None:
     """`pace` scales every pause of the agents."""
-    command = json.dumps([sys.executable, "-P", "-m", "controlroom.demo.cast", str(pace)], ensure_ascii=False)
+    command = json.dumps(
+        [sys.executable, "-P", "-m", "controlroom.demo.script", str(pace)], ensure_ascii=False
+    )
     agents = (
         f'[agents.{name}]\ncli = "command"\ncommand = {command}\ndescription = "{description}"\n'
         for name, description in _AGENTS.items()
@@ -49,10 +53,8 @@ def running_demo() -> Iterator[Path]:
         env = {key: value for key, value in os.environ.items() if key not in ("TMUX", "TMUX_PANE")}
         env["TMUX_TMPDIR"] = str(folder)
         try:
-            client = Client(project)
-            client.call("up", env=env, demo=True)
-            client.call("say", text=OPENING_REQUEST)
-            client.close()
+            call(project, Up(env=env, demo=True))
+            call(project, Say(text=OPENING_REQUEST))
             yield project
         finally:
             for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
@@ -62,7 +64,7 @@ def running_demo() -> Iterator[Path]:
 
 def _clear_away(project: Path, tmux_socket: str) -> None:
     with suppress(Refused):
-        Client(project).call("down")
+        call(project, Down())
     with suppress(Refused):
         tmux.run(tmux_socket, "kill-server")
     if connection := try_connect(project):

@@ -5,6 +5,8 @@ import time
 from pathlib import Path
 
 from controlroom.api.client import Client
+from controlroom.api.mail import SendMessage
+from controlroom.api.programs import AskPermission, AwaitMail, FetchMail, Report
 from controlroom.host.paths import find_project
 
 project = find_project()
@@ -12,20 +14,20 @@ project = find_project()
 
 def turn(hub, text):
     if "use a tool" in text:
-        hub.call("send_message", to="coordinator", text="by tool", kind="fyi")
+        hub.call(SendMessage(to="coordinator", text="by tool", kind="fyi"))
     elif "think aloud" in text:
-        hub.call("report", text="First half, ", more=True)
+        hub.call(Report(text="First half, ", more=True))
         while not Path("go on").exists():
             time.sleep(0.01)
-        hub.call("report", text="second half")
+        hub.call(Report(text="second half"))
         return
     elif "touch " in text:
         command = f"touch {text.rpartition('touch ')[2]}"
-        answer = hub.call("ask_permission", tool="Shell", details=command)
+        answer = hub.call(AskPermission(tool="Shell", details=command))
         note(answer["reason"])
         if answer["allow"]:
             subprocess.run(command.split(), check=True)
-    hub.call("report", text="All done", context=(20_000, 200_000))
+    hub.call(Report(text="All done", context=(20_000, 200_000)))
 
 
 def note(text):
@@ -36,8 +38,8 @@ def note(text):
 while True:
     hub = Client(project)
     try:
-        hub.call("await_mail")
-        mail = "\n".join(m["text"] if m["from"] == "user" else m["framed"] for m in hub.call("fetch_mail"))
+        hub.call(AwaitMail())
+        mail = "\n".join(m["text"] if m["from"] == "user" else m["framed"] for m in hub.call(FetchMail()))
         note(mail)
         turn(hub, mail)
     except KeyboardInterrupt:

@@ -1,6 +1,6 @@
 import psutil
 
-from controlroom.demo.cast import PLAN
+from controlroom.demo.script import PLAN
 from tests.harness.puppets import Puppet, team
 
 STORIES = 120  # the demo's takes about half a minute

@@ -12,18 +12,17 @@ from controlroom.host import paths
 PUPPET = 'cli = "command"\ncommand = ["sleep", "3600"]\n'
 _HAND = """
 import json, sys
-from controlroom.api.client import Client
+from types import SimpleNamespace
+from controlroom.api.client import call
 from controlroom.errors import Refused
 from controlroom.host.paths import find_project
 
 for line in sys.stdin:
-    op, args = json.loads(line)
+    request = SimpleNamespace(wire=lambda: json.loads(line))
     try:
-        client = Client(find_project())
-        reply = {"result": client.call(op, **args)}
+        reply = {"result": call(find_project(), request)}
     except Refused as error:
         reply = {"error": str(error)}
-    client.close()
     print(json.dumps(reply), flush=True)
 """
 

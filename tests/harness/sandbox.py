@@ -18,6 +18,7 @@ from controlroom.host import paths
 from controlroom.host.processes import Process, peer_pid
 from tests.harness.isolation import clean_environment, isolate, scratch_folder
 from tests.harness.messages_api import MessagesApi
+from tests.harness.named_request import NamedRequest
 from tests.harness.waiting import DEADLINE, wait_for
 
 MARKER = "CONTROLROOM_TEST_SANDBOX"
@@ -159,11 +160,7 @@ class Sandbox:
     def call(self, op, /, **args):
         """Calls an operation of the hub as the user, starting the hub if need be."""
         with self.inside():
-            connection = client.Client(self.project)
-            try:
-                return connection.call(op, **args)
-            finally:
-                connection.close()
+            return client.call(self.project, NamedRequest(op, args))
 
     def up(self, config=None):
         """Starts the room, after writing controlroom.toml if a text is given."""

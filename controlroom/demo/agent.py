@@ -4,12 +4,19 @@ import json
 import subprocess
 import time
 from collections.abc import Iterator
-from typing import Any
+
+from controlroom.api.rows import MessageRow
 
 CONTEXT_WINDOW = 200_000
 
 
-class Player:
+class Mail(MessageRow):
+    """A line of `controlroom read --json`."""
+
+    task: str | None
+
+
+class ScriptedAgent:
     def __init__(self, name: str, pace: float) -> None:
         self.name = name
         self._pace = pace
@@ -18,7 +25,7 @@ class Player:
     def command(self, *words: str) -> str:
         return self._run(*words).stdout.strip()
 
-    def mail(self) -> Iterator[dict[str, Any]]:
+    def mail(self) -> Iterator[Mail]:
         """Waits for its next turn."""
         done = self._run("read", "--wait", "--json")
         if done.returncode:
@@ -32,7 +39,7 @@ class Player:
         """Streams its words a line at a time."""
         print(text)
         *lines, last = text.splitlines(keepends=True)
-        for line in filter(None, lines):
+        for line in lines:
             self._report("--more", "--", line)
             time.sleep(0.15 * self._pace)
         self._report("--", last)

@@ -5,19 +5,26 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from controlroom.demo.player import Player
+from controlroom.demo.agent import Mail, ScriptedAgent
 
-Mail = dict[str, Any]
 
-# Subject, owner, blockers, and what it runs. Each task writes work/<id>.md.
+class Step(NamedTuple):
+    """A task of the plan. Each writes work/<id>.md."""
+
+    subject: str
+    owner: str
+    blockers: list[str]
+    runs: str
+
+
 PLAN = [
-    ("Design schema", "schema", [], "edit db/schema.sql"),
-    ("Refund endpoint", "api", ["1"], "edit orders/refunds.py"),
-    ("Refund tests", "tests", ["1"], "pytest tests/orders"),
-    ("Docs", "schema", ["2"], "edit docs/refunds.md"),
-    ("Release", "api", ["3", "4"], "edit CHANGELOG.md"),
+    Step("Design schema", "schema", [], "edit db/schema.sql"),
+    Step("Refund endpoint", "api", ["1"], "edit orders/refunds.py"),
+    Step("Refund tests", "tests", ["1"], "pytest tests/orders"),
+    Step("Docs", "schema", ["2"], "edit docs/refunds.md"),
+    Step("Release", "api", ["3", "4"], "edit CHANGELOG.md"),
 ]
 PATCH = """\
 --- a/orders/refunds.py
@@ -36,7 +43,7 @@ PERMISSIONS = {
 }
 
 
-def main_agent(me: Player, mail: Mail) -> None:
+def main_agent(me: ScriptedAgent, mail: Mail) -> None:
     if mail["from"] != "user":
         return
     me.command("send", "--", "coordinator", mail["text"])
@@ -49,7 +56,7 @@ def main_agent(me: Player, mail: Mail) -> None:
         me.say(f"Passed on: “{mail['summary']}”\nThe coordinator is making a task of it.")
 
 
-def coordinator(me: Player, mail: Mail) -> None:
+def coordinator(me: ScriptedAgent, mail: Mail) -> None:
     if mail["kind"] == "request" and not Path("work").exists():
         _plan(me)
     elif mail["kind"] == "request":
@@ -62,7 +69,7 @@ def coordinator(me: Player, mail: Mail) -> None:
         me.command("send", "--kind", "fyi", "--", "main", mail["text"].splitlines()[0])
 
 
-def _plan(me: Player) -> None:
+def _plan(me: ScriptedAgent) -> None:
     Path("work").mkdir()
     me.work("read orders/api.py", 0.6)
     for number, (subject, owner, blockers, _) in enumerate(PLAN, 1):
@@ -75,12 +82,12 @@ def _plan(me: Player) -> None:
     me.command("send", "--kind", "reply", "main", "Five tasks are planned, and the schema is under way.")
 
 
-def worker(me: Player, mail: Mail) -> None:
+def worker(me: ScriptedAgent, mail: Mail) -> None:
     if mail["kind"] == "request" or mail["from"] == "user":
         me.say(f"Noted: {mail['summary']}")
     elif mail["task"] and mail["kind"] in ("task", "notice"):
         id = mail["task"]
-        me.work(PLAN[int(id) - 1][3] if int(id) <= len(PLAN) else "read orders/api.py", 3)
+        me.work(PLAN[int(id) - 1].runs if int(id) <= len(PLAN) else "read orders/api.py", 3)
         if id in PERMISSIONS and not me.permitted(*PERMISSIONS[id]):
             me.command("task", "update", id, "--status", "failed", "--reason", "You denied the permission")
             return
@@ -90,8 +97,8 @@ def worker(me: Player, mail: Mail) -> None:
 
 
 def play(name: str, pace: float) -> None:
-    parts: dict[str, Callable[[Player, Mail], None]] = {"main": main_agent, "coordinator": coordinator}
-    me = Player(name, pace)
+    parts: dict[str, Callable[[ScriptedAgent, Mail], None]] = {"main": main_agent, "coordinator": coordinator}
+    me = ScriptedAgent(name, pace)
     print(f"{name} is a scripted demo agent. No model runs here.")
     while True:
         with suppress(KeyboardInterrupt):  # the user's interrupt ends the turn, not the agent

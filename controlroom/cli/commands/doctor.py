@@ -1,4 +1,4 @@
-"""`init` and `doctor`."""
+"""`controlroom doctor`."""
 
 import json
 import os
@@ -10,39 +10,15 @@ from pathlib import Path
 
 import click
 
-from controlroom.errors import Refused
+from controlroom.cli.consent import offer
 from controlroom.host import paths
-from controlroom.model.text import visible
-lazy from controlroom.doctor import examine, inheritance
-lazy from controlroom.doctor.clis import CLIS
+lazy from controlroom.doctor import examine
 lazy from controlroom.drivers.findings import Finding
-lazy from controlroom.host import edits, mends
-lazy from controlroom.host.edits import Edit
+lazy from controlroom.host import mends
 lazy from controlroom.model.summary import counted
-lazy from controlroom.setup import starter
+lazy from controlroom.model.text import visible
 
 _SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "info": "blue"}
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-
-
-@click.command()
-@click.option("--yes", "-y", is_flag=True, help="Write the changes without asking.")
-def init(yes: bool) -> None:
-    """Write controlroom.toml, CLAUDE.md and AGENTS.md.
-
-    What is there already is kept.
-    """
-
-    project = paths.find_project()
-    changes = starter.changes(project, os.environ, CLIS)
-    if not changes:
-        click.echo("Nothing to change: the project is set up.")
-    elif not offer(changes, project, yes=yes):
-        return
-    for finding in inheritance(project, os.environ):
-        click.echo(visible(f"{finding.message}. {finding.fix}"))
-    if changes:
-        click.echo("Next: `controlroom doctor` checks the set-up, and `controlroom up` starts the team.")
 
 
 @click.command()
@@ -51,7 +27,6 @@ def init(yes: bool) -> None:
 @click.option("--yes", "-y", is_flag=True, help="With --fix: write the changes without asking.")
 def doctor(as_json: bool, fix: bool, yes: bool) -> None:
     """Find silent misconfiguration. Exits with 1 if there is an error."""
-
     if yes and not fix:
         raise click.UsageError("--yes goes with --fix")
     project = paths.find_project()
@@ -72,41 +47,7 @@ def doctor(as_json: bool, fix: bool, yes: bool) -> None:
         raise click.exceptions.Exit(1)
 
 
-def offer(changes: list[Edit], project: Path, *, yes: bool, err: bool = False) -> bool:
-    """Shows changes to the user's files and, if the user agrees, writes them. Returns whether it did."""
-
-    if Path.cwd() != project:
-        click.echo(visible(f"In {project}:"), err=err)
-    for change in changes:
-        edits.require_writable(change)
-        show_diff(change.diff(project), err=err)
-    if not (yes or agrees("Write these changes?", err=err)):
-        click.echo("Nothing was written.", err=err)
-        return False
-    backups = edits.apply(changes, paths.state_dir(project))
-    names = dict.fromkeys(paths.short(change.path, project) for change in changes)
-    click.echo(
-        visible(f"Wrote {', '.join(names)}." + (f" Backups are in {backups}" if backups else "")), err=err
-    )
-    return True
-
-
-def agrees(question: str, *, err: bool = False) -> bool:
-    try:
-        return click.confirm(question, err=err)
-    except click.Abort:
-        click.echo(err=err)
-        raise Refused("No answer, so nothing was written; --yes writes without asking") from None
-
-
-def show_diff(diff: str, *, err: bool = False) -> None:
-    for line in visible(diff).split("\n"):
-        heading = line.startswith(("--- ", "+++ ", "chmod "))
-        click.secho(line, fg=None if heading else _DIFF_COLOURS.get(line[:1]), bold=heading, err=err)
-
-
 def _report(found: list[Finding], project: Path) -> None:
-
     for finding in found:
         severity = click.style(f"{finding.severity:<8}", fg=_SEVERITY_COLOURS[finding.severity], bold=True)
         file = visible(paths.short(finding.file, project)) if finding.file else ""

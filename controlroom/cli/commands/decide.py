@@ -1,0 +1,28 @@
+"""`controlroom decide`."""
+
+import click
+
+from controlroom.api.decisions import Decide
+from controlroom.api.room import Inspect
+from controlroom.cli.calls import call
+from controlroom.cli.options import piped
+from controlroom.cli.show import show
+
+
+@click.command()
+@click.argument("id")
+@click.argument("option", nargs=-1, required=True)
+@click.option("--reason", callback=piped, help="Words for the agent, with a choice or a denial.")
+@click.option("--always", is_flag=True, help="Allow this exact call again until `down`.")
+def decide(id: str, option: tuple[str, ...], reason: str | None, always: bool) -> None:
+    """Answer a decision.
+
+    OPTION is a label; for a permission or plan, `allow` or `deny`. Give one for each question of several.
+    """
+    questions = call(Inspect(table="decision", key=id.removeprefix("#")))["questions"]
+    assert isinstance(questions, list)
+    answers = None
+    if len(questions) > 1 and option != ("deny",):
+        answers = [[answer] for answer in option]
+    call(Decide(id=id, option=" ".join(option), answers=answers, reason=reason or "", always=always))
+    show(f"Decision {id} is answered")

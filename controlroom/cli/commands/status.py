@@ -1,0 +1,61 @@
+"""`controlroom status`."""
+
+from collections.abc import Iterator
+
+import click
+
+from controlroom.api.status import Status
+from controlroom.cli.calls import call, show_status_json, show_status_line
+from controlroom.cli.options import json_option, team_option
+from controlroom.cli.show import columns, show, task_cells
+lazy from controlroom.api.rows import AgentRow, DecisionRow, RoomStatus
+lazy from controlroom.model.text import visible
+
+
+@click.command()
+@json_option
+@team_option
+@click.option("--line", is_flag=True, help="Print one short line for the tmux status bar.")
+def status(as_json: bool, team: str | None, line: bool) -> None:
+    """Show the agents, tasks, decisions and alerts."""
+    if line and (as_json or team is not None):
+        raise click.UsageError("--line goes with no other option")
+    if line:
+        show_status_line()
+    elif as_json:
+        show_status_json(team)
+    else:
+        show("\n".join(_describe(call(Status(team=team)))))
+
+
+def _describe(room: RoomStatus) -> Iterator[str]:
+    yield f"{room['project']}: the room is {'up' if room['up'] else 'down'}"
+    if not room["agents"]:
+        yield "Nothing is running here. Start a team with `controlroom up`, or try `controlroom demo`."
+    yield from _table("Decisions", [_decision_cells(decision) for decision in room["decisions"]])
+    yield from _table("Alerts", [[alert["code"], alert["message"]] for alert in room["alerts"]])
+    yield from _table("Agents", [_agent_cells(agent) for agent in room["agents"]])
+    yield from _table("Tasks", [task_cells(task) for task in room["tasks"]])
+
+
+def _agent_cells(agent: AgentRow) -> list[str]:
+    key = f"{agent['team']}/{agent['name']}" if agent["team"] else agent["name"]
+    context = "" if agent["context_tokens"] is None else f"{agent['context_tokens']:,} tokens"
+    return [key, agent["role"], agent["cli"], agent["status"], context, agent["activity"] or agent["why"]]
+
+
+def _decision_cells(decision: DecisionRow) -> list[str]:
+    summary = visible(decision["summary"])
+    return [decision["id"], decision["agent"], decision["kind"], summary, _options(decision)]
+
+
+def _options(decision: DecisionRow) -> str:
+    if not decision["answerable"]:
+        return "answer it in the pane"
+    return " | ".join(f"{o} (default)" if o == decision["default"] else o for o in decision["options"])
+
+
+def _table(title: str, rows: list[list[str]]) -> Iterator[str]:
+    if rows:
+        yield f"\n{title}"
+        yield from (f"  {line}" for line in columns(rows))
