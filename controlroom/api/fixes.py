@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from controlroom.api.request import Request
-from controlroom.model.states import Fix as Fix
+from controlroom.model.states import Fix
 
 
-def fix[Result](label: str, request: Request[Result]) -> Any:
+def fix[Result](label: str, request: Request[Result]) -> Fix:
     op, args = request.wire()
     return {"label": label, "op": op, "args": dict(args)}
 

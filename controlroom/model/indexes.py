@@ -5,23 +5,23 @@ from collections.abc import Mapping
 from controlroom.model.records import USER, Decision, Message, Task
 
 
-class Board:
+class TaskIndex:
     """The tasks that are not finished with, oldest first. Agents and teams go by their keys."""
 
     def __init__(self, tasks: Mapping[str, Task], decisions: Mapping[str, Decision]) -> None:
-        self.asking = {d.agent for d in decisions.values()}
-        self.undecided = {key for d in decisions.values() for key in d.blocks}
+        self.asking = {d.agent for d in decisions.values()}  # agents with an open decision
+        self.undecided = {key for d in decisions.values() for key in d.blocks}  # tasks that one blocks
         self.under_way: dict[str | None, list[Task]] = {}  # by owner
         self.ready: dict[str | None, list[Task]] = {}  # by owner
         self.unconfirmed: list[Task] = []  # only the user's go-ahead is missing
         self.checking: list[Task] = []
         self.refused: list[Task] = []  # a completion was refused
         self.denied: list[Task] = []  # the user marked it complete, and its check failed
-        self.explained: list[Task] = []  # blocked, but still saying why they waited when they were ready
+        self.stale_waiting: list[Task] = []  # blocked again, so their `waiting` is out of date
         self.failed: list[Task] = []
-        self.stranded: dict[str, list[Task]] = {}  # by a finished blocker that does not free them
+        self.stranded: dict[str, list[Task]] = {}  # by the failed, cancelled or unreleased blocker
         self.owners: set[str | None] = set()
-        self.delegated: dict[str, list[Task]] = {}  # open tasks by creator, but for its own
+        self.delegated: dict[str, list[Task]] = {}  # by creator: open tasks that it does not own
         self.teams: set[str | None] = set()
         self.teams_with_spare_work: set[str | None] = set()  # a pending task with no owner
         for key, task in tasks.items():
@@ -48,15 +48,16 @@ class Board:
                 continue
             if task.owner is None:
                 self.teams_with_spare_work.add(task.team)
-            free = not task.blocked_by or self._after_blockers(tasks, task)
+            free = not task.blocked_by or self._check_blockers(tasks, task)
             if free and task.confirm:
                 self.unconfirmed.append(task)
             if free and not task.confirm and key not in self.undecided:
                 self.ready.setdefault(task.owner, []).append(task)
             elif task.waiting:
-                self.explained.append(task)
+                self.stale_waiting.append(task)
 
-    def _after_blockers(self, tasks: Mapping[str, Task], task: Task) -> bool:
+    def _check_blockers(self, tasks: Mapping[str, Task], task: Task) -> bool:
+        """Whether no blocker holds it. It is noted as stranded behind each ended blocker that does."""
         free = True
         for id in task.blocked_by:
             key = f"{task.team}/{id}" if task.team else id
@@ -69,13 +70,13 @@ class Board:
         return free
 
 
-class Ties:
+class MailIndex:
     """Who waits for whom, by the open messages. Each list is oldest first."""
 
     def __init__(self, messages: Mapping[str, Message]) -> None:
         self.unread: dict[str, list[Message]] = {}  # by recipient
-        self.woken: dict[str, list[Message]] = {}  # the unread that is not held
-        self.owing: dict[str, list[Message]] = {}  # requests that it has read
+        self.woken: dict[str, list[Message]] = {}  # the unread mail that starts a turn
+        self.owing: dict[str, list[Message]] = {}  # by recipient: requests read but not answered
         self.awaiting: dict[str, set[str]] = {}  # the recipients of open requests, by sender
         for message in messages.values():
             if message.kind == "request":

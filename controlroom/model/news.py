@@ -1,4 +1,4 @@
-"""What is new among the things that call for the user, handed out slowly enough not to flood them."""
+"""Which decisions and alerts the user has yet to be notified of, at a pace that does not flood them."""
 
 import math
 from collections.abc import Iterable
@@ -25,7 +25,9 @@ class News:
 
     def wait(self, room: Room, now: float) -> float | None:
         """Seconds until the user may be told what is new, or None if nothing is."""
-        return max(0.0, self._told_at + QUIET_SECONDS - now) if calls(room).keys() - self.told else None
+        if calls(room).keys() <= self.told:
+            return None
+        return max(0.0, self._told_at + QUIET_SECONDS - now)
 
     def take(self, room: Room, now: float) -> tuple[str, str] | None:
         """A title and a text, one plain line each, for all that is new and still open."""

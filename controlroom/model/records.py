@@ -270,7 +270,7 @@ class Alert:
     team: str | None = None  # whose files it is about, where it names no agent or task
     about: str = ""  # tells apart alerts of one code, agent and task
     # What the user can do from the alert. Each is {"label": str, "op": str, "args": {...}}.
-    fixes: list[dict[str, Any]] = field(default_factory=list)
+    fixes: list[Any] = field(default_factory=list)
     by_rule: bool = False  # it clears when its rule no longer reports it
     dismissed: bool = False
     cleared_at: float | None = None

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from controlroom.errors import Refused
-from controlroom.model.indexes import Board, Ties
+from controlroom.model.indexes import MailIndex, TaskIndex
 from controlroom.model.records import (
     Agent,
     Alert,
-    ChoiceCause,
     Decision,
     Entry,
     Info,
@@ -17,6 +16,7 @@ from controlroom.model.records import (
     Task,
     key_of,
 )
+from controlroom.model.states import ChoiceCause, Role
 
 
 class Room:
@@ -36,19 +36,19 @@ class Room:
             "decision": self.decisions,
             "alert": self.alerts,
         }
-        self._board: Board | None = None
-        self._ties: Ties | None = None
+        self._board: TaskIndex | None = None
+        self._ties: MailIndex | None = None
         for record in records:
             self.put(record)
 
     @property
-    def board(self) -> Board:
-        self._board = self._board or Board(self.tasks, self.decisions)
+    def board(self) -> TaskIndex:
+        self._board = self._board or TaskIndex(self.tasks, self.decisions)
         return self._board
 
     @property
-    def ties(self) -> Ties:
-        self._ties = self._ties or Ties(self.messages)
+    def ties(self) -> MailIndex:
+        self._ties = self._ties or MailIndex(self.messages)
         return self._ties
 
     def _changed(self, table: str) -> None:
@@ -110,7 +110,7 @@ class Room:
             raise Refused(f"Task {task.key} is in a native team's list, which only that team changes")
         return task
 
-    def with_role(self, role: str) -> Agent | None:
+    def with_role(self, role: Role) -> Agent | None:
         """The room's main agent or coordinator."""
         return next((a for a in self.agents.values() if a.role == role and a.origin != "watched"), None)
 
@@ -128,7 +128,8 @@ class Room:
 
     def blockers(self, task: Task) -> list[Task]:
         """The tasks that it comes after. An edge to a task that is gone holds nothing."""
-        return [found for id in task.blocked_by if (found := self.tasks.get(key_of(task.team, id)))]
+        keys = [key_of(task.team, id) for id in task.blocked_by]
+        return [self.tasks[key] for key in keys if key in self.tasks]
 
     def dependents(self, task: Task) -> list[Task]:
         return [t for t in self.tasks.values() if t.team == task.team and task.id in t.blocked_by]
@@ -154,7 +155,12 @@ class Room:
         return holds
 
     def blocked(self, task: Task) -> bool:
-        return bool(self.holds(task))
+        """Whether an open task waits for a blocker, a decision or the user's go-ahead."""
+        if not task.open:
+            return False
+        if task.confirm or self.holders(task):
+            return True
+        return any(task.key in decision.blocks for decision in self.decisions.values())
 
     def ready(self, task: Task) -> bool:
         return task.status == "pending" and not task.archived and not self.blocked(task)
@@ -165,17 +171,17 @@ class Room:
             return False
         if agent.background or agent.scheduled:
             return False
-        key, board, ties = agent.key, self.board, self.ties
+        key, tasks, mail = agent.key, self.board, self.ties
         return not (
-            key in board.asking
-            or key in ties.woken
-            or key in ties.owing
-            or key in ties.awaiting
-            or key in board.under_way
-            or key in board.ready
+            key in tasks.asking
+            or key in mail.woken
+            or key in mail.owing
+            or key in mail.awaiting
+            or key in tasks.under_way
+            or key in tasks.ready
             # A teammate cannot be resumed, so it stays for whatever may yet be its work.
-            or (agent.team is not None and (key in board.owners or agent.team in board.teams_with_spare_work))
-            or (agent.leads is not None and agent.leads in board.teams)
+            or (agent.team is not None and (key in tasks.owners or agent.team in tasks.teams_with_spare_work))
+            or (agent.leads is not None and agent.leads in tasks.teams)
             or any(c.live and (c.status != "idle" or c.background) for c in self.children(key))
         )
 

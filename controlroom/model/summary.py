@@ -7,7 +7,9 @@ from controlroom.model.room import Room
 
 def counted(number: int, noun: str) -> str:
     """`1 alert`, `2 alerts`, and nothing for none."""
-    return f"{number} {noun}{'s' * (number != 1)}" if number else ""
+    if number == 0:
+        return ""
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def needs(room: Room) -> tuple[str, str]:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from controlroom.errors import Refused
-from controlroom.model.records import Task, TaskStatus
+from controlroom.model.records import Task
+from controlroom.model.states import TaskStatus
 
 
 class Standing(Enum):

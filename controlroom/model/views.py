@@ -16,7 +16,8 @@ def chat_target(room: Room, team: str | None = None) -> str | None:
         return room.info.chat
     heads = [a for a in room.agents.values() if a.live and a.parent is None and in_scope(room, None, a)]
     leads = [a for a in heads if room.children(a.key)]
-    return (leads or heads)[0].key if len(leads or heads) == 1 else None
+    candidates = leads or heads
+    return candidates[0].key if len(candidates) == 1 else None
 
 
 def coordinator_of(room: Room, chat: str | None) -> str | None:
@@ -31,9 +32,9 @@ def belongs(item: StreamItem, view: View, chat: str | None, coordinator: str | N
         return view == "inbox"
     if isinstance(item, Entry):
         in_chat = item.agent == chat and item.for_user and item.kind != "ran"
-        return (
-            in_chat if view == "chat" else view == "coordinator" and item.agent == coordinator and not in_chat
-        )
+        if in_chat:
+            return view == "chat"
+        return view == "coordinator" and item.agent == coordinator
     if _is_chat(item, chat):
         return view == "chat"
     if item.to == USER:  # the Coordinator panel has these words as an entry
@@ -67,8 +68,8 @@ def in_scope(room: Room, team: str | None, record: Record) -> bool:
     if isinstance(record, Alert) and record.team:
         return record.team == team if team else record.team not in room.info.visiting
     if team is None:
-        nobodys = isinstance(record, Alert) and not (record.agent or record.task)
-        return nobodys or not any(in_scope(room, other, record) for other in room.info.visiting)
+        about_the_room = isinstance(record, Alert) and not (record.agent or record.task)
+        return about_the_room or not any(in_scope(room, other, record) for other in room.info.visiting)
     if isinstance(record, Agent):
         return team in (record.team, record.leads)
     if isinstance(record, Task):

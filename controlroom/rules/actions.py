@@ -1,8 +1,9 @@
 """What a rule can ask the hub to do."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
+from controlroom.model.changes import Changeable
 from controlroom.model.records import Agent, Alert, Decision, Message, Task
 
 
@@ -14,16 +15,24 @@ class Deliver:
     batches: list[list[Message]]
 
 
-@dataclass(frozen=True)
+@dataclass(init=False)
 class Set:
-    """Change fields of a record, and nothing else."""
+    """Change fields of a record, and nothing else: `Set(task, retries=0)`. mypy checks names and values."""
 
     record: Agent | Task | Message | Alert
     fields: dict[str, Any]
 
+    def __init__[**Fields, Kind: Agent | Task | Message | Alert](
+        self, record: Changeable[Fields, Kind], /, *_: Fields.args, **fields: Fields.kwargs
+    ) -> None:
+        self.record = cast(Kind, record)
+        self.fields = fields
+
 
 @dataclass(frozen=True)
 class Start:
+    """Start an agent that is not running."""
+
     agent: str
 
 
@@ -66,6 +75,8 @@ class Check:
 
 @dataclass(frozen=True)
 class Nudge:
+    """Remind an idle agent of a task."""
+
     task: Task
     agent: str
 
@@ -81,22 +92,30 @@ class Continue:
 
 @dataclass(frozen=True)
 class Ask:
+    """Put a choice to the user."""
+
     decision: Decision
 
 
 @dataclass(frozen=True)
 class Withdraw:
+    """Close a choice whose cause is gone."""
+
     decision: Decision
 
 
 @dataclass(frozen=True)
 class ApplyDefault:
+    """Answer a choice whose deadline has passed."""
+
     decision: Decision
     option: str
 
 
 @dataclass(frozen=True)
 class Raise:
+    """Open an alert."""
+
     alert: Alert
 
 

@@ -1,19 +1,20 @@
 """Alerts that follow their cause: raised once it has lasted, and cleared when it is gone."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
+from controlroom.api import fixes as typed
+from controlroom.api.agents import Resume
+from controlroom.api.tasks import UpdateTask
 from controlroom.model.records import Agent, Alert, Task
 from controlroom.model.room import Room
+from controlroom.model.states import Fix
 from controlroom.rules.actions import Action, Raise, Set
 from controlroom.rules.clock import Clock
 
-Fix = dict[str, Any]
-
 
 @dataclass(frozen=True, slots=True)
-class Concern:
+class AlertCause:
     """Something that a rule sees now, and that becomes an alert if it lasts for `after` seconds."""
 
     code: str
@@ -25,28 +26,40 @@ class Concern:
     fixes: Sequence[Fix] = ()
 
 
-def fix(label: str, op: str, **args: Any) -> Fix:
+def fix(label: str, op: str, **args: object) -> Fix:
     return {"label": label, "op": op, "args": args}
 
 
-def revive(agent: Agent | None) -> list[Fix]:
-    can = agent is not None and agent.origin == "own" and not agent.live
-    return [fix(f"Resume {agent.name}", "resume", agent=agent.key)] if agent and can else []
+def resume_fixes(agent: Agent | None) -> list[Fix]:
+    """The fix that resumes an agent, if it is down and can be resumed."""
+    if agent is not None and agent.origin == "own" and not agent.live:
+        return [typed.fix(f"Resume {agent.name}", Resume(agent=agent.key))]
+    return []
 
 
-def retry(task: Task) -> Fix:
-    return fix(f"Retry task {task.id}", "update_task", id=task.key, status="pending")
+def retry_fix(task: Task) -> Fix:
+    return typed.fix(f"Retry task {task.id}", UpdateTask(id=task.key, status="pending"))
 
 
-def reconcile(room: Room, clock: Clock, concerns: list[Concern], *, complete: bool) -> Iterator[Action]:
-    """Brings the open alerts in line with the concerns. Unless those are `complete`, none is cleared."""
+def reconcile(room: Room, clock: Clock, causes: list[AlertCause], *, complete: bool) -> Iterator[Action]:
+    """Brings the open alerts in line with their causes. Unless the list is `complete`, none is cleared."""
     raised = {alert.subject: alert for alert in room.alerts.values() if alert.by_rule}
-    for subject, it in {(c.code, c.agent, c.task, c.about): c for c in concerns}.items():
+    by_subject = {(cause.code, cause.agent, cause.task, cause.about): cause for cause in causes}
+    for subject, cause in by_subject.items():
+        fixes = list(cause.fixes)
         if alert := raised.pop(subject, None):
-            if (alert.message, alert.fixes) != (it.message, list(it.fixes)):
-                yield Set(alert, {"message": it.message, "fixes": list(it.fixes)})
-        elif clock.lasted(subject, it.after):
-            alert = Alert(code=it.code, message=it.message, agent=it.agent, task=it.task, about=it.about)
-            yield Raise(replace(alert, fixes=list(it.fixes), by_rule=True))
+            if (alert.message, alert.fixes) != (cause.message, fixes):
+                yield Set(alert, message=cause.message, fixes=fixes)
+        elif clock.lasted(subject, cause.after):
+            alert = Alert(
+                code=cause.code,
+                message=cause.message,
+                agent=cause.agent,
+                task=cause.task,
+                about=cause.about,
+                fixes=fixes,
+                by_rule=True,
+            )
+            yield Raise(alert)
     if complete:
-        yield from (Set(alert, {"cleared_at": clock.now}) for alert in raised.values())
+        yield from (Set(alert, cleared_at=clock.now) for alert in raised.values())

@@ -4,8 +4,9 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Literal
 
-from controlroom.model.records import HUB, ChoiceCause, Decision, Message, Task, name_of
+from controlroom.model.records import HUB, Decision, Message, Task, name_of
 from controlroom.model.room import Room
+from controlroom.model.states import ChoiceCause
 from controlroom.rules import wording
 from controlroom.rules.actions import Action, ApplyDefault, Ask, Withdraw
 from controlroom.rules.clock import Clock
@@ -15,7 +16,7 @@ START, CANCEL = "Start", "Cancel the rest"
 AGAIN, ACCEPT, FAIL = "Try again", "Accept it as it is", "Fail it"
 
 Outcome = Literal["start", "cancel", "again", "accept", "fail"]
-# What each option does, in the order in which they are offered. The last is also what turning all down does.
+# What each option does, in the order in which they are offered. Denying the choice does the last.
 _OUTCOMES: dict[ChoiceCause, list[Outcome]] = {
     "confirm": ["start", "cancel"],
     "tries": ["again", "accept", "fail"],
@@ -23,7 +24,7 @@ _OUTCOMES: dict[ChoiceCause, list[Outcome]] = {
 
 
 def choices(room: Room, clock: Clock) -> Iterator[Action]:
-    """A choice of ours is open while its cause lasts."""
+    """Keeps the hub's own choices open for as long as their causes last, and applies due defaults."""
     wanted = {("confirm", task.key): task for task in room.board.unconfirmed}
     wanted |= {("tries", task.key): task for task in room.board.refused if task.tries >= TRIES}
     for decision in room.decisions.values():

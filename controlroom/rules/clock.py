@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from controlroom.model.room import Room
 
-SOON = 3.0  # seconds for which something must hold to be more than the gap between two events
+SOON = 3.0  # seconds: a state that lasts this long is not just the gap between two events
 
 
 class Clock:
@@ -23,6 +23,7 @@ class Clock:
 
     @property
     def patience(self) -> float:
+        """The seconds for which something may be amiss before the user is told."""
         return self._room.info.alert_after
 
     @property
@@ -37,8 +38,9 @@ class Clock:
         self.due = min(self.due, self.now + seconds)
 
     def left(self, since: float, seconds: float) -> float:
-        """What remains of so many seconds from then."""
-        if (left := seconds - self._room.age(since, self.now)) > 0:
+        """The seconds that remain of a timer that began at `since`. The rules run again when it ends."""
+        left = seconds - self._room.age(since, self.now)
+        if left > 0:
             self.wake_in(left)
         return left
 
@@ -46,6 +48,7 @@ class Clock:
         return self.left(since, seconds) <= 0
 
     def since(self, condition: Hashable) -> float:
+        """When a condition began to hold. Asking says that it still does."""
         # A clock that was set back must not hold every timer up until it has caught up.
         began = self._since[condition] = min(self._before.get(condition, self.now), self.now)
         return began

@@ -9,7 +9,7 @@ from controlroom.model.summary import counted
 from controlroom.model.text import span
 from controlroom.rules import routing
 from controlroom.rules.actions import Action, Deliver, Set, Start
-from controlroom.rules.alerts import Concern, revive
+from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.authority import lead_of
 from controlroom.rules.clock import Clock
 from controlroom.rules.limits import may_be_delayed
@@ -17,24 +17,26 @@ from controlroom.rules.limits import may_be_delayed
 LONG_TURN = 30  # times the patience: a busy agent reads only between tool calls, or after its turn
 
 
-def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Action | Concern]:
-    """`delayed` has the requests that a limit holds back, with why."""
-    ties = room.ties
-    for key, mail in ties.unread.items():
+def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Action | AlertCause]:
+    """Sends the mail that is due. `delayed` gives the reason for each request that a limit holds back."""
+    for key, mail in room.ties.unread.items():
         agent = room.agents.get(key)
         if agent is None or (agent.origin != "own" and not agent.live):
-            yield from (Set(message, {"state": "failed", "why": f"{key} is gone"}) for message in mail)
+            yield from (Set(message, state="failed", why=f"{key} is gone") for message in mail)
             continue
-        woken = ties.woken.get(key, ())
-        if not agent.live and (obsolete := [m for m in woken if _is_obsolete(room, m)]):
+        woken = room.ties.woken.get(key, ())
+        obsolete = [] if agent.live else [m for m in woken if _is_obsolete(room, m)]
+        if obsolete:
             yield from map(_set_aside, obsolete)
             continue
         for message in woken:
             if message.id in delayed:
                 yield from _explain([message], delayed[message.id])
-        if due := [m for m in woken if m.id not in delayed]:
-            if waking := [m for m in due if m.state == "queued" and m.attempted_at is None]:
-                yield from _deliver_to(room, agent, mail, waking)
+        due = [m for m in woken if m.id not in delayed]
+        unsent = [m for m in due if m.state == "queued" and m.attempted_at is None]
+        if unsent:
+            yield from _deliver_to(room, agent, mail, unsent)
+        if due:
             yield from _overdue(room, clock, agent, due)
 
 
@@ -61,45 +63,45 @@ def _is_obsolete(room: Room, message: Message) -> bool:
 def _set_aside(message: Message) -> Set:
     """A brief is dropped. News is kept for whenever the agent next has a turn."""
     if message.kind == "task":
-        return Set(message, {"state": "failed", "attempts": 0, "why": "its task was taken back first"})
-    return Set(message, {"state": "held", "kind": "fyi", "why": ""})
+        return Set(message, state="failed", attempts=0, why="its task was taken back first")
+    return Set(message, state="held", kind="fyi", why="")
 
 
 def _explain(mail: list[Message], why: str, *, to_fetch: bool = False) -> list[Set]:
-    return [
-        Set(m, {"why": why, "to_fetch": to_fetch}) for m in mail if (m.why, m.to_fetch) != (why, to_fetch)
-    ]
+    return [Set(m, why=why, to_fetch=to_fetch) for m in mail if (m.why, m.to_fetch) != (why, to_fetch)]
 
 
-def _deliver_to(room: Room, agent: Agent, mail: list[Message], waking: list[Message]) -> Iterator[Action]:
+def _deliver_to(room: Room, agent: Agent, mail: list[Message], unsent: list[Message]) -> Iterator[Action]:
     why = routing.why_down(room, agent)
     if why is None and not agent.live:
         yield Start(agent.key)
     if why is None and (not agent.live or agent.status == "starting" or agent.stopping):
         why = f"{agent.name} is {'stopping' if agent.stopping else 'starting'}"
     if why is not None:
-        yield from _explain(waking, why)
+        yield from _explain(unsent, why)
         return
     if "deliver" not in agent.can:
-        yield from _explain(waking, f"{agent.name} has not fetched it yet", to_fetch=True)
+        yield from _explain(unsent, f"{agent.name} has not fetched it yet", to_fetch=True)
         return
     if any(m.state == "queued" and m.attempted_at is not None for m in mail):
         return
-    batches = [[message] for message in waking if is_users(message)][:1]
+    batches = [[message] for message in unsent if is_users(message)][:1]
     # A CLI drops part of a burst, so the next batch waits until the last has been read.
-    if not all(map(is_users, waking)) and not any(m.state == "delivered" and not is_users(m) for m in mail):
+    last_batch_unread = any(m.state == "delivered" and not is_users(m) for m in mail)
+    if not last_batch_unread and not all(map(is_users, unsent)):
         batches.append(routing.one_batch(m for m in mail if not is_users(m)))
     if batches:
         yield Deliver(agent.key, batches)
 
 
-def _overdue(room: Room, clock: Clock, agent: Agent, mail: list[Message]) -> Iterator[Concern]:
+def _overdue(room: Room, clock: Clock, agent: Agent, mail: list[Message]) -> Iterator[AlertCause]:
     first = mail[0]
     what = f"{counted(len(mail), 'message')} for {agent.name}"
     if not agent.live:
-        if room.info.up and (why := routing.why_down(room, agent)):
+        why = routing.why_down(room, agent)
+        if room.info.up and why:
             text = f"{what} cannot be delivered: {why}. Resume it, and it gets its mail"
-            yield Concern("mail_waiting", clock.soon, text, agent.key, fixes=revive(agent))
+            yield AlertCause("mail_waiting", clock.soon, text, agent.key, fixes=resume_fixes(agent))
         return
     # Its start or its prompt is what holds the mail up, and each of those is shown already.
     if agent.status == "starting" or (agent.status == "waiting" and agent.key in room.board.asking):
@@ -107,4 +109,4 @@ def _overdue(room: Room, clock: Clock, agent: Agent, mail: list[Message]) -> Ite
     after = clock.patience * (LONG_TURN if agent.status == "working" else 1)
     why = first.why or f"{agent.name} is {agent.status}"
     text = f"{what} went unread for over {span(after)}: {why}. Open its pane to see what holds it up"
-    yield Concern("unread", after, text, agent.key, about=f"{first.id} {agent.status}")
+    yield AlertCause("unread", after, text, agent.key, about=f"{first.id} {agent.status}")

@@ -4,15 +4,19 @@ import heapq
 from collections.abc import Iterator, Sequence
 from operator import itemgetter
 
+from controlroom.api.agents import StopDone
+from controlroom.api.fixes import fix
+from controlroom.api.tasks import UpdateTask
 from controlroom.model.records import USER, Agent, Message, Task
 from controlroom.model.room import Room
+from controlroom.model.states import Fix
 from controlroom.rules import delivery, routing, waiting, wording
 from controlroom.rules.actions import Action, Dispatch, Look, Set, Stop
-from controlroom.rules.alerts import Concern, Fix, fix, revive
+from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.clock import Clock
 from controlroom.rules.limits import Slots, is_limited, may_be_delayed
 
-Found = Iterator[Action | Concern]
+Found = Iterator[Action | AlertCause]
 # Only the first in a line says what it waits for, so that a change of cause rewrites one task and not all.
 BEHIND = "an older task with no owner goes first"
 INPUTS_WATCHED = 20  # tasks with a missing input that have an alert at one time
@@ -22,27 +26,28 @@ def hand_out(room: Room, clock: Clock) -> Found:
     """Tasks go first, so that an owner who needs a new conversation is not resumed for its mail."""
     delayed: dict[str, str] = {}
     if room.info.up:
-        yield from _Round(room, clock, delayed).run()
+        yield from _DispatchPass(room, clock, delayed).run()
     yield from delivery.deliver(room, clock, delayed)
 
 
-def not_started(task: Task, after: float, why: str, fixes: Sequence[Fix] = ()) -> Concern:
+def not_started(task: Task, after: float, why: str, fixes: Sequence[Fix] = ()) -> AlertCause:
     """A ready task that is going nowhere. One that has blockers is a step of a chain."""
     code = "chain_stalled" if task.blocked_by else "task_not_started"
     text = f"Task {wording.named(task)} is ready, but has not started: {why}"
-    return Concern(code, after, text, task.owner, task.key, fixes=fixes)
+    return AlertCause(code, after, text, task.owner, task.key, fixes=fixes)
 
 
-def owner_gone(room: Room, clock: Clock, task: Task, why: str) -> Concern:
+def owner_gone(room: Room, clock: Clock, task: Task, why: str) -> AlertCause:
+    """A task whose owner will not get to it."""
     owner = room.agents.get(task.owner or "")
-    fixes = revive(owner)
+    fixes = resume_fixes(owner)
     step = "Ask the team's lead to reassign it"
     if not task.team:
         step = f"{'Resume it, or give' if fixes else 'Give'} the task to another agent"
-        fixes.append(fix("Give it to another agent", "update_task", id=task.key, owner=""))
+        fixes.append(fix("Give it to another agent", UpdateTask(id=task.key, owner="")))
     text = f"Nobody is on task {wording.named(task)}: {why}. {step}"
     after = clock.patience if owner and owner.stopped_by == "lead" else clock.soon  # it may be reassigning it
-    return Concern("owner_died", after, text, task.owner, task.key, fixes=fixes)
+    return AlertCause("owner_died", after, text, task.owner, task.key, fixes=fixes)
 
 
 def why_gone(room: Room, key: str) -> str | None:
@@ -53,26 +58,28 @@ def why_gone(room: Room, key: str) -> str | None:
     return routing.why_down(room, owner)
 
 
-class _Round:
+class _DispatchPass:
+    """One pass over the ready tasks and the waiting requests, which get the free slots oldest first."""
+
     def __init__(self, room: Room, clock: Clock, delayed: dict[str, str]) -> None:
         self.room, self.clock, self.delayed = room, clock, delayed
         self.slots = Slots(room, clock)
-        self.given: set[str] = set()  # workers that get a task in this round
-        self.lacking: list[Task] = []
+        self.given: set[str] = set()  # workers that get a task in this pass
+        self.missing_input: list[Task] = []
         self.held_up: set[str] = set()  # creators of a task for which no owner was found
 
     def run(self) -> Found:
         room = self.room
         queue: list[tuple[float, Task | Message]] = []
-        spare: list[Task] = []
+        unowned: list[Task] = []
         for key, ready in room.board.ready.items():
             tasks = [task for task in ready if task.team is None and not task.missing]
             if len(tasks) < len(ready):
-                self.lacking += [task for task in ready if task.missing]
+                self.missing_input += [task for task in ready if task.missing]
             if not tasks:
                 continue
             if key is None:
-                spare = tasks
+                unowned = tasks
             elif why := why_gone(room, key):
                 yield from _explain(tasks, why)
                 yield owner_gone(room, self.clock, tasks[0], why)
@@ -89,23 +96,29 @@ class _Round:
             if agent and key not in self.slots.admitted and not routing.why_down(room, agent):
                 queue += [(message.time, message) for message in mail if may_be_delayed(agent, message)]
         queue.sort(key=itemgetter(0))
-        for _, work in heapq.merge(queue, [(task.created_at, task) for task in spare], key=itemgetter(0)):
+        unowned_queue = [(task.created_at, task) for task in unowned]
+        for _, work in heapq.merge(queue, unowned_queue, key=itemgetter(0)):
             if isinstance(work, Message):
-                if work.to not in self.slots.admitted and (why := self.slots.ask(room.agents[work.to])):
-                    self.delayed[work.id] = why
+                self._admit(work)
             elif work.owner is not None:
                 yield from self._offer(work, room.agents[work.owner])
             elif work.creator not in self.held_up:
                 yield from self._find_owner(work)
             elif work.waiting != BEHIND:
-                yield Set(work, {"waiting": BEHIND})
-        yield from _explain(room.board.explained, "")
-        yield from self._inputs()
-        if kept := sorted({agent.name for agent in self.slots.kept_down}):
-            text = (
-                f"Memory is short, so {', '.join(kept)} cannot start yet. Shut idle agents down, or free some"
-            )
-            yield Concern("memory_short", 0, text, fixes=[fix("Shut down all that are done", "stop_done")])
+                yield Set(work, waiting=BEHIND)
+        yield from _explain(room.board.stale_waiting, "")
+        yield from self._watch_inputs()
+        if self.slots.kept_down:
+            names = ", ".join(sorted({agent.name for agent in self.slots.kept_down}))
+            text = f"Memory is short, so {names} cannot start yet. Shut idle agents down, or free some"
+            yield AlertCause("memory_short", 0, text, fixes=[fix("Shut down all that are done", StopDone())])
+
+    def _admit(self, request: Message) -> None:
+        """Lets a request through if its recipient has or gets a slot."""
+        if request.to in self.slots.admitted:
+            return
+        if why := self.slots.ask(self.room.agents[request.to]):
+            self.delayed[request.id] = why
 
     def _why_busy(self, worker: Agent) -> str | None:
         """A worker has one task at a time, unless it has gone idle on those that it has."""
@@ -117,17 +130,17 @@ class _Round:
             return f"{key} has another task"
         if tasks := room.board.under_way.get(key):
             free = resting and not (worker.fresh or worker.error or worker.interrupted)
-            stood_down = worker.stopped_by == "lead" and not worker.fresh
-            if not stood_down and (
-                not free or any(t.checking or (t.told_at or 0) > worker.since for t in tasks)
-            ):
+            stopped_by_lead = worker.stopped_by == "lead" and not worker.fresh
+            left_idle = free and not any(t.checking or (t.told_at or 0) > worker.since for t in tasks)
+            if not (stopped_by_lead or left_idle):
                 return f"{key} has another task"
         if _needs_renewal(worker) and (not resting or waiting.expects_news(room, worker)):
             return f"{key} starts a new conversation for it once it is free"
         return None
 
     def _offer(self, task: Task, worker: Agent) -> Found:
-        if why := self._why_busy(worker) if worker.name in self.given else self.slots.ask(worker):
+        why = self._why_busy(worker) if worker.name in self.given else self.slots.ask(worker)
+        if why:
             yield from _explain([task], why)
             if task.owner is None:
                 self.held_up.add(task.creator)
@@ -147,7 +160,7 @@ class _Round:
         yield not_started(task, self.clock.patience, why)
 
     def _find_owner(self, task: Task) -> Found:
-        """An idle worker from a template, else the coordinator once it has had its turn to name one."""
+        """Offers a task to a free worker from a template. With no such workers, the coordinator gets it."""
         room = self.room
         pool = [
             agent
@@ -159,9 +172,8 @@ class _Round:
         ]
         free = [agent for agent in pool if self._is_free(agent)]
         if free:
-            yield from self._offer(
-                task, min(free, key=lambda agent: (not agent.live, agent.status != "idle"))
-            )
+            readiest = min(free, key=lambda agent: (not agent.live, agent.status != "idle"))
+            yield from self._offer(task, readiest)
             return
         coordinator, creator = room.with_role("coordinator"), room.agents.get(task.creator)
         if any(waiting.is_busy(room, agent) or agent.name in self.given for agent in pool):
@@ -174,7 +186,7 @@ class _Round:
         else:
             why = "it has no owner, and no coordinator is running"
             step = "Give it an owner, or resume the coordinator"
-            yield not_started(task, self.clock.soon, f"{why}. {step}", fixes=revive(coordinator))
+            yield not_started(task, self.clock.soon, f"{why}. {step}", fixes=resume_fixes(coordinator))
         self.held_up.add(task.creator)
         yield from _explain([task], why)
 
@@ -189,10 +201,10 @@ class _Round:
             and not self._why_busy(worker)
         )
 
-    def _inputs(self) -> Found:
-        if self.lacking:
+    def _watch_inputs(self) -> Found:
+        if self.missing_input:
             self.clock.wake_in(1)
-        for number, task in enumerate(self.lacking):
+        for number, task in enumerate(self.missing_input):
             why = f"its input {task.missing[0].removeprefix(f'{self.room.info.project}/')} is missing"
             yield from _explain([task], why)
             yield Look(task)
@@ -205,4 +217,4 @@ def _needs_renewal(worker: Agent) -> bool:
 
 
 def _explain(tasks: Sequence[Task], why: str) -> list[Set]:
-    return [Set(task, {"waiting": why}) for task in tasks if task.waiting != why]
+    return [Set(task, waiting=why) for task in tasks if task.waiting != why]

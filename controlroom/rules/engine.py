@@ -8,11 +8,11 @@ from controlroom.model.records import Agent, Message, Record
 from controlroom.model.room import Room
 from controlroom.rules import alerts, choices, dispatch, followup, native, reaping, watchdog
 from controlroom.rules.actions import Action
-from controlroom.rules.alerts import Concern
+from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
-from controlroom.rules.traffic import Losses, Rallies
+from controlroom.rules.traffic import FailedMail, MessageLoops
 
-Rule = Callable[[Room, Clock], Iterable[Action | Concern]]
+Rule = Callable[[Room, Clock], Iterable[Action | AlertCause]]
 # These change all the time while an agent works, and no rule needs them sooner than in a second.
 _READINGS = {
     "activity",
@@ -28,56 +28,60 @@ _state_of = attrgetter(*(field.name for field in fields(Agent) if field.name not
 
 
 class Engine:
-    """Tell it of every change. It does no I/O, and reads no clock but the one that it is given."""
+    """Runs the rules when a change or a timer calls for it. It does no I/O, and is told the time."""
 
     def __init__(self, room: Room, now: float, on_error: Callable[[Exception], object]) -> None:
         self.room, self.clock = room, Clock(room, now)
         self._on_error = on_error
-        self._rallies, self._losses = Rallies(), Losses(room)
+        self._loops, self._failed_mail = MessageLoops(), FailedMail(room)
         self._states: dict[str, object] = {}
-        self._stale = True
+        self._stale = True  # something that the rules read has changed
         self._rules: list[Rule] = [
             followup.follow_up,
             dispatch.hand_out,
             choices.choices,
             native.start_ready,
-            reaping.reap,
-            followup.ends,
-            followup.denials,
+            reaping.stop_finished,
+            followup.ended_tasks,
+            followup.failed_checks,
             watchdog.watch_agents,
             watchdog.watch_requests,
-            self._rallies.concerns,
-            self._losses.concerns,
+            self._loops.causes,
+            self._failed_mail.causes,
         ]
 
     def notice(self, changes: Mapping[tuple[str, str], Record | None]) -> None:
+        """Must be given every change to the room, by table and key. None is a record that is gone."""
         for (table, key), record in changes.items():
             if record is not None:
-                self._rallies.see(self.room, record)
-                self._losses.see(record)
+                self._loops.see(self.room, record)
+                self._failed_mail.see(record)
             if table == "agent":
                 before = self._states.pop(key, None)
                 if record is not None:
                     self._states[key] = _state_of(record)
-                self._stale |= before != self._states.get(key)
+                if before != self._states.get(key):
+                    self._stale = True
             elif table != "entry" and not (isinstance(record, Message) and not record.routed):
                 self._stale = True
             self.clock.wake_in(1)
 
     def decide(self, now: float) -> list[Action]:
         """What should happen now. A rule that fails does not stop the others."""
+        timer_due = now >= self.clock.due or now < self.clock.now  # or the time was set back
         # Mail that is on its way depends on the drivers too, and they leave no trace in the room.
-        if not (self._stale or self.room.ties.woken or not self.clock.now <= now < self.clock.due):
+        if not (self._stale or timer_due or self.room.ties.woken):
             return []
-        self._stale, complete = False, True
+        self._stale = False
+        complete = True
         self.clock.begin_pass(now)
-        found: list[Action | Concern] = []
+        found: list[Action | AlertCause] = []
         for rule in self._rules:
             try:
                 found += rule(self.room, self.clock)
             except Exception as error:
                 complete = False
                 self._on_error(error)
-        concerns = [item for item in found if isinstance(item, Concern)]
-        actions = [item for item in found if not isinstance(item, Concern)]
-        return [*actions, *alerts.reconcile(self.room, self.clock, concerns, complete=complete)]
+        causes = [item for item in found if isinstance(item, AlertCause)]
+        actions = [item for item in found if not isinstance(item, AlertCause)]
+        return [*actions, *alerts.reconcile(self.room, self.clock, causes, complete=complete)]

@@ -19,34 +19,36 @@ def may_be_delayed(agent: Agent, message: Message) -> bool:
     return unsent and message.kind == "request" and message.sender == agent.parent and is_limited(agent)
 
 
+def _is_about_to_wake(room: Room, agent: Agent) -> bool:
+    """Whether it has mail that starts a turn whatever the limits say."""
+    mail = room.ties.woken.get(agent.name, ())
+    return any(not may_be_delayed(agent, message) for message in mail) and not routing.why_down(room, agent)
+
+
 class Slots:
-    """The slots of one pass. Ask for them oldest work first."""
+    """The `max_working` places for workers, in one pass of the rules. Ask for them oldest work first."""
 
     def __init__(self, room: Room, clock: Clock) -> None:
         self._clock, self._info = clock, room.info
         self._taken = 0
-        self._queue = False  # older work is waiting for a slot
+        self._older_work_waits = False
         self.admitted: set[str] = set()
         self.kept_down: list[Agent] = []  # for want of memory
         workers = [agent for agent in room.agents.values() if is_limited(agent)]
         self._any_running = any(agent.live for agent in workers)
-        woken = room.ties.woken
         for agent in workers:
-            if agent.status == "working" or (
-                any(not may_be_delayed(agent, message) for message in woken.get(agent.name, ()))
-                and not routing.why_down(room, agent)
-            ):
+            if agent.status == "working" or _is_about_to_wake(room, agent):
                 self._take(agent)
 
     def ask(self, agent: Agent) -> str | None:
         """Takes a slot for new work, or says why the work waits."""
-        if not is_limited(agent) or (agent.name in self.admitted and not self._queue):
+        if not is_limited(agent) or (agent.name in self.admitted and not self._older_work_waits):
             return None
         if not agent.live and self._info.memory_short and self._any_running:
             self.kept_down.append(agent)
             return SHORT_MEMORY
-        if self._queue or self._taken >= self._info.max_working:
-            self._queue = True
+        if self._older_work_waits or self._taken >= self._info.max_working:
+            self._older_work_waits = True
             return f"it waits for a free slot (max_working = {self._info.max_working})"
         self._take(agent)
         return None
@@ -54,7 +56,12 @@ class Slots:
     def _take(self, agent: Agent) -> None:
         self.admitted.add(agent.name)
         self._any_running = True
-        self._taken += agent.status in ("working", "starting") or (
-            agent.status != "waiting"
-            and not self._clock.lasted(("slot", agent.name, agent.since), RESERVED_SECONDS)
-        )
+        if self._fills_a_slot(agent):
+            self._taken += 1
+
+    def _fills_a_slot(self, agent: Agent) -> bool:
+        if agent.status in ("working", "starting"):
+            return True
+        if agent.status == "waiting":
+            return False
+        return not self._clock.lasted(("slot", agent.name, agent.since), RESERVED_SECONDS)

@@ -2,15 +2,18 @@
 
 from collections.abc import Hashable, Iterator
 
+from controlroom.api import agents
+from controlroom.api.fixes import fix
 from controlroom.model.records import Agent
 from controlroom.model.room import Room
 from controlroom.rules import native
 from controlroom.rules.actions import Action, Set, Stop
-from controlroom.rules.alerts import Concern, fix
+from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
 
 
-def reap(room: Room, clock: Clock) -> Iterator[Action | Concern]:
+def stop_finished(room: Room, clock: Clock) -> Iterator[Action | AlertCause]:
+    """Stops each that has been done for `idle_shutdown` seconds. In an unmanaged team, alerts instead."""
     leads, grace = native.live_leads(room), room.info.idle_shutdown
     for agent in room.agents.values():
         stops_at = None
@@ -19,17 +22,20 @@ def reap(room: Room, clock: Clock) -> Iterator[Action | Concern]:
         if (ours or lead) and _is_spare(room, agent):
             if lead and not native.is_managed(room, lead):
                 yield _idle_teammate(agent, grace)
-            elif (left := clock.left(clock.since(countdown(agent)), grace)) > 0:
-                stops_at = clock.now + left
             else:
-                clock.wake_in(1)
-                yield Stop(agent.key)
-        # It moves only when the machine has slept.
+                left = clock.left(clock.since(countdown(agent)), grace)
+                if left > 0:
+                    stops_at = clock.now + left
+                else:
+                    clock.wake_in(1)
+                    yield Stop(agent.key)
+        # Once set, the time moves by more than rounding only when the machine has slept.
         if abs((stops_at or 0) - (agent.stops_at or 0)) > 0.5:
-            yield Set(agent, {"stops_at": stops_at})
+            yield Set(agent, stops_at=stops_at)
 
 
 def countdown(agent: Agent) -> Hashable:
+    """The condition by which the clock times an agent's idle shutdown."""
     return "done", agent.key, agent.since
 
 
@@ -37,7 +43,7 @@ def _is_spare(room: Room, agent: Agent) -> bool:
     return agent.status == "idle" and not agent.pinned and not agent.stopping and room.done(agent)
 
 
-def _idle_teammate(agent: Agent, grace: float) -> Concern:
+def _idle_teammate(agent: Agent, grace: float) -> AlertCause:
     text = f"{agent.name} is idle and has nothing left to do. Shut it down, or pin it"
-    fixes = [fix(f"Shut {agent.name} down", "stop", agent=agent.key), native.manage(agent.team)]
-    return Concern("teammate_idle", grace, text, agent.key, fixes=fixes if "stop" in agent.can else [])
+    fixes = [fix(f"Shut {agent.name} down", agents.Stop(agent=agent.key)), native.manage_fix(agent.team)]
+    return AlertCause("teammate_idle", grace, text, agent.key, fixes=fixes if "stop" in agent.can else [])

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from controlroom.model.mail import frame
-from controlroom.model.records import USER, Agent, Message, MessageState
+from controlroom.model.records import USER, Agent, Message
 from controlroom.model.room import Room
+from controlroom.model.states import MessageState
 from controlroom.rules.waiting import may_put_off
 
 BATCH_CHARACTERS = 9_000  # Claude Code cuts what a hook adds to a turn at 10,000
@@ -40,14 +41,15 @@ def refusal(room: Room, sender: Agent, to: str) -> str | None:
             return f"{to} is a template: start a worker from it with start_agent. {listed}"
         return f"There is no other agent {to!r} in this team. {listed}"
     chain = room.chain(to)
-    step = chain[chain.index(sender.key) - 1] if sender.key in chain else sender.parent
-    return f"You cannot write to {to} directly. " + (f"Ask {step} instead" if step else listed)
+    go_between = chain[chain.index(sender.key) - 1] if sender.key in chain else sender.parent
+    return f"You cannot write to {to} directly. " + (f"Ask {go_between} instead" if go_between else listed)
 
 
 def resting_state(recipient: Agent, sender: str, kind: str) -> MessageState:
     """`queued` for mail that wakes its recipient, `held` for mail that waits for their next turn."""
-    wakes = sender == USER or kind == "request" if recipient.role == "main" else kind != "fyi"
-    return "queued" if wakes else "held"
+    if recipient.role == "main":
+        return "queued" if sender == USER or kind == "request" else "held"
+    return "held" if kind == "fyi" else "queued"
 
 
 def why_down(room: Room, agent: Agent) -> str | None:

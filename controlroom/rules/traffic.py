@@ -1,70 +1,81 @@
-"""What shows only as mail goes by, since the room forgets a message once it is read or has failed."""
+"""Alerts about mail that need a memory, since the room forgets a message once it is read or has failed."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from controlroom.api.fixes import fix
+from controlroom.api.mail import Resend, Say
 from controlroom.model.records import USER, Entry, Message, Record, name_of
 from controlroom.model.room import Room
 from controlroom.model.text import one_line
-from controlroom.rules.alerts import Concern, fix
+from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
 
-TURNS = 12  # messages, each the other way from the one before
-LOST, LOSSES_SHOWN = "mail_failed", 20
+TURNS = 12  # messages back and forth that make a loop
+MAIL_FAILED = "mail_failed"
+FAILURES_SHOWN = 20
 
 
 @dataclass(slots=True)
-class _Rally:
+class _Exchange:
     turns: int
     last: Message
 
 
-class Rallies:
+class MessageLoops:
     """Two agents that keep answering each other and do nothing else."""
 
     def __init__(self) -> None:
-        self._pairs: dict[tuple[str, ...], _Rally] = {}
+        self._pairs: dict[tuple[str, ...], _Exchange] = {}
 
     def see(self, room: Room, record: Record) -> None:
         if isinstance(record, Entry):
             if record.kind == "ran" and not record.talk:
                 self._end(record.agent, record.time)
-        elif not isinstance(record, Message) or record.protocol or record.kind == "fyi" or record.to == USER:
-            pass
-        elif record.sender == USER or record.kind == "task":
-            self._end(record.to, record.time)
-        elif record.sender in room.agents:
-            pair = tuple(sorted((record.sender, record.to)))
-            rally = self._pairs.setdefault(pair, _Rally(1, record))
-            if (gap := record.time - rally.last.time) > 0:
-                lapsed = gap > 2 * room.info.alert_after
-                rally.turns = 1 if lapsed else rally.turns + (record.sender != rally.last.sender)
-                rally.last = record
+        elif isinstance(record, Message):
+            self._see_message(room, record)
 
-    def concerns(self, room: Room, clock: Clock) -> Iterator[Concern]:
-        for pair, rally in list(self._pairs.items()):
-            if room.age(rally.last.time, clock.now) > 2 * clock.patience:
+    def _see_message(self, room: Room, message: Message) -> None:
+        if message.protocol or message.kind == "fyi" or message.to == USER:
+            return
+        if message.sender == USER or message.kind == "task":
+            self._end(message.to, message.time)
+        elif message.sender in room.agents:
+            pair = tuple(sorted((message.sender, message.to)))
+            exchange = self._pairs.setdefault(pair, _Exchange(1, message))
+            gap = message.time - exchange.last.time
+            if gap <= 0:  # a change to a message that is already counted
+                return
+            if gap > 2 * room.info.alert_after:
+                exchange.turns = 1
+            elif message.sender != exchange.last.sender:
+                exchange.turns += 1
+            exchange.last = message
+
+    def causes(self, room: Room, clock: Clock) -> Iterator[AlertCause]:
+        for pair, exchange in list(self._pairs.items()):
+            if room.age(exchange.last.time, clock.now) > 2 * clock.patience:
                 del self._pairs[pair]
-            elif rally.turns >= TURNS and not clock.past(rally.last.time, clock.patience):
+            elif exchange.turns >= TURNS and not clock.past(exchange.last.time, clock.patience):
                 one, other = map(name_of, pair)
                 text = f"{one} and {other} keep answering each other, and do nothing else. Tell one to stop"
                 words = f"You and {other} are going in circles. Send it nothing more, and end your turn."
-                stop = fix(f"Tell {one} to stop", "say", to=pair[0], text=words)
-                yield Concern("message_loop", 0, text, pair[0], about=pair[1], fixes=[stop])
+                stop = fix(f"Tell {one} to stop", Say(to=pair[0], text=words))
+                yield AlertCause("message_loop", 0, text, pair[0], about=pair[1], fixes=[stop])
 
     def _end(self, agent: str, at: float) -> None:
-        for pair in [p for p, rally in self._pairs.items() if agent in p and at >= rally.last.time]:
+        for pair in [p for p, exchange in self._pairs.items() if agent in p and at >= exchange.last.time]:
             del self._pairs[pair]
 
 
-class Losses:
+class FailedMail:
     """Mail that was given up on. Its sender believes that it went, so only the user can notice."""
 
     def __init__(self, room: Room) -> None:
-        self._lost: dict[str, Concern] = {
-            a.about: Concern(a.code, 0, a.message, a.agent, about=a.about, fixes=a.fixes)
+        self._lost: dict[str, AlertCause] = {
+            a.about: AlertCause(a.code, 0, a.message, a.agent, about=a.about, fixes=a.fixes)
             for a in room.alerts.values()
-            if a.code == LOST
+            if a.code == MAIL_FAILED
         }
 
     def see(self, record: Record) -> None:
@@ -76,12 +87,16 @@ class Losses:
                 f"A message from {name_of(record.sender)} to {name_of(record.to)} "
                 f"({one_line(record.summary, 60)}) was not delivered: {record.why}. Send it again"
             )
-            again = fix("Send it again", "resend", id=record.id)
-            self._lost[record.id] = Concern(LOST, 0, text, record.to, about=record.id, fixes=[again])
+            again = fix("Send it again", Resend(id=record.id))
+            self._lost[record.id] = AlertCause(
+                MAIL_FAILED, 0, text, record.to, about=record.id, fixes=[again]
+            )
 
-    def concerns(self, room: Room, clock: Clock) -> list[Concern]:
-        dismissed = {a.about for a in room.alerts.values() if a.code == LOST and a.dismissed}
+    def causes(self, room: Room, clock: Clock) -> list[AlertCause]:
+        dismissed = {a.about for a in room.alerts.values() if a.code == MAIL_FAILED and a.dismissed}
         self._lost = {
-            id: it for id, it in self._lost.items() if id not in dismissed and it.agent in room.agents
+            id: cause
+            for id, cause in self._lost.items()
+            if id not in dismissed and cause.agent in room.agents
         }
-        return list(self._lost.values())[:LOSSES_SHOWN]
+        return list(self._lost.values())[:FAILURES_SHOWN]

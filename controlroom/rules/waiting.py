@@ -18,20 +18,25 @@ def expects_news(room: Room, agent: Agent) -> bool:
     """Whether something that is moving now will wake it. Agents that only wait in a circle will not."""
     if _is_occupied(room, agent) or has_busy_worker(room, agent):
         return True
-    circle = False
-    for waiter in (found := [agent.key]):
+    in_circle = False
+    reached = [agent.key]
+    for waiter in reached:  # grows as the search goes on
         waits = False
         for key in _next_to_act(room, waiter):
-            other, waits = room.agents.get(key or ""), True
-            circle |= key == agent.key
-            if other is None or (
-                other.key not in found and (is_busy(room, other) or _is_occupied(room, other))
-            ):
+            waits = True
+            other = room.agents.get(key or "")
+            if other is None:
                 return True
-            found += [other.key] * (other.key not in found)
+            if key == agent.key:
+                in_circle = True
+            if other.key in reached:
+                continue
+            if is_busy(room, other) or _is_occupied(room, other):
+                return True
+            reached.append(other.key)
         if not waits:  # it is that agent's turn, and the rules see to it
             return waiter != agent.key
-    return not circle
+    return not in_circle
 
 
 def has_busy_worker(room: Room, agent: Agent) -> bool:
@@ -41,14 +46,14 @@ def has_busy_worker(room: Room, agent: Agent) -> bool:
 def may_put_off(room: Room, agent: Agent, asker: str) -> bool:
     """Whether it has a request, task, decision or background work outstanding, and so may answer later.
 
-    Where it waits for the asker in turn, what is held up behind the two of them is no excuse.
+    If it in turn waits for the asker, work that is stuck behind the two of them does not count.
     """
     key = agent.key
-    if any(key in (task.owner, task.marked_by) for task in room.board.checking) or any(
-        child.team and child.status in ("working", "waiting") for child in room.children(key)
-    ):
+    if any(key in (task.owner, task.marked_by) for task in room.board.checking):
         return True
-    # One who waits for nobody is in no circle, which spares the search in a room that is moving.
+    if any(child.team and child.status in ("working", "waiting") for child in room.children(key)):
+        return True
+    # The quick case: it waits for an agent that waits for nobody, so there is no circle to search for.
     if _awaits(room, agent, stuck=_waiters(room)):
         return True
     if key in _behind(room, asker):
@@ -63,7 +68,8 @@ def _waiters(room: Room) -> set[str]:
 def _behind(room: Room, key: str) -> set[str]:
     """An agent, and all who wait for it by a request or a task, directly or through others."""
     waits_for = {waiter: set(_next_to_act(room, waiter)) for waiter in _waiters(room)}
-    for name in (found := [key]):
+    found = [key]
+    for name in found:  # grows as the search goes on
         found += [waiter for waiter, others in waits_for.items() if name in others and waiter not in found]
     return set(found)
 
@@ -80,7 +86,7 @@ def _is_occupied(room: Room, agent: Agent) -> bool:
 
 
 def _next_to_act(room: Room, key: str) -> Iterator[str | None]:
-    """Whom its requests, the tasks that it set and their blockers are up to. None is the hub or the user."""
+    """Who must act next on its requests, its delegated tasks and their blockers. None is the hub or user."""
     yield from room.ties.awaiting.get(key, ())
     tasks = list(room.board.delegated.get(key, ()))
     seen = {task.key for task in tasks}
@@ -89,7 +95,9 @@ def _next_to_act(room: Room, key: str) -> Iterator[str | None]:
             yield lead_of(room, task)
         elif task.checking or task.key in room.board.undecided:
             yield None
-        elif task.status == "pending" and task.blocked_by and (before := room.holders(task)):
+        elif task.status != "pending" or not task.blocked_by:
+            yield task.owner
+        elif before := room.holders(task):
             tasks += [blocker for blocker in before if blocker.key not in seen]
             seen.update(blocker.key for blocker in before)
         else:

@@ -2,20 +2,23 @@
 
 from collections.abc import Iterator
 
+from controlroom.api.agents import Compact, Interrupt
+from controlroom.api.fixes import fix
+from controlroom.api.mail import NudgeRequest, Say
 from controlroom.model.records import Agent, name_of
 from controlroom.model.room import Room
 from controlroom.model.text import one_line, span
 from controlroom.rules import waiting
-from controlroom.rules.alerts import Concern, fix
+from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
-from controlroom.rules.followup import PASSING_ERRORS
+from controlroom.rules.followup import TEMPORARY_ERRORS
 
 CONTEXT_FULL = 0.9
 HOOK_LAG = 3  # seconds by which a transcript's row may be later than the last hook that was noted
 HUNG = 10  # times the patience: a model may think for minutes without a sign
 
 
-def watch_agents(room: Room, clock: Clock) -> Iterator[Concern]:
+def watch_agents(room: Room, clock: Clock) -> Iterator[AlertCause]:
     for agent in room.agents.values():
         if not agent.live or agent.stopping or agent.role == "subagent":
             continue
@@ -25,16 +28,15 @@ def watch_agents(room: Room, clock: Clock) -> Iterator[Concern]:
             yield _api_error(room, clock, agent)
         elif agent.retrying:
             text = f"{agent.name} keeps getting API errors, and its CLI is retrying. Wait, or open its pane"
-            yield Concern("api_stalled", clock.patience, text, agent.key)
+            yield AlertCause("api_stalled", clock.patience, text, agent.key)
         if (agent.context_used or 0) >= CONTEXT_FULL:
             text = f"The context of {agent.name} is over {CONTEXT_FULL:.0%} full. Compact it"
-            fixes = (
-                [fix(f"Compact {agent.name}", "compact", agent=agent.key)] if "compact" in agent.can else []
-            )
-            yield Concern("context_full", 0, text, agent.key, fixes=fixes)
+            compact = fix(f"Compact {agent.name}", Compact(agent=agent.key))
+            fixes = [compact] if "compact" in agent.can else []
+            yield AlertCause("context_full", 0, text, agent.key, fixes=fixes)
 
 
-def watch_requests(room: Room, clock: Clock) -> Iterator[Concern]:
+def watch_requests(room: Room, clock: Clock) -> Iterator[AlertCause]:
     for key, requests in room.ties.owing.items():
         agent = room.agents.get(key)
         if not room.info.up or agent is None or agent.status not in ("idle", "stopped") or agent.error:
@@ -46,43 +48,43 @@ def watch_requests(room: Room, clock: Clock) -> Iterator[Concern]:
         if agent.role == "main":  # which a notice does not wake
             text += ". If it asked you something, answer in the chat. Otherwise remind it"
             words = f"Request {first.id} still waits. Answer it with send_message, reply_to={first.id}."
-            remind = fix(f"Remind {agent.name}", "say", to=key, text=words)
+            remind = fix(f"Remind {agent.name}", Say(to=key, text=words))
         else:
             text += f", and is {agent.status} with nothing to wait for. Remind it"
-            remind = fix(f"Remind {agent.name}", "nudge_request", id=first.id)
-        yield Concern("unanswered", clock.patience, text, key, about=first.id, fixes=[remind])
+            remind = fix(f"Remind {agent.name}", NudgeRequest(id=first.id))
+        yield AlertCause("unanswered", clock.patience, text, key, about=first.id, fixes=[remind])
 
 
-def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[Concern]:
+def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[AlertCause]:
     name, heard = agent.name, agent.heard_at >= agent.launched_at
     never_known = agent.status == "unknown" and agent.since < agent.launched_at + clock.patience
     if (agent.status == "starting" or never_known) and agent.pid and not heard:
         text = f"{name} has not reported since it was started. Open its pane to see what holds it up"
-        yield Concern("never_reported", clock.patience, text, name)
+        yield AlertCause("never_reported", clock.patience, text, name)
     if agent.wrote_at > (agent.heard_at + HOOK_LAG if heard else agent.launched_at):
         # What it wrote while no hub listened says nothing of its hooks.
         known = ("hooks_silent", name, None, "") in (alert.subject for alert in room.alerts.values())
-        if known or agent.wrote_at > clock.started + HOOK_LAG * heard:
+        listening_since = clock.started + HOOK_LAG if heard else clock.started
+        if known or agent.wrote_at > listening_since:
             text = (
                 f"The hooks of {name} are silent while its transcript grows, so you miss its prompts. "
                 "Run `controlroom doctor`, then restart it"
             )
-            yield Concern("hooks_silent", clock.soon, text, name)
+            yield AlertCause("hooks_silent", clock.soon, text, name)
     if agent.status == "working" and agent.wrote_at and not agent.activity and not agent.background:
         limit = HUNG * clock.patience
         if clock.past(max(agent.heard_at, agent.wrote_at, agent.since), limit):
             text = f"{name} has had nothing from its model for {span(limit)}. Open its pane, or interrupt it"
-            yield Concern(
-                "api_stalled", 0, text, name, fixes=[fix(f"Interrupt {name}", "interrupt", agent=name)]
-            )
+            interrupt = fix(f"Interrupt {name}", Interrupt(agent=name))
+            yield AlertCause("api_stalled", 0, text, name, fixes=[interrupt])
 
 
-def _api_error(room: Room, clock: Clock, agent: Agent) -> Concern:
+def _api_error(room: Room, clock: Clock, agent: Agent) -> AlertCause:
     tasks = [task for task in room.board.under_way.get(agent.key, ()) if task.team is None]
     step = "Open its pane to see the error, then tell it to continue"
-    if tasks and agent.error in PASSING_ERRORS:
+    if tasks and agent.error in TEMPORARY_ERRORS:
         step = "It will be told to continue, after a longer pause each time"
     words = "Your last turn ended in an API error. Check what is already done, then continue."
-    fixes = [fix("Continue now", "say", to=agent.key, text=words)] if "deliver" in agent.can else []
+    fixes = [fix("Continue now", Say(to=agent.key, text=words))] if "deliver" in agent.can else []
     text = f"{agent.name} stopped on an API error ({agent.error}). {step}"
-    return Concern("api_stalled", clock.soon, text, agent.key, fixes=fixes)
+    return AlertCause("api_stalled", clock.soon, text, agent.key, fixes=fixes)

@@ -18,7 +18,8 @@ def sentence(text: str) -> str:
 def listed(tasks: Sequence[Task]) -> str:
     """`task 1`, or `tasks 1, 2`."""
     more = f" and {len(tasks) - 10} more" if len(tasks) > 10 else ""
-    return f"task{'s' * (len(tasks) > 1)} {', '.join(task.id for task in tasks[:10])}{more}"
+    noun = "tasks" if len(tasks) > 1 else "task"
+    return f"{noun} {', '.join(task.id for task in tasks[:10])}{more}"
 
 
 def brief(task: Task, blockers: Sequence[Task], inputs: Sequence[str], outputs: Sequence[str]) -> str:
@@ -47,7 +48,8 @@ def outcome(task: Task, outputs: Sequence[str], dependents: Sequence[Task], lead
     parts = [f"Task {named(task)} {how.get(task.status, 'was cancelled')}{by}.", task.reason]
     if task.status == "completed":
         parts.append(_bullets("Outputs:", outputs))
-        parts.append(f"Its work is on the branch {task.branch}, to be merged." if task.branch else "")
+        if task.branch:
+            parts.append(f"Its work is on the branch {task.branch}, to be merged.")
     return "\n".join(filter(None, [*parts, next_step(task, dependents, lead)]))
 
 
@@ -79,8 +81,9 @@ def nudge(task: Task, *, to_owner: bool) -> str:
 
 
 def resume(tasks: Sequence[Task]) -> str:
+    work = listed(tasks) if len(tasks) > 1 else f"task {named(tasks[0])}"
     return (
-        f"Your work on {listed(tasks) if tasks[1:] else f'task {named(tasks[0])}'} was interrupted. "
+        f"Your work on {work} was interrupted. "
         "Check what is already done, then continue (list_tasks has the details)."
     )
 
