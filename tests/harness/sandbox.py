@@ -18,7 +18,6 @@ from controlroom.host import paths
 from controlroom.host.processes import Process, peer_pid
 from tests.harness.isolation import clean_environment, isolate, scratch_folder
 from tests.harness.messages_api import MessagesApi
-from tests.harness.named_request import NamedRequest
 from tests.harness.waiting import DEADLINE, wait_for
 
 MARKER = "CONTROLROOM_TEST_SANDBOX"
@@ -29,6 +28,16 @@ set -g pane-base-index 1
 set -g default-terminal tmux-256color
 set -s escape-time 0
 """
+
+
+class NamedRequest:
+    """Lets a test call an operation by its name, with any arguments, wrong ones too."""
+
+    def __init__(self, op, args):
+        self.op, self.args = op, args
+
+    def wire(self):
+        return self.op, self.args
 
 
 class Pane:
