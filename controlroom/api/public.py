@@ -1,14 +1,14 @@
-"""The JSON that scripts rely on. Keys may be added, and are never renamed."""
+"""Records as the JSON that scripts rely on."""
 
 from datetime import UTC, datetime
-from typing import Any
 
+from controlroom.api.rows import AgentRow, AlertRow, DecisionRow, MessageRow, RoomStatus, TaskRow
 from controlroom.model.records import Agent, Alert, Decision, Message, Task, name_of
 from controlroom.model.room import Room
 from controlroom.model.views import in_scope, in_team
 
 
-def status(room: Room, team: str | None = None) -> dict[str, Any]:
+def status(room: Room, team: str | None = None) -> RoomStatus:
     return {
         "project": room.info.project,
         "up": room.info.up,
@@ -20,7 +20,7 @@ def status(room: Room, team: str | None = None) -> dict[str, Any]:
     }
 
 
-def agent(it: Agent) -> dict[str, Any]:
+def agent(it: Agent) -> AgentRow:
     return {
         "name": it.name,
         "team": it.team,
@@ -43,7 +43,7 @@ def agent(it: Agent) -> dict[str, Any]:
     }
 
 
-def task(room: Room, it: Task) -> dict[str, Any]:
+def task(room: Room, it: Task) -> TaskRow:
     return {
         "id": it.id,
         "team": it.team,
@@ -62,7 +62,7 @@ def task(room: Room, it: Task) -> dict[str, Any]:
     }
 
 
-def decision(it: Decision) -> dict[str, Any]:
+def decision(it: Decision) -> DecisionRow:
     return {
         "id": it.id,
         "kind": it.kind,
@@ -78,7 +78,7 @@ def decision(it: Decision) -> dict[str, Any]:
     }
 
 
-def alert(it: Alert) -> dict[str, Any]:
+def alert(it: Alert) -> AlertRow:
     return {
         "id": it.id,
         "code": it.code,
@@ -88,7 +88,7 @@ def alert(it: Alert) -> dict[str, Any]:
     }
 
 
-def message(it: Message) -> dict[str, Any]:
+def message(it: Message) -> MessageRow:
     return {
         "id": it.id,
         "team": it.team,

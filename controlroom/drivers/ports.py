@@ -2,14 +2,45 @@
 
 from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol, TypedDict, Unpack
 lazy from asyncio import Task
 
 from controlroom.model.mail import Parcel
 from controlroom.model.notes import Note
-from controlroom.model.records import Agent, Alert, Decision, MessageState, Record, Status
+from controlroom.model.records import Ability, Agent, Alert, Decision, MessageState, Record, Status
 from controlroom.model.room import Room
 lazy from controlroom.drivers.base import Driver
+
+
+class Observed(TypedDict, total=False):
+    """The fields of an `Agent` that a driver reports."""
+
+    activity: str
+    background: int
+    scheduled: int
+    can: list[Ability]
+    context_tokens: int | None
+    context_window: int | None
+    tokens_used: int | None
+    cost: float | None
+    model: str | None
+    version: str | None
+    session: str | None
+    description: str
+    parent: str | None
+    peers: list[str]
+    leads: str | None
+    for_user: bool
+    interrupted: bool
+    spent: bool
+    since: float
+    heard_at: float
+    wrote_at: float
+    cwd: str
+    tmux: str | None
+    pane: str | None
+    pid: int | None
+    pid_started: float | None
 
 
 class Port(Protocol):
@@ -40,15 +71,15 @@ class Port(Protocol):
 
     def drop(self, record: Record) -> None: ...
 
-    def remember[Value](self, key: Note[Value] | str, value: Value | None) -> None:
+    def remember[Value](self, key: Note[Value], value: Value | None) -> None:
         """Journals a JSON value in the same step as the records put with it. None forgets it."""
 
-    def recall[Value = Any](self, key: Note[Value] | str) -> Value | None: ...
+    def recall[Value](self, key: Note[Value]) -> Value | None: ...
 
-    def once[Value](self, key: Note[Value] | str, value: Value | None = None) -> bool:
+    def once[Value](self, key: Note[Value], value: Value | None = None) -> bool:
         """Journals a value under a key, unless it has one. Unlike what is remembered, it takes no memory."""
 
-    def logged[Value = Any](self, key: Note[Value] | str) -> list[Value] | None:
+    def logged[Value](self, key: Note[Value]) -> list[Value] | None:
         """The value that `once` kept, as a list of one."""
 
     def rename(self, old: str, agent: Agent) -> None:
@@ -64,7 +95,7 @@ class Port(Protocol):
     def watch(self, folder: Path, listener: Callable[[set[Path]], None]) -> Callable[[], None]:
         """See `host.watch.Watcher.add`."""
 
-    def spawn(self, work: Coroutine[Any, Any, Any]) -> Task[Any]:
+    def spawn[Result](self, work: Coroutine[object, None, Result]) -> Task[Result]:
         """Runs work in the background. If it raises, that becomes an alert."""
 
     def feed(self, agent: str) -> Feed: ...
@@ -89,7 +120,7 @@ class Feed(Protocol):
     @property
     def port(self) -> Port: ...
 
-    def update(self, **fields: Any) -> None:
+    def update(self, **fields: Unpack[Observed]) -> None:
         """Sets fields of the agent other than its status."""
 
     def detail(self, label: str, text: str | None) -> None:

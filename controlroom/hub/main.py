@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import logging
 import os
 import signal
 import sqlite3
@@ -13,11 +12,10 @@ from pathlib import Path
 from controlroom import drivers
 from controlroom.errors import Refused
 from controlroom.host import paths
-from controlroom.hub import moving
-from controlroom.hub.core import Hub
-from controlroom.hub.locks import HubLock, await_deleted_state
-from controlroom.hub.notify import Notifier
-from controlroom.hub.server import Server
+from controlroom.hub import log
+from controlroom.hub.assembly import Hub
+from controlroom.hub.serving.server import Server
+from controlroom.hub.storage.locks import HubLock, await_deleted_state
 from controlroom.hub.upkeep import Upkeep
 
 LINGER_TICKS = 4  # of a second each, with no client and no live agent
@@ -27,19 +25,23 @@ TIDY_TICKS = 600
 
 
 def run(project: Path) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     await_deleted_state(project)
     folder = paths.state_dir(project)
     lock = HubLock(folder)
     if not lock.take():
         return
+    log.start(folder)
     if not project.exists():  # whoever started this hub has been running since before a move
         project = paths.project_of(folder) or project
     try:
         asyncio.run(_live(project, lock))
     except Exception as error:
-        logging.exception("The hub failed")
-        words = str(error) if isinstance(error, Refused) else f"The hub failed. See {folder / 'hub.log'}"
+        log.error(error)
+        words = (
+            str(error)
+            if isinstance(error, Refused)
+            else f"The hub failed: {error!r}. See {folder / log.NAME}"
+        )
         try:
             paths.write_private(folder / "hub.error", words)
         except OSError:
@@ -50,30 +52,30 @@ async def _live(project: Path, lock: HubLock) -> None:
     hub = Hub(project)
     loop = asyncio.get_running_loop()
     loop.set_exception_handler(
-        lambda _, context: context.get("exception") and hub.fault(context["exception"])
+        lambda _, context: context.get("exception") and hub.alerts.fault(context["exception"])
     )
-    server = Server(hub)
-    upkeep = Upkeep(hub, server, lock)
+    server = hub.server
+    upkeep = Upkeep(hub.store, hub.project, hub.alerts, hub.lifecycle, hub.move, server, lock)
     hub.store.on_lost, server.before_call = upkeep.write_state_again, upkeep.check
     server.listen()
     loop.add_signal_handler(signal.SIGTERM, server.replaced.set)
-    moving.follow(hub)
-    await hub.session.restore()
-    hub.listeners.append(Notifier(hub))
+    hub.move.follow()
+    await hub.lifecycle.restore()
     for kind in drivers.sources():
         try:
-            hub.sources.append(source := kind(hub))
+            source = kind(hub.port)
+            hub.drivers.sources.append(source)
             await source.start()
         except Exception as error:
-            hub.fault(error)
-    hub.restored = True
+            hub.alerts.fault(error)
+    hub.loop.restored = True
     server.ready.set()
-    hub.wake()
+    hub.scheduler.wake()
     gc.freeze()
     gc.enable()
     await _tick(hub, server, upkeep)
     server.close()
-    hub.session.dismiss_keeper()
+    hub.keeper.dismiss()
     hub.close()
     os._exit(0)  # worker threads may be waiting on tmux or git, and nothing depends on them now
 
@@ -83,27 +85,29 @@ async def _tick(hub: Hub, server: Server, upkeep: Upkeep) -> None:
     ticks = unneeded = unwatched = 0
     while not server.replaced.is_set():
         upkeep.check()
-        needed = server.clients or hub.store.unsaved or any(agent.live for agent in hub.room.agents.values())
+        needed = (
+            server.clients or hub.store.unsaved or any(agent.live for agent in hub.store.room.agents.values())
+        )
         unneeded = 0 if needed else unneeded + 1
         if unneeded > LINGER_TICKS:
-            hub.session.end()
+            hub.lifecycle.end()
             return
-        unwatched = 0 if hub.screens else unwatched + 1
+        unwatched = 0 if hub.screens.answering else unwatched + 1
         if unwatched >= RELEASE_TICKS:
             for agent in {
-                d.agent for d in hub.room.decisions.values() if d.answerable and d.kind != "choice"
+                d.agent for d in hub.store.room.decisions.values() if d.answerable and d.kind != "choice"
             }:
-                if driver := hub.driver(agent):
-                    hub.spawn(driver.release())
-        unweighed = any(a.live and a.pid and a.memory_mb is None for a in hub.room.agents.values())
-        if ticks % (WEIGH_TICKS * (6 if hub.at_rest else 1)) == 1 or (unweighed and ticks % 2):
-            hub.spawn(hub.crew.weigh())
+                if driver := hub.drivers.get(agent):
+                    hub.scheduler.spawn(driver.release())
+        unweighed = any(a.live and a.pid and a.memory_mb is None for a in hub.store.room.agents.values())
+        if ticks % (WEIGH_TICKS * (6 if hub.loop.at_rest else 1)) == 1 or (unweighed and ticks % 2):
+            hub.scheduler.spawn(hub.memory.sample())
         if ticks % TIDY_TICKS == TIDY_TICKS - 1:
             with suppress(sqlite3.Error):
                 hub.store.journal.forget("call:", time.time() - TIDY_TICKS)
-        hub.wake()
+        hub.scheduler.wake()
         await asyncio.sleep(0)
-        hub.courier.chase(time.time())
+        hub.delivery.chase(time.time())
         ticks += 1
         with suppress(TimeoutError):
             async with asyncio.timeout(1):

@@ -1,42 +1,54 @@
 """Runs the user's `notify` command when something calls for them, with or without a screen."""
 
 import time
+from dataclasses import dataclass
 
 from controlroom.host import shell
-from controlroom.hub.store import Changes
+from controlroom.hub.alerts import Alerts
+from controlroom.hub.project import CONFIG, Project
+from controlroom.hub.scheduler import Scheduler
+from controlroom.hub.storage.store import Store
 from controlroom.model.news import News
+from controlroom.model.notes import Note
 from controlroom.model.records import Alert
 from controlroom.model.text import one_line
-lazy from controlroom.hub.core import Hub
 
 TIMEOUT_SECONDS = 30
 FAILED = "notify_failed"
+_TOLD = Note[list[str]]("notified")
 
 
+@dataclass
 class Notifier:
-    """A listener of the hub, which calls it at least once a second."""
+    store: Store
+    project: Project
+    alerts: Alerts
+    scheduler: Scheduler
 
-    def __init__(self, hub: Hub) -> None:
-        self._hub = hub
-        self._news = News(hub.recall("notified") or ())
+    def __post_init__(self) -> None:
+        self._news = News(self.store.recall(_TOLD) or ())
 
-    def __call__(self, changes: Changes) -> None:
-        hub, now = self._hub, time.monotonic()
-        command = hub.room.info.up and (hub.recall("config") or {}).get("room", {}).get("notify")
-        if command and self._news.wait(hub.room, now) == 0 and (news := self._news.take(hub.room, now)):
-            hub.remember("notified", sorted(self._news.told))
-            hub.spawn(self._run(command, *news))
+    def check(self) -> None:
+        """Is called after each change, and at least once a second."""
+        now = time.monotonic()
+        command = self.store.room.info.up and (self.store.recall(CONFIG) or {}).get("room", {}).get("notify")
+        if (
+            command
+            and self._news.wait(self.store.room, now) == 0
+            and (news := self._news.take(self.store.room, now))
+        ):
+            self.store.remember(_TOLD, sorted(self._news.told))
+            self.scheduler.spawn(self._run(command, *news))
 
     async def _run(self, command: str, title: str, text: str) -> None:
-        hub = self._hub
-        env = hub.env | {"CONTROLROOM_TITLE": title, "CONTROLROOM_TEXT": text}
-        status, output = await shell.run(command, cwd=hub.project, env=env, timeout=TIMEOUT_SECONDS)
+        env = self.project.env | {"CONTROLROOM_TITLE": title, "CONTROLROOM_TEXT": text}
+        status, output = await shell.run(command, cwd=self.project.path, env=env, timeout=TIMEOUT_SECONDS)
         if status == 0:
-            hub.clear(FAILED)
+            self.alerts.clear(FAILED)
             return
         how = f"ended with status {status}" if status else f"took over {TIMEOUT_SECONDS} seconds"
         said = f": {one_line(output)}" if output.strip() else ""
-        hub.alert(
+        self.alerts.add(
             Alert(code=FAILED, message=f"The `notify` command {how}{said}. Mend it, then run `up` again")
         )
-        self._news.told |= {f"alert {a.id}" for a in hub.room.alerts.values() if a.code == FAILED}
+        self._news.told |= {f"alert {a.id}" for a in self.store.room.alerts.values() if a.code == FAILED}

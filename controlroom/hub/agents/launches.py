@@ -1,0 +1,65 @@
+"""Getting an agent ready to start: its folder, token, environment and brief."""
+
+import os
+from dataclasses import dataclass
+
+from controlroom.drivers import driver_for, relay
+from controlroom.drivers.base import Launch
+from controlroom.host import paths
+from controlroom.host.programs import search_path
+from controlroom.hub.agents import briefs
+from controlroom.hub.agents.roster import Roster
+from controlroom.hub.agents.tokens import Tokens
+from controlroom.hub.agents.tool_listener import ToolListener
+from controlroom.hub.project import Project
+from controlroom.hub.storage.store import Store
+from controlroom.hub.worktrees.pool import WorktreePool
+
+
+@dataclass
+class Launches:
+    store: Store
+    project: Project
+    worktrees: WorktreePool
+    tokens: Tokens
+    roster: Roster
+    tools: ToolListener
+
+    async def prepare(self, key: str, *, fresh: bool) -> Launch:
+        room = self.store.room
+        spec = self.project.spec(room.agents[key])
+        self.roster.check(spec)
+        cwd, writable = str(self.project.folder_of(spec)), []
+        root = self.project.path
+        if spec.worktree:
+            placement = await self.worktrees.place(room.agents[key], spec)
+            root, cwd, writable = placement.project, placement.cwd, placement.writable
+        if driver_for(spec.cli).uses_mcp:
+            await self.tools.served()
+        self.project.require_up()
+        token = self.tokens.issue(key)
+        same = room.agents[key].cli == spec.cli and not fresh
+        self.store.update(
+            room.agents[key], cwd=cwd, cli=spec.cli, session=room.agents[key].session if same else None
+        )
+        self.store.update(room.agents[key], pinned=self.roster.pinned(room.agents[key], spec))
+        excluded = spec.exclude_instructions
+        return Launch(
+            title=f"{room.info.name}-{key}",
+            cwd=cwd,
+            env=self.project.env
+            | {
+                paths.TOKEN_VARIABLE: token,
+                paths.PROJECT_VARIABLE: str(self.project.path),
+                "PATH": f"{self.project.folder / 'bin'}{os.pathsep}{search_path()}",
+            },
+            brief=briefs.for_agent(self.store.room, room.agents[key]),
+            tool_server=relay.command(str(self.tools.url_file)),
+            folder=paths.private_dir(self.project.folder / "agents" / key),
+            resume=room.agents[key].session,
+            args=spec.args,
+            command=spec.command,
+            teams=spec.teams,
+            exclude_instructions=excluded and [os.path.normpath(root / path) for path in excluded],
+            writable=writable,
+        )

@@ -1,0 +1,234 @@
+"""Starting and stopping the room's own agents, and noticing when one ends."""
+
+import asyncio
+import time
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from controlroom.api.agents import Resume
+from controlroom.api.fixes import fix
+from controlroom.drivers import driver_for
+from controlroom.drivers.base import Driver, pane_of, process_of
+from controlroom.errors import Refused
+from controlroom.host import leftovers, paths, processes, tmux
+from controlroom.hub.agents.launches import Launches
+from controlroom.hub.agents.leftovers import Leftovers
+from controlroom.hub.agents.port import DriverPort
+from controlroom.hub.agents.roster import running_members
+from controlroom.hub.agents.tokens import Tokens
+from controlroom.hub.alerts import Alerts
+from controlroom.hub.driver_table import DriverTable
+from controlroom.hub.mail.outbox import Outbox
+from controlroom.hub.project import Project
+from controlroom.hub.scheduler import Scheduler
+from controlroom.hub.storage.store import Store
+from controlroom.hub.worktrees.pool import WorktreePool
+from controlroom.model.records import Alert
+from controlroom.model.text import one_line
+
+Stopper = Literal["user", "lead", "idle", "down"]
+
+
+@dataclass
+class Supervisor:
+    store: Store
+    project: Project
+    alerts: Alerts
+    scheduler: Scheduler
+    drivers: DriverTable
+    outbox: Outbox
+    worktrees: WorktreePool
+    tokens: Tokens
+    leftovers: Leftovers
+    port: DriverPort
+    launches: Launches
+    # One start or stop at a time, for each agent.
+    _turns: defaultdict[str, asyncio.Lock] = field(
+        default_factory=lambda: defaultdict(asyncio.Lock), init=False
+    )
+
+    def start_soon(self, key: str, *, fresh: bool = False) -> None:
+        """Starts an agent in the background. A failure shows on its row, and its lead is told."""
+
+        async def start() -> None:
+            try:
+                await self.start(key, fresh=fresh)
+            except Refused as error:
+                if (agent := self.store.room.agents[key]).status == "dead" and agent.parent:
+                    self.outbox.tell(agent.parent, f"{key} could not be started: {error}")
+
+        if not self.store.room.agents[key].live:
+            self._mark_starting(key)
+        self.scheduler.spawn(start())
+
+    async def start(self, key: str, *, fresh: bool = False) -> None:
+        """Starts or resumes an agent, unless it is running. `fresh` drops its conversation."""
+        async with self._turns[key]:
+            if self.drivers.get(key) and self.store.room.agents[key].live:
+                return
+            self._mark_starting(key)
+            try:
+                await self._launch(key, fresh)
+            except Exception as error:
+                if driver := self.drivers.get(key):
+                    if not driver.feed.agent.pid:  # tmux can fail after it has opened the pane
+                        await self._locate(key)
+                    with suppress(Refused):
+                        await driver.stop()
+                self.drivers.bind(key, None)
+                if not self.store.room.info.up or self.store.room.agents[key].stopping:
+                    self._mark_stopped(key, self.store.room.agents[key].stopped_by or "down")
+                elif not self.store.flush():  # the rules start it again once there is room
+                    self._mark_stopped(key, None)
+                else:
+                    why = str(error) if isinstance(error, Refused | OSError) else self.alerts.fault(error)
+                    self._mark_dead(key, why, f"{key} could not be started: {why}")
+                raise Refused(str(error)) from error
+
+    async def _launch(self, key: str, fresh: bool) -> None:
+        launch = await self.launches.prepare(key, fresh=fresh)
+        feed = self.port.feed(key)
+        driver = driver_for(feed.agent.cli)(feed)
+        self.drivers.bind(key, driver)
+        self.store.commit()  # a hub that dies from here on must be able to find the process by its token
+        await driver.launch(launch)
+        self.scheduler.spawn(self._await_end(key, driver))
+
+    def _mark_starting(self, key: str) -> None:
+        feed = self.port.feed(key)
+        if feed.agent.status == "starting":
+            return
+        feed.status("starting", "launch")
+        self.store.update(
+            feed.agent,
+            stopped_by=None,
+            error=None,
+            pid=None,
+            pid_started=None,
+            pane=None,
+            launched_at=time.time(),
+        )
+        feed.detail("Last output", None)
+        self.leftovers.forget(key)
+        self.alerts.clear("agent_died", key)
+
+    def stop_soon(self, key: str, by: Stopper) -> None:
+        """Stops an agent in the background. If this hub does not get to it, the next one does."""
+        self.store.update(self.store.room.agents[key], stopping=True, stopped_by=by)
+        self.scheduler.spawn(self.stop(key, by))
+
+    async def stop(self, key: str, by: Stopper) -> None:
+        """Returns once the agent is seen to be gone."""
+        if self.store.room.agents[key].status == "starting":  # a long preparation gives up when it sees this
+            self.store.update(self.store.room.agents[key], stopping=True, stopped_by=by)
+        async with self._turns[key]:
+            feed, driver = self.port.feed(key), self.drivers.get(key)
+            if not feed.agent.live:
+                return
+            if driver is None and feed.agent.origin != "own":
+                raise Refused(f"{key} can only be stopped in its own terminal")
+            self.store.update(feed.agent, stopping=True, stopped_by=by)
+            self.store.flush()  # or a hub that dies now would take the stop for a death
+            try:
+                if driver is not None:
+                    await driver.stop()
+            except BaseException:
+                if key in self.store.room.agents:
+                    self.store.update(feed.agent, stopping=False, stopped_by=None)
+                raise
+            if key in self.store.room.agents:
+                self.drivers.bind(key, None)
+                self._mark_stopped(key, by)
+
+    async def find_again(self) -> None:
+        """Attaches to the agents that an earlier hub left running."""
+        tmux.cancel_launches(
+            self.project.folder
+        )  # one that is slow to begin would run beside its replacement
+        for agent in [a for a in running_members(self.store.room) if a.origin == "own"]:
+            if not agent.pid and not await self._locate(agent.key):
+                self._mark_stopped(agent.key, None)
+                if agent.role != "worker" and self.store.room.info.up:
+                    self.start_soon(agent.key)
+                continue
+            driver = driver_for(agent.cli)(self.port.feed(agent.key))
+            self.drivers.bind(agent.key, driver)
+            process = process_of(driver.feed.agent)
+            if process is None or not process.alive:
+                await self._await_end(agent.key, driver)
+                continue
+            try:
+                await driver.attach()
+            except Exception as error:
+                driver.feed.status("unknown", "attach", self.alerts.fault(error))
+            self.scheduler.spawn(self._await_end(agent.key, driver))
+            if agent.stopping and agent.stopped_by:
+                self.scheduler.spawn(self.stop(agent.key, agent.stopped_by))
+
+    async def _locate(self, key: str) -> bool:
+        """Finds by its token an agent whose pane was opened but never recorded, and records it."""
+        token = self.tokens.of(key)
+        if not token:
+            return False
+        for process in await asyncio.to_thread(
+            leftovers.marked, lambda env: env.get(paths.TOKEN_VARIABLE) == token
+        ):
+            pane = tmux.pane_in(processes.environment(process.pid) or {})
+            if pane and processes.terminal_of(process.pid):
+                feed = self.port.feed(key)
+                feed.update(tmux=pane.socket, pane=pane.id, pid=process.pid, pid_started=process.started)
+                return True
+        return False
+
+    async def _await_end(self, key: str, driver: Driver) -> None:
+        if process := process_of(driver.feed.agent):
+            await process.gone()
+        async with self._turns[key]:
+            if self.drivers.get(key) is not driver:
+                return
+            agent, token = driver.feed.agent, self.tokens.of(key)
+            self.drivers.bind(key, None)
+            pane, code, output = pane_of(agent), "", list[str]()
+            if pane and agent.pid:
+                code, output = await asyncio.to_thread(tmux.last_output, pane, agent.pid)
+            clean = agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error)
+            if clean:
+                if pane and agent.pid:  # once it is marked, its pane is no longer known
+                    with suppress(Refused):
+                        await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
+                self._mark_stopped(key, agent.stopped_by or "user")
+            else:
+                why = driver.last_error or (f"exited with status {code}" if code else "its process is gone")
+                last = (
+                    f" Its last output: {one_line(output[-1])}"
+                    if output and agent.status == "starting"
+                    else ""
+                )
+                driver.feed.detail("Last output", "\n".join(output[-15:]) or None)
+                self._mark_dead(key, why, f"{key} is dead: {why}. Resume it when you are ready.{last}")
+            await driver.stop()
+            await self.leftovers.end_commands(key)
+            if token and not clean:
+                await self.leftovers.end_run(token, agent.pane)
+
+    def _mark_stopped(self, key: str, by: Stopper | None) -> None:
+        feed = self.port.feed(key)
+        why = {
+            "user": "by you",
+            "lead": "by its lead",
+            "idle": "when idle",
+            "down": "with the room",
+            None: "",
+        }
+        self.tokens.revoke(feed.agent)
+        feed.status("stopped", "process", why[by])
+        self.store.update(feed.agent, stopped_by=by, pid=None, pid_started=None, pane=None)
+        self.worktrees.refresh_soon(feed.agent)
+
+    def _mark_dead(self, key: str, why: str, message: str) -> None:
+        self.tokens.revoke(self.store.room.agents[key])
+        self.port.feed(key).status("dead", "process", why)
+        resume = fix(f"Resume {key}", Resume(agent=key))
+        self.alerts.add(Alert(code="agent_died", agent=key, message=message, fixes=[resume]))

@@ -1,0 +1,174 @@
+"""Making the hub's parts, and handing each the ones that it uses. Only `main` sees the whole."""
+
+import asyncio
+import importlib
+import socket
+import time
+from pathlib import Path
+
+from controlroom.drivers.ports import Feed, Port
+from controlroom.host import paths
+from controlroom.host.watch import Watcher
+from controlroom.hub.actions import ActionRunner
+from controlroom.hub.agents.feed import AgentFeed
+from controlroom.hub.agents.launches import Launches
+from controlroom.hub.agents.leftovers import Leftovers
+from controlroom.hub.agents.memory import MemoryMeter
+from controlroom.hub.agents.operations import AgentOperations
+from controlroom.hub.agents.port import DriverPort
+from controlroom.hub.agents.programs import ProgramOperations
+from controlroom.hub.agents.roster import Roster
+from controlroom.hub.agents.supervisor import Supervisor
+from controlroom.hub.agents.tokens import Tokens
+from controlroom.hub.agents.tool_listener import ToolListener
+from controlroom.hub.alerts import Alerts
+from controlroom.hub.decisions.operations import DecisionOperations
+from controlroom.hub.decisions.queue import DecisionQueue
+from controlroom.hub.driver_table import DriverTable
+from controlroom.hub.loop import Loop
+from controlroom.hub.mail.delivery import MailDelivery
+from controlroom.hub.mail.operations import MailOperations
+from controlroom.hub.mail.outbox import Outbox
+from controlroom.hub.mail.user_questions import UserQuestions
+from controlroom.hub.notify import Notifier
+from controlroom.hub.project import Project
+from controlroom.hub.room.adoption import AdoptionOperations
+from controlroom.hub.room.keeper import Keeper
+from controlroom.hub.room.lifecycle import Lifecycle
+from controlroom.hub.room.moving import ProjectMove
+from controlroom.hub.room.operations import RoomOperations
+from controlroom.hub.room.screen import ScreenOperations
+from controlroom.hub.room.teams import TeamOperations
+from controlroom.hub.scheduler import Scheduler
+from controlroom.hub.serving.identity import CallerIdentity
+from controlroom.hub.serving.operations import Operations
+from controlroom.hub.serving.screens import Screens
+from controlroom.hub.serving.server import Server
+from controlroom.hub.storage.store import Store
+from controlroom.hub.tasks.choices import TaskChoices
+from controlroom.hub.tasks.claims import ClaimOperations
+from controlroom.hub.tasks.editor import TaskEditor
+from controlroom.hub.tasks.files import TaskFiles
+from controlroom.hub.tasks.fixes import TaskFixOperations
+from controlroom.hub.tasks.handoff import Handoff
+from controlroom.hub.tasks.operations import TaskOperations
+from controlroom.hub.tasks.pipelines import PipelineOperations
+from controlroom.hub.tasks.verifier import Verifier
+from controlroom.hub.worktrees.pool import WorktreePool
+from controlroom.model.records import Alert
+lazy from controlroom.hub.serving.mcp import ToolServer
+
+
+class Hub:
+    def __init__(self, path: Path) -> None:
+        folder = paths.private_dir(paths.state_dir(path))
+        last_written = max((file.stat().st_mtime for file in folder.glob("journal.db*")), default=time.time())
+        self.store = store = Store(folder / paths.JOURNAL_NAME)
+        self.project = project = Project(store, path, folder)
+        self.alerts = alerts = Alerts(store, project)
+        self.scheduler = scheduler = Scheduler(store, alerts)
+        self.drivers = drivers = DriverTable(store)
+        self.watcher = watcher = Watcher(folder / "bell", self._watch_trouble)
+
+        questions = UserQuestions(store, alerts)
+        self.outbox = outbox = Outbox(store, project, questions)
+        self.delivery = delivery = MailDelivery(store, scheduler, drivers, questions)
+
+        files = TaskFiles(store, project)
+        handoff = Handoff(store, outbox, files)
+        verifier = Verifier(store, project, drivers, outbox, files, handoff)
+        choices = TaskChoices(store, scheduler, handoff, verifier)
+        decisions = DecisionQueue(store, scheduler, drivers, outbox, choices)
+        worktrees = WorktreePool(store, project, scheduler)
+
+        def make_feed(port: Port, agent: str) -> Feed:
+            return AgentFeed(
+                store,
+                scheduler,
+                outbox,
+                delivery,
+                questions,
+                verifier,
+                decisions,
+                worktrees,
+                leftovers,
+                port,
+                agent,
+            )
+
+        self.tokens = tokens = Tokens(store)
+        leftovers = Leftovers(store, project)
+        roster = Roster(store, project, alerts)
+        tools = ToolListener(store, project, scheduler, self._serve_tools)
+        launches = Launches(store, project, worktrees, tokens, roster, tools)
+        self.port = port = DriverPort(store, project, alerts, scheduler, drivers, outbox, watcher, make_feed)
+        supervisor = Supervisor(
+            store, project, alerts, scheduler, drivers, outbox, worktrees, tokens, leftovers, port, launches
+        )
+        self.memory = MemoryMeter(store, leftovers)
+
+        self.keeper = keeper = Keeper(project, folder / "environment.json")
+        self.lifecycle = lifecycle = Lifecycle(
+            store,
+            project,
+            alerts,
+            drivers,
+            decisions,
+            worktrees,
+            leftovers,
+            roster,
+            supervisor,
+            tools,
+            keeper,
+        )
+        self.move = ProjectMove(store, project, alerts, lifecycle)
+
+        claims = ClaimOperations(store, files, handoff)
+        tasks = TaskOperations(store, handoff, verifier, TaskEditor(store, project, verifier), claims)
+        teams = TeamOperations(store, scheduler, drivers, port)
+        self.operations = Operations(store)
+        self.operations.register(
+            [
+                AgentOperations(store, project, drivers, worktrees, roster, supervisor),
+                ProgramOperations(store, scheduler, drivers, delivery),
+                DecisionOperations(store, questions, decisions),
+                MailOperations(store, outbox, delivery),
+                tasks,
+                claims,
+                PipelineOperations(store, project, tasks),
+                TaskFixOperations(store, project, files, handoff, verifier),
+                teams,
+                AdoptionOperations(store, project, drivers, outbox, port, lifecycle),
+                RoomOperations(store, project, drivers, lifecycle, teams),
+                ScreenOperations(store),
+            ]
+        )
+        self.screens = screens = Screens()
+        identity = CallerIdentity(store, tokens)
+        self.server = Server(store, project, alerts, scheduler, drivers, self.operations, identity, screens)
+
+        actions = ActionRunner(
+            store, alerts, scheduler, drivers, delivery, files, handoff, verifier, decisions, supervisor
+        )
+        notifier = Notifier(store, project, alerts, scheduler)
+        self.loop = Loop(store, alerts, screens, watcher, actions, notifier, last_written)
+        store.on_change, scheduler.on_wake = scheduler.wake, self.loop.settle
+
+    def close(self) -> None:
+        self.drivers.close()
+        self.watcher.close()
+        self.store.flush()
+        self.store.journal.close()
+
+    async def _serve_tools(self, listener: socket.socket) -> None:
+        # The MCP SDK takes a second to load, and the hub must not stand still meanwhile.
+        await asyncio.to_thread(importlib.import_module, "controlroom.hub.serving.mcp")
+        server = ToolServer(self.alerts, self.scheduler, self.drivers, self.tokens, self.operations)
+        await server.serve(listener)
+
+    def _watch_trouble(self, trouble: str | None) -> None:
+        if trouble:
+            text = f"Files are being polled, which is slower: {trouble}. Raise the fs.inotify limits"
+            self.alerts.add(Alert(code="watch_failed", message=text))
+        else:
+            self.alerts.clear("watch_failed")

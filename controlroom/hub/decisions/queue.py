@@ -1,0 +1,129 @@
+"""The decision queue: what enters it, and where each answer goes."""
+
+import time
+from dataclasses import dataclass, field, replace
+
+from controlroom.drivers.base import Answer
+from controlroom.errors import Refused
+from controlroom.hub.driver_table import DriverTable
+from controlroom.hub.mail.outbox import Outbox
+from controlroom.hub.refusals import RefusedWithQuote
+from controlroom.hub.scheduler import Scheduler
+from controlroom.hub.storage.store import Store
+from controlroom.hub.tasks.choices import TaskChoices
+from controlroom.model.notes import Note
+from controlroom.model.records import HUB, USER, Decision, name_of
+
+_ALWAYS = Note[list[list[str | None]]]("always")  # each is [agent, fingerprint]
+
+
+@dataclass
+class DecisionQueue:
+    store: Store
+    scheduler: Scheduler
+    drivers: DriverTable
+    outbox: Outbox
+    choices: TaskChoices
+    _answering: set[str] = field(default_factory=set, init=False)
+
+    def forget_standing_approvals(self) -> None:
+        self.store.remember(_ALWAYS, None)
+
+    def find(self, id: str) -> Decision:
+        """The open decision with that id."""
+        decision = self.store.record("decision", id.removeprefix("#"))
+        assert isinstance(decision, Decision)
+        if not decision.open:
+            outcome = f"{decision.answer or 'no answer'} ({decision.how})"
+            raise RefusedWithQuote(f"Decision {id} is already closed", outcome)
+        if decision.id in self._answering:
+            raise Refused(f"Decision {id} is already being answered")
+        return decision
+
+    def ask_choice(self, decision: Decision) -> Decision:
+        decision = self._add(decision)
+        text = f"{name_of(decision.agent)} asked the user decision {decision.id}: {decision.summary}"
+        options = " | ".join(f"{number}. {option}" for number, option in enumerate(decision.options, start=1))
+        self._tell_main(f"{text}\nOptions: {options}")
+        return decision
+
+    def choose(self, decision: Decision, option: str, *, by: str, how: str, reason: str = "") -> None:
+        """Answers a choice. An option that is not on the list turns all of them down."""
+        turned_down = reason and option not in decision.options
+        self._close(decision, f"{option}: {reason}" if turned_down else option, by, how)
+        if decision.cause:
+            self.choices.settle(decision, option, reason)
+            return
+        if decision.agent not in self.store.room.agents:
+            return
+        listed = option in decision.options
+        outcome = (
+            f"Decision {decision.id} ({decision.summary}): {option if listed else 'none of the options'}"
+        )
+        outcome += f"\nThe user added: {reason}" if reason else ""
+        if by == USER:
+            # The option's words are an agent's, so only its number goes by the user's own channel.
+            self.outbox.tell(decision.agent, outcome, wake=False)
+            picked = f"option {decision.options.index(option) + 1}" if listed else "none of the options"
+            self.outbox.send(USER, decision.agent, "answer", f"I chose {picked} of decision {decision.id}")
+        else:
+            source = "This is the default, as the deadline passed" if by == HUB else f"Relayed by {by}"
+            self.outbox.tell(decision.agent, f"{outcome}\n{source}.")
+
+    def ask_prompt(self, agent: str, decision: Decision) -> Decision:
+        for other in self.store.room.decisions.values():
+            if decision.ref is not None and (other.agent, other.ref) == (agent, decision.ref):
+                return other
+        decision = self._add(replace(decision, agent=agent))
+        if decision.answerable and [agent, decision.fingerprint] in (self.store.recall(_ALWAYS) or []):
+            self._close(decision, "allow", USER, "always")
+            self.scheduler.spawn(self._allow_again(decision))
+        return decision
+
+    async def _allow_again(self, decision: Decision) -> None:
+        try:
+            if driver := self.drivers.get(decision.agent):
+                await driver.answer(decision, Answer(allow=True))
+        except Refused:
+            self.store.put(decision)
+
+    async def answer_prompt(self, decision: Decision, answer: Answer, *, how: str, always: bool) -> None:
+        driver = self.drivers.get(decision.agent)
+        if driver is None or not decision.answerable:
+            raise Refused(f"Decision {decision.id} can only be answered in the pane of {decision.agent}")
+        self.find(decision.id)
+        self._answering.add(decision.id)
+        try:
+            await driver.answer(decision, answer)
+        finally:
+            self._answering.discard(decision.id)
+        words = "; ".join(", ".join(picked) for picked in answer.answers) or "allow"
+        self._close(
+            decision, words if answer.allow else f"deny: {answer.reason}".removesuffix(": "), USER, how
+        )
+        if always:
+            self.store.remember(
+                _ALWAYS, [*(self.store.recall(_ALWAYS) or []), [decision.agent, decision.fingerprint]]
+            )
+
+    def withdraw(self, id: str, how: str, answer: str | None) -> None:
+        if decision := self.store.room.decisions.get(id):
+            self._close(decision, answer, USER if how == "pane" else None, how)
+
+    def _add(self, decision: Decision) -> Decision:
+        if decision.kind in ("permission", "plan") and not decision.options:
+            decision = replace(decision, options=["allow", "deny"])
+        decision = replace(decision, id=self.store.next_id("decision"), time=decision.time or time.time())
+        self.store.put(decision)
+        return decision
+
+    def _close(self, decision: Decision, answer: str | None, by: str | None, how: str) -> None:
+        self.store.update(decision, answer=answer, answered_by=by, how=how, answered_at=time.time())
+        if decision.kind == "choice" and how != "relayed":
+            outcome = f"was answered: {answer}" if answer else "was withdrawn"
+            outcome += " (the default, as its deadline passed)" if how == "deadline" else ""
+            self._tell_main(f"Decision {decision.id} ({decision.summary}) {outcome}")
+
+    def _tell_main(self, text: str) -> None:
+        if main := self.store.room.with_role("main"):
+            self.outbox.tell(main.key, text, wake=False)

@@ -1,0 +1,1 @@
+"""Accepting mail, delivering it, and following it until it is answered."""

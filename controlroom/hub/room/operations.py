@@ -1,0 +1,107 @@
+"""Operations on the room as a whole."""
+
+import asyncio
+import time
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+from controlroom.api import public
+from controlroom.api.room import (
+    ConfigChanges,
+    ConfigDiff,
+    Dismiss,
+    Doctor,
+    Down,
+    DownResult,
+    Findings,
+    Inspect,
+    Log,
+    LogPage,
+    Ping,
+    Up,
+    UpResult,
+)
+from controlroom.api.rows import RoomStatus
+from controlroom.api.status import Status, StatusLine
+from controlroom.hub import config_review
+from controlroom.hub.agents.roster import running_members
+from controlroom.hub.callers import Caller
+from controlroom.hub.driver_table import DriverTable
+from controlroom.hub.project import Project
+from controlroom.hub.room.lifecycle import Lifecycle
+from controlroom.hub.room.teams import TeamOperations
+from controlroom.hub.storage.store import Store
+from controlroom.model import summary
+from controlroom.model.records import Message
+from controlroom.model.views import in_scope
+lazy from controlroom.config import load
+lazy from controlroom.doctor import examine
+
+LOG_PAGE = 500
+
+
+@dataclass
+class RoomOperations:
+    store: Store
+    project: Project
+    drivers: DriverTable
+    lifecycle: Lifecycle
+    teams: TeamOperations
+
+    @Up.handler
+    async def up(self, caller: Caller, request: Up) -> UpResult:
+        notes = await self.lifecycle.up(self.project.reviewed(request.config), request.env, demo=request.demo)
+        return {"notes": notes, "agents": [agent.name for agent in running_members(self.store.room)]}
+
+    @ConfigChanges.handler
+    def config_changes(self, caller: Caller, request: ConfigChanges) -> ConfigDiff:
+        config = load(self.project.path)
+        return {"diff": self.project.changes_in(config), "digest": config_review.digest(config)}
+
+    @Ping.handler
+    def ping(self, caller: Caller, request: Ping) -> None:
+        """Shows that the hub is alive."""
+
+    @Down.handler
+    async def down(self, caller: Caller, request: Down) -> DownResult:
+        return await self.lifecycle.down()
+
+    @Status.handler
+    async def status(self, caller: Caller, request: Status) -> RoomStatus:
+        await self.teams.bring_in(request.team)
+        return public.status(self.store.room, request.team)
+
+    @StatusLine.handler
+    def status_line(self, caller: Caller, request: StatusLine) -> str:
+        return summary.status_line(self.store.room)
+
+    @Log.handler
+    async def log(self, caller: Caller, request: Log) -> LogPage:
+        if request.after is None:
+            await self.teams.bring_in(request.team)
+            for source in self.drivers.sources:
+                await source.caught_up()
+            self.store.flush()
+        page = list(
+            islice(self.store.journal.scan("message", newest_first=False, beyond=request.after), LOG_PAGE)
+        )
+        shown = [
+            public.message(m)
+            for m in page
+            if isinstance(m, Message) and in_scope(self.store.room, request.team, m)
+        ]
+        return {"messages": shown, "next": (page[-1].time, page[-1].key) if len(page) == LOG_PAGE else None}
+
+    @Inspect.handler
+    def inspect(self, caller: Caller, request: Inspect) -> dict[str, object]:
+        return asdict(self.store.record(request.table, request.key))
+
+    @Dismiss.handler
+    def dismiss(self, caller: Caller, request: Dismiss) -> None:
+        if alert := self.store.room.alerts.get(request.id):
+            self.store.update(alert, dismissed=True, cleared_at=None if alert.by_rule else time.time())
+
+    @Doctor.handler
+    async def doctor(self, caller: Caller, request: Doctor) -> Findings:
+        found = await asyncio.to_thread(examine, self.project.path, self.project.env)
+        return {"findings": [finding.as_json() for finding in found]}

@@ -1,0 +1,35 @@
+"""Who is at the other end of the hub's socket."""
+
+from dataclasses import dataclass
+
+from controlroom.host import paths, processes
+from controlroom.hub.agents.tokens import Tokens
+from controlroom.hub.callers import Caller
+from controlroom.hub.storage.store import Store
+from controlroom.model.records import USER
+
+
+@dataclass
+class CallerIdentity:
+    store: Store
+    tokens: Tokens
+
+    def identify(self, pid: int) -> Caller:
+        """A caller is an agent if its environment or its ancestry says so."""
+        env = processes.environment(pid)
+        marks = [name for name in paths.AGENT_VARIABLES if env and name in env]
+        if env and (agent := self.tokens.holder(env.get(paths.TOKEN_VARIABLE, ""))):
+            return Caller(agent.key, f"it belongs to the agent {agent.name}")
+        by_pid = {
+            a.pid: a for a in self.store.room.agents.values() if a.live and a.pid and a.role != "subagent"
+        }
+        lineage = processes.ancestors(pid)
+        if env and env.get("CLAUDE_PID", "").isdecimal():
+            lineage.append(int(env["CLAUDE_PID"]))
+        if agent := next((by_pid[above] for above in lineage if above in by_pid), None):
+            return Caller(
+                agent.key if agent.origin != "watched" else None, f"it belongs to the agent {agent.name}"
+            )
+        if marks:
+            return Caller(None, f"{marks[0]} is set, as in an agent's shell")
+        return Caller(USER) if env else Caller(None, "its environment cannot be read")

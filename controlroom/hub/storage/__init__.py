@@ -1,0 +1,1 @@
+"""The room in memory and in its journal."""

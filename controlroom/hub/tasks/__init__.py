@@ -1,0 +1,1 @@
+"""The task list: editing, handing out and verifying."""

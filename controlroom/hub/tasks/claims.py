@@ -1,0 +1,53 @@
+"""An agent taking a task for itself."""
+
+from dataclasses import dataclass
+
+from controlroom.api import public
+from controlroom.api.rows import TaskRow
+from controlroom.api.tasks import ClaimTask
+from controlroom.errors import Refused
+from controlroom.hub.callers import Caller
+from controlroom.hub.storage.store import Store
+from controlroom.hub.tasks.files import TaskFiles
+from controlroom.hub.tasks.handoff import Handoff
+from controlroom.model.records import Task
+
+
+@dataclass
+class ClaimOperations:
+    store: Store
+    files: TaskFiles
+    handoff: Handoff
+
+    @ClaimTask.handler
+    def claim_task(self, caller: Caller, request: ClaimTask) -> TaskRow:
+        return self.claim(caller.key, request.id)
+
+    def claim(self, me: str, id: str | None) -> TaskRow:
+        room = self.store.room
+        task = self._oldest_on_offer(me) if id is None else room.own_task(id)
+        if not task.open:
+            raise Refused(f"Task {task.id} is already {task.status}")
+        if task.owner not in (None, me) and not task.unassigned:
+            raise Refused(f"Task {task.id} is already {task.owner}'s")
+        if task.status == "pending" or task.owner != me:
+            if holds := room.holds(task):
+                raise Refused(f"Task {task.id} is blocked: it waits for {', '.join(holds)}")
+            if missing := self.files.missing_inputs(task, me):
+                raise Refused(f"Task {task.id} cannot start, as an input is missing: {', '.join(missing)}")
+            task = self.handoff.put_back(task, by=me, why=f"was claimed by {me}", owner=me)
+            if room.agents[me].fresh and room.agents[me].role == "worker":
+                return public.task(room, task) | {
+                    "note": "End your turn. It comes to you in a new conversation"
+                }
+            task = self.handoff.begin(task, me)
+        task = self.store.update(task, unassigned=False)
+        return public.task(room, task) | {"brief": self.handoff.brief(task)}
+
+    def _oldest_on_offer(self, agent: str) -> Task:
+        for task in self.store.room.tasks.values():
+            ready = task.owner in (None, agent) and self.store.room.ready(task)
+            spare = task.open and task.unassigned and task.owner != agent
+            if task.team is None and (ready or spare) and not self.files.missing_inputs(task, agent):
+                return task
+        raise Refused("No task is ready to be claimed")

@@ -1,0 +1,1 @@
+"""The git worktrees that agents work in."""
