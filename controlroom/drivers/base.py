@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
+from controlroom.api.teams import TeamRow
 from controlroom.drivers.ports import Feed, Port
 from controlroom.errors import Refused
 from controlroom.host import tmux
@@ -172,7 +173,7 @@ class Source:
     async def caught_up(self) -> None:
         """Returns once that history has been read too."""
 
-    def teams(self) -> list[dict[str, Any]]:
+    def teams(self) -> list[TeamRow]:
         """The native teams that could be opened, each with `name`, `live`, `members` and `cwd`."""
         return []
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from controlroom.api.room import FindingRow
 from controlroom.host.mends import Mend
 
 Severity = Literal["error", "warning", "info"]
@@ -20,7 +21,7 @@ class Finding:
     mends: tuple[Mend, ...] = ()
     stops_up: bool = False
 
-    def as_json(self) -> dict[str, str | bool | None]:
+    def as_json(self) -> FindingRow:
         return {
             "code": self.code,
             "severity": self.severity,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine, Iterable
 from pathlib import Path
-from typing import Protocol, TypedDict, Unpack
+from typing import Literal, Protocol, TypedDict, Unpack
 lazy from asyncio import Task
 
 from controlroom.model.mail import Parcel
@@ -34,6 +34,9 @@ class Observed(TypedDict, total=False):
     interrupted: bool
     spent: bool
     since: float
+    launched_at: float
+    stopping: bool
+    stopped_by: Literal["user", "lead", "idle", "down"] | None
     heard_at: float
     wrote_at: float
     cwd: str

@@ -75,10 +75,16 @@ def split(beside: Pane, command: Sequence[str]) -> None:
 
 
 def allow_passthrough(pane: Pane) -> bool:
-    """Lets the pane's program reach the terminal itself. Returns whether that had to be turned on."""
-    with suppress(Refused):  # tmux before 3.3 has no such option, and passes everything through
-        if run(pane.socket, "show-options", "-pAv", "-t", pane.id, "allow-passthrough") == ["off"]:
-            run(pane.socket, "set-option", "-p", "-t", pane.id, "allow-passthrough", "on")
+    """Lets the pane's program reach the terminal itself. Returns whether that had to be turned on.
+
+    With `on`, tmux drops what comes while the pane is out of sight or due to be redrawn. tmux 3.3 has no
+    `all`, and older ones have no such option and pass everything through.
+    """
+    for wanted in ("all", "on"):
+        with suppress(Refused):
+            if run(pane.socket, "show-options", "-pAv", "-t", pane.id, "allow-passthrough") == [wanted]:
+                return False
+            run(pane.socket, "set-option", "-p", "-t", pane.id, "allow-passthrough", wanted)
             return True
     return False
 

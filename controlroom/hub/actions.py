@@ -1,7 +1,6 @@
 """Carrying out what the rules decide."""
 
 import asyncio
-import copy
 import time
 from collections.abc import Coroutine
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.mail.delivery import MailDelivery
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage import slow
-from controlroom.hub.storage.store import Store
+from controlroom.hub.storage.store import Store, with_fields
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.hub.tasks.verifier import Verifier
@@ -125,7 +124,7 @@ class ActionRunner:
                 self.delivery.deliver(agent, batches)
             case do.Set(record, fields):
                 if latest := self.store.room.get(record.TABLE, record.key):
-                    self.store.put(copy.replace(latest, **fields))
+                    self.store.put(with_fields(latest, fields))
             case do.Raise(alert):
                 self.alerts.add(alert)
             case do.Start(agent):

@@ -67,7 +67,7 @@ def _reason(refusal: Refused, arguments: Mapping[str, object]) -> str:
     for key, value in arguments.items():
         for words in _texts_in(value):
             if key not in _NAMING and len(words) > 3:
-                reason = reason.replace(words, "…")
+                reason = reason.replace(words, "…").replace(repr(words), "…")
     return one_line(reason.partition("\n")[0], REASON_LIMIT)
 
 

@@ -58,7 +58,8 @@ class Upkeep:
         if whole_folder:
             self._reopen_folder()
             text = (
-                f"{self.project.folder} was deleted while the room was up. The journal has been written again, whole, "
+                f"{self.project.folder} was deleted while the room was up. "
+                "The journal has been written again, whole, "
                 "but worktrees and the agents' own files there are lost. Run `controlroom down` and `up`"
             )
         self.alerts.add(Alert(code="state_deleted", message=text))

@@ -15,7 +15,7 @@ import psutil
 
 from controlroom.host import paths
 from controlroom.host.processes import Process
-from controlroom.hub.store import Store
+from controlroom.hub.storage.store import Store
 from tests.benchmarks import team_folders
 from tests.benchmarks.timing import cpu_ms, first_frame, timed
 from tests.harness import Sandbox

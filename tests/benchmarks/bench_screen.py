@@ -6,7 +6,7 @@ The room has 50 agents, 1,000 tasks, 20,000 messages and 500 chat turns.
 import time
 
 from controlroom.host import paths
-from controlroom.hub.store import Store
+from controlroom.hub.storage.store import Store
 from tests.benchmarks.timing import Camera
 from tests.harness import Sandbox
 from tests.harness.puppets import team

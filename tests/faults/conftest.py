@@ -6,7 +6,7 @@ _TRAP = """
 import os, pathlib, signal, sys
 
 if "controlroom.hub" in sys.orig_argv:
-    from controlroom.hub.journal import Journal
+    from controlroom.hub.storage.journal import Journal
 
     trap, write = pathlib.Path(__file__).with_name("trap"), Journal.write
 

@@ -78,15 +78,17 @@ def test_what_cannot_be_saved_is_refused_and_all_goes_on_once_there_is_room(sand
 
 def test_what_the_hub_does_by_itself_waits_for_room(sandbox, full):
     async def scenario(hub, call):
-        request = hub.post.send("coordinator", "api", "request", "Report")
-        hub.courier.receipt("api", [request.id], "read")
+        request = hub.outbox.send("coordinator", "api", "request", "Report")
+        hub.delivery.receipt("api", [request.id], "read")
         call("create_task", subject="Work", owner="docs")
         with full():
             await raised(hub, "journal_unwritable")
-            hub.feed("api").turn_ended("long " * 5000)
-        hub.wake()
-        await hub.until(lambda: "journal_unwritable" not in [a.code for a in hub.room.alerts.values()])
-        assert "hub_error" not in [alert.code for alert in hub.room.alerts.values()]
+            hub.port.feed("api").turn_ended("long " * 5000)
+        hub.scheduler.wake()
+        await hub.scheduler.until(
+            lambda: "journal_unwritable" not in [a.code for a in hub.store.room.alerts.values()]
+        )
+        assert "hub_error" not in [alert.code for alert in hub.store.room.alerts.values()]
         assert [len(m.text) for m in hub.store.journal.scan("message") if m.automatic] == [25_000]
 
     in_hub(sandbox, scenario)

@@ -10,9 +10,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from controlroom.hub import durable, locks, main
+from controlroom.hub import main
 from controlroom.hub.callers import Caller
-from controlroom.hub.store import Store
+from controlroom.hub.storage import locks
+from controlroom.hub.storage.store import Store
 from controlroom.model.records import USER, Task
 from tests.harness.puppets import Puppet, team
 from tests.rules.test_conductor import in_hub
@@ -95,13 +96,13 @@ def test_a_write_is_on_the_disk_before_its_reply_and_nothing_else_waits_for_the_
             sync()
 
         def call(op, **args):
-            return durable.call(hub, lambda: Caller(USER), op, args, None)
+            return hub.operations.call(lambda: Caller(USER), op, args, None)
 
         journal.sync = watched_sync
         for subject in ("First of two", "Second of two"):
             await call("create_task", subject=subject)
             assert subject.encode() in on_disk[-1]
-        hub.feed("api").said("1", "Streaming")
+        hub.port.feed("api").said("1", "Streaming")
         hub.store.commit()
         await call("status")
         call("config_changes")

@@ -9,7 +9,6 @@ import pytest
 
 from controlroom.errors import Refused
 from controlroom.host import outputs
-from controlroom.hub import ops
 from controlroom.hub.callers import Caller
 from controlroom.model.records import Task
 from tests.harness.puppets import Puppet, team
@@ -35,12 +34,12 @@ def test_a_task_that_is_cancelled_during_a_scan_is_neither_completed_nor_edited(
     entered, go = held(monkeypatch, "fault")
 
     async def scenario(hub, call):
-        hub.store.update(hub.room.info, alert_after=60)
+        hub.store.update(hub.store.room.info, alert_after=60)
         call("create_task", subject="Write", owner="api", outputs=["a.md"])
-        await hub.until(lambda: hub.room.tasks["1"].status == "in_progress")
+        await hub.scheduler.until(lambda: hub.store.room.tasks["1"].status == "in_progress")
         sandbox.write("a.md", "new")
         args = {"id": "1", "status": "completed", "subject": "Other"}
-        completing = asyncio.ensure_future(ops.call(hub, lambda: Caller("api"), "update_task", args))
+        completing = asyncio.ensure_future(hub.operations.perform(Caller("api"), "update_task", args))
         await asyncio.to_thread(entered.wait, 30)
         assert call("update_task", id="1", status="cancelled")["subject"] == "Write"
         go.set()
@@ -58,11 +57,11 @@ def test_a_slow_hand_out_holds_up_no_other_and_follows_a_change_of_owner(sandbox
         call("create_task", subject="Slow", owner="api", outputs=["a.md"])
         await asyncio.to_thread(entered.wait, 30)
         call("create_task", subject="Quick", owner="docs")
-        await hub.until(lambda: hub.room.tasks["2"].status == "in_progress")
+        await hub.scheduler.until(lambda: hub.store.room.tasks["2"].status == "in_progress")
         call("update_task", id="1", owner="coordinator")
         go.set()
-        await hub.until(lambda: hub.room.tasks["1"].status == "in_progress")
-        assert [m.to for m in hub.room.messages.values() if m.kind == "task"] == ["docs", "coordinator"]
+        await hub.scheduler.until(lambda: hub.store.room.tasks["1"].status == "in_progress")
+        assert [m.to for m in hub.store.room.messages.values() if m.kind == "task"] == ["docs", "coordinator"]
 
     in_hub(sandbox, scenario)
 
@@ -74,7 +73,7 @@ def test_a_task_that_an_earlier_release_handed_out_completes_with_what_was_writt
 
     async def scenario(hub, call):
         fields = {"outputs": ["stale", "written", "moved"], "absent": [str(sandbox.project / "moved")]}
-        hub.put(
+        hub.store.put(
             Task(
                 id="1",
                 subject="Old",
@@ -86,7 +85,7 @@ def test_a_task_that_an_earlier_release_handed_out_completes_with_what_was_writt
         )
         with pytest.raises(Refused, match=r"complete: \S+/stale was not written since the task started$"):
             await call("update_task", id="1", status="completed")
-        await hub.until(lambda: hub.room.tasks["1"].noted)
+        await hub.scheduler.until(lambda: hub.store.room.tasks["1"].noted)
         with pytest.raises(Refused, match=r"complete: \S+/stale was not written since the task started$"):
             await call("update_task", id="1", status="completed")
         os.utime(sandbox.write("stale", "text"), (now - 300, now - 300))
@@ -114,14 +113,14 @@ def test_a_completion_and_its_refusal_act_once_wherever_the_hub_dies(sandbox, hu
 
 def test_an_owner_is_told_to_stop_even_if_its_task_changes_again_before_it_reads(sandbox):
     async def scenario(hub, call):
-        hub.store.update(hub.room.agents["api"], status="working")
+        hub.store.update(hub.store.room.agents["api"], status="working")
         call("create_task", subject="Write", owner="api")
-        await hub.until(lambda: hub.room.messages)
-        hub.courier.receipt("api", list(hub.room.messages), "read")
+        await hub.scheduler.until(lambda: hub.store.room.messages)
+        hub.delivery.receipt("api", list(hub.store.room.messages), "read")
         call("update_task", id="1", status="pending")
-        await hub.until(lambda: hub.room.tasks["1"].attempt == 2)
+        await hub.scheduler.until(lambda: hub.store.room.tasks["1"].attempt == 2)
         call("update_task", id="1", status="cancelled")
-        (waiting,) = [m.text for m in hub.room.messages.values() if m.to == "api"]
+        (waiting,) = [m.text for m in hub.store.room.messages.values() if m.to == "api"]
         assert "Do no more work" in waiting
 
     in_hub(sandbox, scenario)

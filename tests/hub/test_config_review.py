@@ -5,7 +5,7 @@ import pytest
 
 from controlroom.config import load
 from controlroom.errors import Refused
-from controlroom.hub import review
+from controlroom.hub import config_review as review
 from tests.harness.puppets import team
 
 PLANTED = team().replace('"3600"', '"3601"')

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from controlroom.hub.core import Hub
+from controlroom.hub.assembly import Hub
 from controlroom.model.records import Agent
 from controlroom.model.views import belongs
 
@@ -12,8 +12,8 @@ def run_in_room(project, steps):
 
     async def run():
         hub = Hub(project)
-        hub.put(Agent(name="main", role="main", status="idle"))
-        hub.put(Agent(name="lead", role="coordinator", parent="main", status="idle"))
+        hub.store.put(Agent(name="main", role="main", status="idle"))
+        hub.store.put(Agent(name="lead", role="coordinator", parent="main", status="idle"))
         steps(hub)
         hub.store.flush()
         items = [*hub.store.journal.scan("entry"), *hub.store.journal.scan("message")]
@@ -28,12 +28,12 @@ def run_in_room(project, steps):
 
 def test_all_that_main_says_is_in_the_chat_and_is_never_sent_on(tmp_path):
     def steps(hub):
-        main, request = hub.feed("main"), hub.post.send("lead", "main", "request", "Ask which colour")
+        main, request = hub.port.feed("main"), hub.outbox.send("lead", "main", "request", "Ask which colour")
         main.turn_started(for_user=False)
         main.receipt([request.id], "read")
         main.said("1", "Which colour?", for_user=False)
         main.turn_ended("Which colour?")
-        assert hub.get("message", request.id).state == "read"
+        assert hub.store.get("message", request.id).state == "read"
 
     assert run_in_room(tmp_path, steps) == {"chat": ["Which colour?"], "inbox": ["Ask which colour"]}
 
@@ -41,6 +41,6 @@ def test_all_that_main_says_is_in_the_chat_and_is_never_sent_on(tmp_path):
 def test_words_for_the_user_are_shown_once_and_only_mains_in_the_chat(tmp_path):
     def steps(hub):
         for name in ("main", "lead", "lead"):
-            hub.feed(name).said_to_user("1", f"From {name}")
+            hub.port.feed(name).said_to_user("1", f"From {name}")
 
     assert run_in_room(tmp_path, steps) == {"chat": ["From main"], "inbox": ["From lead"]}

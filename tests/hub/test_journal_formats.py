@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from controlroom.hub.journal import FORMAT
-from controlroom.hub.store import Store
+from controlroom.hub.storage.journal import FORMAT
+from controlroom.hub.storage.store import Store
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT + 1))

@@ -3,7 +3,6 @@
 import pytest
 
 from controlroom.errors import Refused
-from controlroom.hub import ops
 from controlroom.hub.callers import Caller
 from tests.rules.test_conductor import in_hub
 
@@ -14,10 +13,28 @@ CHOICE = {"summary": "Go?", "options": ["a", "b"], "default": "a"}
 @pytest.mark.parametrize(
     ("limit", "op", "args", "table", "words"),
     [
-        ("post.SENDS_A_MINUTE", "send_message", MESSAGE, "messages", "more than 3 messages in a minute"),
-        ("post.OPEN_LIMIT", "send_message", MESSAGE, "messages", "3 messages are unread"),
-        ("ops.tasks.TASK_LIMIT", "create_task", {"subject": "Work"}, "tasks", "3 tasks are already open"),
-        ("ops.decisions.OPEN_LIMIT", "request_decision", CHOICE, "decisions", "3 decisions are already open"),
+        (
+            "mail.outbox.SENDS_A_MINUTE",
+            "send_message",
+            MESSAGE,
+            "messages",
+            "more than 3 messages in a minute",
+        ),
+        ("mail.outbox.OPEN_LIMIT", "send_message", MESSAGE, "messages", "3 messages are unread"),
+        (
+            "tasks.operations.TASK_LIMIT",
+            "create_task",
+            {"subject": "Work"},
+            "tasks",
+            "3 tasks are already open",
+        ),
+        (
+            "decisions.operations.OPEN_LIMIT",
+            "request_decision",
+            CHOICE,
+            "decisions",
+            "3 decisions are already open",
+        ),
     ],
 )
 def test_one_past_a_limit_is_refused_and_leaves_nothing(sandbox, monkeypatch, limit, op, args, table, words):
@@ -25,9 +42,9 @@ def test_one_past_a_limit_is_refused_and_leaves_nothing(sandbox, monkeypatch, li
 
     async def scenario(hub, _):
         for _ in range(3):
-            ops.call(hub, lambda: Caller("coordinator"), op, args)
+            hub.operations.perform(Caller("coordinator"), op, args)
         with pytest.raises(Refused, match=words):
-            ops.call(hub, lambda: Caller("coordinator"), op, args)
-        assert len(getattr(hub.room, table)) == 3
+            hub.operations.perform(Caller("coordinator"), op, args)
+        assert len(getattr(hub.store.room, table)) == 3
 
     in_hub(sandbox, scenario)

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from controlroom.drivers.base import Driver, NotNow
-from controlroom.hub.core import Hub
+from controlroom.hub.assembly import Hub
 from controlroom.model.records import Agent
 
 STEPS = ["request", "fyi", "say", "delivered", "read", "reply", "restart", "shut", "open", "turn"]
@@ -30,12 +30,12 @@ class Recorder(Driver):
 
 def room_in(project):
     hub = Hub(project)
-    hub.put(Agent(name="lead", role="coordinator", status="idle"))
-    hub.put(Agent(name="api", parent="lead", status="idle"))
-    feed = hub.feed("api")
+    hub.store.put(Agent(name="lead", role="coordinator", status="idle"))
+    hub.store.put(Agent(name="api", parent="lead", status="idle"))
+    feed = hub.port.feed("api")
     driver = Recorder(feed)
-    hub.bind("api", driver)
-    hub.restored = True
+    hub.drivers.bind("api", driver)
+    hub.loop.restored = True
     return hub, feed, driver
 
 
@@ -51,9 +51,9 @@ async def play(steps, project):
     async def step(name):
         if name in ("request", "fyi", "say"):
             sender, kind = ("user", "text") if name == "say" else ("lead", name)
-            sent.append(hub.post.send(sender, "api", kind, name))
+            sent.append(hub.outbox.send(sender, "api", kind, name))
         elif name == "reply":
-            hub.post.send("api", "lead", "reply", "done")
+            hub.outbox.send("api", "lead", "reply", "done")
         elif name == "delivered" and driver.parcels:
             feed.receipt(driver.parcels[-1].ids, "delivered")
         elif name == "read" and driver.parcels:
@@ -67,10 +67,12 @@ async def play(steps, project):
             feed.status("idle", "test")
         elif name in ("shut", "open"):
             driver.shut = name == "shut"
-            hub.courier.retry_now("api")
+            hub.delivery.retry_now("api")
         await pass_time()
         for message in sent:
-            assert (hub.get("message", message.id).state in ("read", "answered")) == (message.id in read)
+            assert (hub.store.get("message", message.id).state in ("read", "answered")) == (
+                message.id in read
+            )
 
     for name in steps:
         await step(name)
@@ -97,8 +99,8 @@ def test_each_message_is_read_once_in_order_and_only_on_evidence(steps):
 def test_mail_with_a_receipt_between_its_attempt_and_its_sending_is_not_doubled(tmp_path, receipt, times):
     async def run():
         hub, feed, driver = room_in(tmp_path)
-        message = hub.post.send("user", "api", "text", "once")
-        hub.courier.deliver("api", [[message]])
+        message = hub.outbox.send("user", "api", "text", "once")
+        hub.delivery.deliver("api", [[message]])
         feed.receipt([message.id], receipt)
         await pass_time()
         hub.close()

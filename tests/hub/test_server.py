@@ -11,8 +11,8 @@ import pytest
 from controlroom.api import client
 from controlroom.drivers.base import HookReply
 from controlroom.errors import Refused
-from controlroom.hub import server
-from controlroom.hub.core import Hub
+from controlroom.hub.assembly import Hub
+from controlroom.hub.serving import server
 from tests.harness.puppets import team
 
 
@@ -25,7 +25,7 @@ def impatient(monkeypatch):
 def serving(sandbox, scenario):
     async def run():
         hub = Hub(sandbox.project)
-        serves = server.Server(hub)
+        serves = hub.server
         serves.listen()
         try:
             async with asyncio.timeout(30):
@@ -74,15 +74,15 @@ def test_a_call_outlasts_the_patience_while_the_hub_answers_pings(sandbox, monke
 def test_a_read_only_screen_is_sent_changes_but_holds_no_prompt_back(sandbox):
     async def scenario(hub, serves):
         serves.ready.set()
-        reader, writer = await asyncio.open_unix_connection(hub.socket)
+        reader, writer = await asyncio.open_unix_connection(hub.project.socket)
         writer.write(client.request_line(0, "observe", {}))
         assert b"records" in await reader.readline()
-        hub.store.update(hub.room.info, theme="light")
+        hub.store.update(hub.store.room.info, theme="light")
         assert b"light" in await reader.readline()
-        assert hub.screens == 0
+        assert hub.screens.answering == 0
         writer.write(client.request_line(0, "subscribe", {}))
         await reader.readline()
-        assert hub.screens == 1
+        assert hub.screens.answering == 1
         writer.close()
 
     serving(sandbox, scenario)
@@ -105,15 +105,15 @@ def test_on_macos_a_peer_that_has_closed_is_still_heard(sandbox, monkeypatch):
 
     async def scenario(hub, serves):
         asyncio.get_running_loop().set_exception_handler(lambda _, context: faults.append(context))
-        hub.drivers = lambda: [SimpleNamespace(owns=lambda _: True, hook=hook, close=lambda: None)]
+        hub.drivers.all = lambda: [SimpleNamespace(owns=lambda _: True, hook=hook, close=lambda: None)]
         serves.ready.set()
         task = client.request_line(0, "create_task", {"subject": "From nobody"})
         for words in (b"", task, b'hook 1\n{"hook_event_name": "Stop"}\n'):
             with socket.socket(socket.AF_UNIX) as peer:
-                peer.connect(str(hub.socket))
+                peer.connect(str(hub.project.socket))
                 peer.sendall(words)
         await until(lambda: faults or (heard and not serves.clients))
         assert (heard, faults) == ([{"hook_event_name": "Stop"}], [])
-        assert not hub.room.alerts and not hub.room.tasks
+        assert not hub.store.room.alerts and not hub.store.room.tasks
 
     serving(sandbox, scenario)

@@ -2,10 +2,11 @@
 
 import pytest
 
-from controlroom.hub import ops
+from controlroom.hub.serving.arguments import Arguments
 from controlroom.model.records import Entry, Message
 from controlroom.rules.actions import Dispatch
 from controlroom.rules.engine import Engine
+from tests.hub.test_operations import requests
 from tests.rules.world import World
 
 CASES = []
@@ -251,7 +252,7 @@ def test_an_alert_comes_in_time_names_its_cause_and_clears(world, cause, code, a
     alert = world.alert(code)
     assert all(part in alert.message for part in words), alert.message
     for fix in alert.fixes:
-        ops.find(fix["op"]).check(fix["args"])
+        Arguments(requests()[fix["op"]]).parse(fix["args"])
     end()
     assert world.alerts(1) == []
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from controlroom.drivers.teams import files
 from controlroom.drivers.teams.protocol import content_of, received_in
 from controlroom.drivers.teams.recorder import MessageRecorder, Trace
-from controlroom.hub.store import Store
+from controlroom.hub.storage.store import Store
 from tests.benchmarks.team_folders import TeamFolder
 
 seeded = settings(max_examples=120)

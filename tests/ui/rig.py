@@ -8,8 +8,7 @@ from textual.events import Key, MouseDown, Paste
 
 from controlroom.api.teams import OpenTeam
 from controlroom.errors import Refused
-from controlroom.hub.core import Hub
-from controlroom.hub.server import Server
+from controlroom.hub.assembly import Hub
 from controlroom.ui.app import ControlRoom
 from controlroom.ui.room.link import Link
 from controlroom.ui.toolkit.clock import Clock
@@ -78,7 +77,7 @@ class Screen:
 
     async def put(self, *records):
         for record in records:
-            self.hub.put(record)
+            self.hub.store.put(record)
         await self.settle()
 
     async def settle(self):
@@ -133,11 +132,11 @@ async def open_screen(project, records, size=(140, 40), looked=1, **options):
     # `App.run` does this and `run_test` does not.
     asyncio.get_running_loop().set_task_factory(asyncio.eager_task_factory)
     hub = Hub(project)
-    server = Server(hub)
+    server = hub.server
     server.listen()
     server.ready.set()
     for record in records:
-        hub.put(record)
+        hub.store.put(record)
     app = ControlRoom(NotingLink(project), clock=StillClock(), **options)
     app.console.size = size
     try:

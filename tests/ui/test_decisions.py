@@ -83,8 +83,8 @@ async def test_typing_stays_typing_when_what_it_was_for_goes_away(screen):
         await s.press("escape", "2", "T")
         await s.shows("No teams here")
         await s.press("a", "escape", "1")
-        for agent in list(s.hub.room.agents.values()):
-            s.hub.drop(agent)
+        for agent in list(s.hub.store.room.agents.values()):
+            s.hub.store.drop(agent)
         await s.settle()
         await s.press("2", "a", "enter")
         await s.shows("> 2a", "kept as a draft")

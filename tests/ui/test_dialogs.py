@@ -72,7 +72,7 @@ async def test_an_own_answer_outlives_its_question(screen):
     asked = Decision(id="1", time=NOW, kind="question", agent="api", summary="Which?", questions=[question])
     async with screen([*team(), asked]) as s:
         await s.press("escape", "2", "enter", "0", *"mine")
-        s.hub.drop(asked)
+        s.hub.store.drop(asked)
         await s.settle()
         await s.press("enter")
         await s.shows("closed already", "> mine")

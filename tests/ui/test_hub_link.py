@@ -65,7 +65,7 @@ def test_the_reason_for_not_starting_a_step_is_kept(sandbox):
 async def test_a_read_only_screen_is_not_one_that_prompts_wait_for(screen, read_only, counted):
     async with screen(team(), read_only=read_only) as s:
         await s.put(choice(1, "Partial?"))
-        assert "Partial?" in s.text() and s.hub.screens == counted
+        assert "Partial?" in s.text() and s.hub.screens.answering == counted
 
 
 @pytest.mark.anyio

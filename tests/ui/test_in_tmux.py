@@ -203,3 +203,20 @@ def test_shell_completion(sandbox):
 def test_the_screen_starts_without_the_heavy_libraries(sandbox):
     loaded = sandbox.run(sys.executable, "-c", "import sys, controlroom.ui.app; print(*sys.modules)").stdout
     assert not {"pydantic", "libtmux", "psutil", "mcp", "rich.markdown"} & set(loaded.split())
+
+
+def test_a_notification_reaches_the_terminal_from_a_window_that_is_out_of_sight(sandbox):
+    sandbox.up(team())
+    screen = sandbox.open("controlroom")
+    if sandbox.tmux("display-message", "-p", "#{version}") < "3.4":
+        pytest.skip("this tmux passes nothing on from such a window")
+    screen.wait_for("Message main")
+    terminal = Terminal(sandbox, "env", "TERM=xterm-256color", "tmux", "attach", "-t", screen.id)
+    heard = sandbox.write("heard", "")
+    terminal.tmux("pipe-pane", "-t", terminal.id, f"cat >> {heard}")
+    terminal.wait_for("Message main")
+    session = sandbox.tmux("display-message", "-p", "-t", screen.id, "#{session_id}").strip()
+    sandbox.tmux("new-window", "-t", f"{session}:", "echo elsewhere; cat")
+    terminal.wait_for("elsewhere")
+    Puppet(sandbox, "coordinator").call("request_decision", summary="Ship?", options=["a", "b"], default="a")
+    sandbox.wait_for(lambda: b"\x1b]9;controlroom orders: coordinator: Ship?\a" in heard.read_bytes())

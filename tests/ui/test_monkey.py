@@ -16,7 +16,7 @@ ASKED = ("doctor", "teams", "diff", "peek", "visit", "stop_done", "up", "adopt_p
 
 
 def change(dice, hub, step):
-    room = hub.room
+    room = hub.store.room
     blockers = dice.sample(range(1, 30), dice.randint(0, 3))
     status = dice.choice(["pending", "in_progress", "completed", "completed", "failed"])
     for record in dice.sample(
@@ -31,12 +31,12 @@ def change(dice, hub, step):
         ],
         2,
     ):
-        hub.put(record)
+        hub.store.put(record)
     if closable := [*room.decisions.values(), *room.alerts.values()]:
         gone = dice.choice(closable)
-        hub.put(replace(gone, **{"cleared_at" if gone.TABLE == "alert" else "answered_at": rooms.NOW}))
+        hub.store.put(replace(gone, **{"cleared_at" if gone.TABLE == "alert" else "answered_at": rooms.NOW}))
     if dice.random() < 0.3:
-        hub.drop(dice.choice([*room.agents.values(), *room.tasks.values()]))
+        hub.store.drop(dice.choice([*room.agents.values(), *room.tasks.values()]))
 
 
 @pytest.mark.anyio
@@ -55,5 +55,5 @@ async def test_the_screen_stays_whole(screen, seed):
                 kind = dice.choice([MouseDown, MouseScrollDown, MouseScrollUp])
                 await s.mouse(kind, dice.randrange(s.app.size.width), dice.randrange(s.app.size.height))
             await s.press(*dice.choices(KEYS, k=4))
-            assert s.app.room.state.tasks.tasks == s.hub.room.tasks
+            assert s.app.room.state.tasks.tasks == s.hub.store.room.tasks
             assert s.dialogs or s.app.ui.flash or "┏━ " in s.text()

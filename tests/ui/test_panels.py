@@ -141,7 +141,7 @@ async def test_one_team_alone_and_back(screen):
         await s.shows("left over · 2 members · shop")
         await s.press("enter")
         await s.shows("Refund endpoint", "Main agent", "blue: Native task")
-        await s.put(replace(s.hub.room.info, visiting=["blue"]))
+        await s.put(replace(s.hub.store.room.info, visiting=["blue"]))
         await s.settle()
         assert "Native task" not in s.text() and "scout" not in s.text()
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from pathlib import Path
 
+from controlroom.api.teams import TeamRow
 from controlroom.drivers.ports import Port
 from controlroom.drivers.teams import marks
 from controlroom.drivers.teams.catalog import Catalog
@@ -82,7 +83,7 @@ class Discovery:
                 self._port.bind(key, None)
         self.look_soon()
 
-    def listing(self) -> list[dict[str, object]]:
+    def listing(self) -> list[TeamRow]:
         self._catalog.scan()
         self._sessions.scan()
         elsewhere = self._sessions.elsewhere.values()

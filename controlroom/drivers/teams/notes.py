@@ -2,6 +2,7 @@
 
 from typing import TypedDict
 
+from controlroom.drivers.teams.reading import Stamp
 from controlroom.model.notes import Note
 
 
@@ -36,7 +37,7 @@ HOLDER = Note[tuple[str, float]]("holder")  # of a session: the team that has it
 INBOX = Note[InboxProgress]("inbox")  # of an inbox file
 TRANSCRIPT_OFFSET = Note[int]("log")  # of a team, and then of a transcript file
 # Of a team: the version and the lead that its tasks were made with, and the stamp of each task file.
-TASK_STAMPS = Note[tuple[list[str], dict[str, tuple[int, int, int] | None]]]("tasks")
+TASK_STAMPS = Note[tuple[list[str], dict[str, Stamp | None]]]("tasks")
 TASK_BLOCKS = Note[dict[str, list[str]]]("task-blocks")  # of a team: each task's `blocks`
 
 # These are written once.

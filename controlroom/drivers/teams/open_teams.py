@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from controlroom.api.teams import TeamRow
 from controlroom.drivers.ports import Port
 from controlroom.drivers.teams import archive, files, panes
 from controlroom.drivers.teams.catalog import Catalog
@@ -62,7 +63,7 @@ class OpenTeams:
         if name in info.visiting and self._is_here(cwd):
             self._port.put(replace(info, visiting=[other for other in info.visiting if other != name]))
 
-    def listing(self, led_elsewhere: set[str | None]) -> list[dict[str, object]]:
+    def listing(self, led_elsewhere: set[str | None]) -> list[TeamRow]:
         """Every team that could be opened: the live ones first, then the newest."""
         configs = self._catalog.configs
 

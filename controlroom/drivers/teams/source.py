@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from dataclasses import replace
 
+from controlroom.api.teams import TeamRow
 from controlroom.drivers.base import Source
 from controlroom.drivers.claude import registry
 from controlroom.drivers.ports import Port
@@ -31,7 +32,7 @@ class TeamsSource(Source):
         for team in self._discovery.teams.all():
             await team.caught_up()
 
-    def teams(self) -> list[dict[str, object]]:
+    def teams(self) -> list[TeamRow]:
         return self._discovery.listing()
 
     async def open_team(self, name: str) -> bool:

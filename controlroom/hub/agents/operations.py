@@ -95,7 +95,10 @@ class AgentOperations:
 
     @Release.handler
     async def release(self, caller: Caller, request: Release) -> None:
-        if driver := self.drivers.get(self.store.room.find_agent(request.agent).key):
+        await self._release(request.agent)
+
+    async def _release(self, name: str) -> None:
+        if driver := self.drivers.get(self.store.room.find_agent(name).key):
             await driver.release()
 
     @Visit.handler
@@ -107,7 +110,7 @@ class AgentOperations:
                 f"{owner.name} " + ("does not run in a tmux pane" if owner.live else "is not running")
             )
         await asyncio.to_thread(visits.require, pane)
-        await self.release(caller, Release(agent=request.agent))
+        await self._release(request.agent)
         return {"socket": pane.socket, "pane": pane.id}
 
     @Pin.handler
@@ -144,34 +147,31 @@ class AgentOperations:
 
     @StartAgent.handler
     def start_agent(self, caller: Caller, request: StartAgent) -> AgentState:
-        name = request.name
+        template = request.template
         self.project.require_up()
         room, templates = self.store.room, self.project.config.templates
-        if request.template not in templates:
-            if request.template in room.agents:
+        if template not in templates:
+            if template in room.agents:
                 raise Refused(
-                    f"{request.template} is an agent, not a template. It starts when it gets a request or a task"
+                    f"{template} is an agent, not a template. It starts when it gets a request or a task"
                 )
-            raise Refused(
-                f"There is no template {request.template!r}. Known: {', '.join(templates) or 'none'}"
-            )
-        name = name or next(
-            n for number in count(1) if (n := f"{request.template[:35]}-{number}") not in room.agents
-        )
+            raise Refused(f"There is no template {template!r}. Known: {', '.join(templates) or 'none'}")
+        numbered = (f"{template[:35]}-{number}" for number in count(1))
+        name = request.name or next(name for name in numbered if name not in room.agents)
         if not re.fullmatch(NAME_PATTERN, name) or name in RESERVED_NAMES:
             raise Refused(f"{name!r} cannot be a name. Use up to 40 letters, digits, _ and -")
         if taken := next((key for key in room.agents if key.casefold() == name.casefold()), None):
             raise Refused(f"There is already an agent {taken}. Send it work, or choose another name")
         if len(running_members(self.store.room)) >= AGENT_LIMIT:
             raise Refused(f"{AGENT_LIMIT} agents are already running. Stop some first")
-        self.roster.check(templates[request.template])
+        self.roster.check(templates[template])
         lead = room.with_role("coordinator") if caller.is_user else room.agents[caller.key]
         self.roster.enlist(
             name,
-            templates[request.template],
+            templates[template],
             role="worker",
             parent=lead.key if lead else None,
-            template=request.template,
+            template=template,
         )
         if room.info.memory_short and any(
             agent.role == "worker" for agent in running_members(self.store.room)

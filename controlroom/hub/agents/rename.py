@@ -1,11 +1,10 @@
 """Giving an agent another key, as when it is adopted or becomes a team's lead."""
 
-import copy
 import time
 from dataclasses import dataclass, replace
 
 from controlroom.hub.driver_table import DriverTable
-from controlroom.hub.storage.store import Store
+from controlroom.hub.storage.store import Store, with_fields
 from controlroom.model.records import Agent, Entry, Record
 
 _NAMING = ("agent", "sender", "to", "parent", "owner", "creator", "chat")  # fields that hold an agent's key
@@ -40,4 +39,4 @@ class AgentRenamer:
                 self.store.drop(record)
                 self.store.put(replace(record, agent=new, id=new + record.id.removeprefix(old)))
             elif moved:
-                self.store.put(copy.replace(record, **moved))
+                self.store.put(with_fields(record, moved))

@@ -29,8 +29,7 @@ class DecisionOperations:
 
     @RequestDecision.handler
     def request_decision(self, caller: Caller, request: RequestDecision) -> Asked:
-        options = request.options
-        options = [option.strip() for option in options]
+        options = [option.strip() for option in request.options]
         if not request.summary.strip() or not all(options):
             raise Refused("A decision needs a summary, and words for each option")
         if not 2 <= len({option.casefold() for option in options}) == len(options) <= OPTIONS_LIMIT:
@@ -40,15 +39,12 @@ class DecisionOperations:
         if len(self.store.room.decisions) >= OPEN_LIMIT:
             raise Refused(f"{OPEN_LIMIT} decisions are already open. Wait for some answers")
         line = one_line(request.summary, 300)
+        cut_short = request.summary if line != request.summary.strip() else ""
         decision = Decision(
             kind="choice",
             agent=caller.key,
             summary=line,
-            details="\n\n".join(
-                part
-                for part in (request.summary if line != request.summary.strip() else "", request.details)
-                if part
-            ),
+            details="\n\n".join(filter(None, [cut_short, request.details])),
             options=options,
             default=_pick(options, request.default, "The default"),
             blocks=[self.store.room.find_task(id).key for id in dict.fromkeys(request.blocks or [])],
@@ -58,7 +54,6 @@ class DecisionOperations:
 
     @AnswerDecision.handler
     def answer_decision(self, caller: Caller, request: AnswerDecision) -> dict[str, str]:
-        option = request.option
         decision = self.decisions.find(request.id)
         if decision.kind != "choice" or decision.cause:
             raise Refused(f"Only the user can answer decision {request.id}, on the screen or in the pane")
@@ -66,7 +61,7 @@ class DecisionOperations:
             raise Refused(
                 f"The user has not written to you since decision {request.id} was asked. Leave it to them"
             )
-        option = _pick(decision.options, option, "The answer")
+        option = _pick(decision.options, request.option, "The answer")
         message = self.questions.being_answered(caller.key)
         # One message answers one choice, and none that it left in doubt when it was first relayed.
         unused = message is not None and self.store.once(_RELAYED.of(message.id), decision.id)

@@ -58,7 +58,8 @@ class MailOperations:
             original = self.store.get("message", request.reply_to)
             if not isinstance(original, Message) or original.to != caller.key:
                 raise Refused(
-                    f"You were sent no message {request.reply_to!r}. Leave reply_to out, or give the header's id"
+                    f"You were sent no message {request.reply_to!r}. "
+                    "Leave reply_to out, or give the header's id"
                 )
             kind = "reply"
         sent = self.outbox.send(

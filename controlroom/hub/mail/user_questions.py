@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+from controlroom.api.fixes import fix
 from controlroom.api.mail import Say
 from controlroom.hub.alerts import Alerts
 from controlroom.hub.storage.store import Store
@@ -10,7 +11,6 @@ from controlroom.model.notes import Note
 from controlroom.model.records import USER, Agent, Alert, Entry, Message
 from controlroom.model.text import one_line, plain
 from controlroom.model.views import chat_target
-from controlroom.rules.alerts import fix
 
 WROTE_AT = Note[float]("user_wrote")  # when the user wrote the last of their messages that an agent read
 _ANSWERING = Note[str]("answering")  # the id of that message, until the agent's turn ends
@@ -91,7 +91,7 @@ class UserQuestions:
         )
 
     def _direct_message(self, agent: str) -> Message | None:
-        """What it is answering, if the user would see that answer in neither the chat nor a pane of their own."""
+        """What it is answering, unless the user sees that answer in the chat or in their own pane."""
         question = self.being_answered(agent)
         return question if question and question.routed and agent != chat_target(self.store.room) else None
 

@@ -140,7 +140,7 @@ class Lifecycle:
                 up=True,
                 up_at=self.store.room.info.up_at if self.store.room.info.up else time.time(),
                 demo=demo,
-                chat=chat and chat.key,
+                chat=chat.key if chat else None,
                 max_working=config.room.max_working,
                 templates=list(config.templates),
                 pipelines=list(config.pipelines),

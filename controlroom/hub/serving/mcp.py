@@ -27,6 +27,8 @@ from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.serving.operations import Operations
 from controlroom.model.records import Agent
 
+_PURPOSE = "Your team's messages, tasks and decisions. Your role may lack some tools."
+
 
 class _Embedded(uvicorn.Server):
     @contextmanager
@@ -114,7 +116,7 @@ class ToolServer:
         return Server(
             "controlroom",
             version=__version__,
-            instructions=f"Your team's messages, tasks and decisions. Your role may lack some tools.\n{listing}",
+            instructions=f"{_PURPOSE}\n{listing}",
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )

@@ -57,9 +57,10 @@ class Operations:
 
         A call that repeats the `once` key of one that changed something gets that one's result again.
         """
-        operation = self.find(name)
-        if operation.kind.WHO == "anyone":  # it only reads, so it is neither logged nor waits for the disk
-            return self._run(operation, Caller(None), arguments, None)
+        if (
+            self.find(name).kind.WHO == "anyone"
+        ):  # it only reads, so it is neither logged nor waits for the disk
+            return self.perform(Caller(None), name, arguments)
         caller, writes = identify(), self._store.journal.writes
         who = caller.name or "an agent outside the room"
 
@@ -79,16 +80,19 @@ class Operations:
             return value
 
         try:
-            self._admit(operation.kind, caller)
-            result = self._run(operation, caller, arguments, once)
+            result = self.perform(caller, name, arguments, once)
         except Refused as refusal:
             log.call(who, name, arguments, refusal)
             raise
         return once_on_disk() if isinstance(result, Awaitable) or needs_sync() else result
 
-    def _run(
-        self, operation: Operation, caller: Caller, arguments: Mapping[str, object], once: object
+    def perform(
+        self, caller: Caller, name: str, arguments: Mapping[str, object], once: object = None
     ) -> object:
+        """As `call`, but it returns as soon as the changes are in the journal."""
+        operation = self.find(name)
+        if operation.kind.WHO != "anyone":
+            self._admit(operation.kind, caller)
         request = operation.arguments.parse(arguments)
         key = Note[object](f"call:{caller.name}:{once}") if once else None
         resumes = inspect.iscoroutinefunction(operation.handler)

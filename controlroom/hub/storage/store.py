@@ -1,9 +1,8 @@
 """The room in memory, kept in step with the journal and the screens."""
 
 import asyncio
-import copy
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -28,6 +27,11 @@ class Unwritable(Refused):
 
 def row_of(record: Record) -> PackedRecord:
     return record.TABLE, record.key, pack(record)
+
+
+def with_fields(record: Record, fields: Mapping[str, object]) -> Record:
+    """For fields whose names the type checker has already seen, where they were given."""
+    return cast(Callable[..., Record], record.__replace__)(**fields)
 
 
 class Store:
@@ -71,7 +75,7 @@ class Store:
         latest = self.get(in_hand.TABLE, in_hand.key)
         if latest is not None and all(getattr(latest, name) == value for name, value in fields.items()):
             return cast(Kind, latest)
-        changed = copy.replace(latest or in_hand, **fields)
+        changed = with_fields(latest or in_hand, fields)
         self.put(changed)
         return cast(Kind, changed)
 

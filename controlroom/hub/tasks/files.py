@@ -44,7 +44,7 @@ class TaskFiles:
         return [str(_full(root, path)) for path in task.outputs]
 
     def inputs(self, task: Task) -> list[str]:
-        """Its blockers' outputs, then its own inputs. One that its worktree lacks is read from the project."""
+        """Its blockers' outputs, then its own inputs. What its worktree lacks comes from the project."""
         places: list[tuple[Path, str]] = []
         for blocker in self.store.room.blockers(task):
             root = self.root_of(blocker)

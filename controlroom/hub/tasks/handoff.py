@@ -62,7 +62,7 @@ class Handoff:
         self.remind(task, agent, wording.nudge(task, to_owner=agent == task.owner))
 
     def put_back(self, task: Task, *, by: str, why: str, owner: str | None) -> Task:
-        """Makes a task pending again, so that it is handed out anew, and with it those begun on its result."""
+        """Makes a task pending again, and with it those that were begun on its result."""
         self._call_off(task, by, why)
         for later in self.store.room.dependents(task) if task.status == "completed" else ():
             if later.status == "in_progress" or later.checking:

@@ -44,7 +44,7 @@ class Verifier:
         return checks[name]
 
     def claim_done(self, task: Task, by: str) -> str | None:
-        """Why a task is not complete. With None its outputs count, and its check is under way if it has one."""
+        """Why a task is not complete, or None if its outputs count. Its check is then started."""
         if faults := self.files.faults(task):
             return self._refuse(task, "; ".join(faults), by)
         if task.check:
