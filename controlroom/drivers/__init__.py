@@ -10,7 +10,10 @@ _DRIVERS = {
     "codex": "controlroom.drivers.codex.driver:CodexDriver",
     "command": "controlroom.drivers.command:CommandDriver",
 }
-_SOURCES = ("controlroom.drivers.codex.source:CodexSource", "controlroom.drivers.teams.source:TeamsSource")
+_SOURCES = (
+    "controlroom.drivers.codex.source:CodexSource",
+    "controlroom.drivers.claude.teams.source:TeamsSource",
+)
 
 
 def driver_for(cli: str) -> type[Driver]:

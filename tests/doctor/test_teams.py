@@ -9,7 +9,7 @@ import pytest
 
 from controlroom import doctor
 from controlroom.drivers.claude.checks.flags import TASK_TOOLS, TEAMS
-from controlroom.drivers.teams import panes
+from controlroom.drivers.claude.teams import panes
 from tests.harness import tool
 
 SAMPLES = Path(__file__).parents[3] / "shared/samples/teams"

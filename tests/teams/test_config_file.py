@@ -1,6 +1,6 @@
 import json
 
-from controlroom.drivers.teams import files
+from controlroom.drivers.claude.teams import files
 
 
 def test_a_field_of_the_wrong_type_hides_no_member(tmp_path):

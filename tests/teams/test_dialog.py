@@ -3,8 +3,8 @@
 import pytest
 
 from controlroom.drivers.base import Answer
+from controlroom.drivers.claude.teams import dialog
 from controlroom.drivers.claude.tools import Call
-from controlroom.drivers.teams import dialog
 from controlroom.errors import Refused
 
 USUAL = ("Yes", "Yes, and switch to auto mode", "No")

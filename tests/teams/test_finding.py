@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from controlroom.drivers.teams import files
+from controlroom.drivers.claude.teams import files
 from controlroom.host.processes import Process
 from tests.benchmarks.team_folders import TeamFolder
 from tests.teams.native import statuses

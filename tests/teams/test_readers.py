@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.protocol import content_of, received_in
-from controlroom.drivers.teams.recorder import MessageRecorder, Trace
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.protocol import content_of, received_in
+from controlroom.drivers.claude.teams.recorder import MessageRecorder, Trace
 from controlroom.hub.storage.store import Store
 from tests.benchmarks.team_folders import TeamFolder
 

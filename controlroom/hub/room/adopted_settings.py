@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypedDict
 
 from controlroom.drivers.claude import TESTED_VERSION, events
-from controlroom.drivers.teams import marks
+from controlroom.drivers.claude.teams import marks
 from controlroom.errors import Refused
 from controlroom.host import edits, jsontext
 from controlroom.host.versions import numbers

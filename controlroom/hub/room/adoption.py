@@ -20,8 +20,8 @@ from controlroom.hub.room.lifecycle import Lifecycle
 from controlroom.hub.storage.store import Store
 from controlroom.model.records import Agent
 lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES
+lazy from controlroom.drivers.claude.teams.source import TeamsSource
 lazy from controlroom.drivers.names import free_name
-lazy from controlroom.drivers.teams.source import TeamsSource
 lazy from controlroom.hub.room.adopted_settings import AdoptedSettings
 
 _COMMANDS = """\

@@ -10,9 +10,9 @@ from pathlib import Path
 from controlroom.drivers.claude import imports
 from controlroom.drivers.claude.checks import teams
 from controlroom.drivers.claude.checks.seats import Seat, folders_of
+from controlroom.drivers.claude.teams.files import Member
 from controlroom.drivers.findings import Finding
 from controlroom.drivers.survey import Survey
-from controlroom.drivers.teams.files import Member
 from controlroom.errors import Refused
 from controlroom.host import git, paths
 from controlroom.model.summary import counted

@@ -10,9 +10,9 @@ from pathlib import Path
 from controlroom.drivers.claude import registry, transcript
 from controlroom.drivers.claude.checks import flags
 from controlroom.drivers.claude.checks.seats import Seat, folders_of
+from controlroom.drivers.claude.teams import files, panes
 from controlroom.drivers.findings import Finding, Severity
 from controlroom.drivers.survey import Survey
-from controlroom.drivers.teams import files, panes
 from controlroom.host import edits, paths, processes
 
 SPAWN_SECONDS = 3  # a teammate is listed a moment before its process exists

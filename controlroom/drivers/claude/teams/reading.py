@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from controlroom.drivers.claude.teams.files import Broken, Torn, Unreadable
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams.files import Broken, Torn, Unreadable
 from controlroom.model.records import Alert
 
 CODE = "broken_file"

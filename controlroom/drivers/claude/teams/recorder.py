@@ -9,10 +9,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from controlroom.drivers.claude.teams.files import file_name
+from controlroom.drivers.claude.teams.notes import PLACE_OF_TRACE, PLACE_TAKEN
+from controlroom.drivers.claude.teams.protocol import Content
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams.files import file_name
-from controlroom.drivers.teams.notes import PLACE_OF_TRACE, PLACE_TAKEN
-from controlroom.drivers.teams.protocol import Content
 from controlroom.model.notes import Note
 from controlroom.model.records import Message, MessageState
 from controlroom.model.text import one_line

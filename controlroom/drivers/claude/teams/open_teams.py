@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from controlroom.api.teams import TeamRow
+from controlroom.drivers.claude.teams import archive, files, panes
+from controlroom.drivers.claude.teams.catalog import Catalog
+from controlroom.drivers.claude.teams.notes import TEAM, TEAMS, TeamFacts
+from controlroom.drivers.claude.teams.team import Team
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import archive, files, panes
-from controlroom.drivers.teams.catalog import Catalog
-from controlroom.drivers.teams.notes import TEAM, TEAMS, TeamFacts
-from controlroom.drivers.teams.team import Team
 from controlroom.host import paths
 
 KEPT_SECONDS = 24 * 3600  # for which a team of this project stays in the room once it is over

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from controlroom.drivers.teams import files
+from controlroom.drivers.claude.teams import files
 from controlroom.errors import Refused
 from controlroom.model.records import HUB
 

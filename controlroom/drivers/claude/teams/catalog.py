@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from controlroom.drivers.claude.registry import Session
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.reading import Stamp, stamp
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.reading import Stamp, stamp
 from controlroom.host.processes import Process
 
 

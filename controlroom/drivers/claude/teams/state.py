@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.key_dialogs import KeyDialogs
+from controlroom.drivers.claude.teams.notes import TEAM, TeamFacts
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.key_dialogs import KeyDialogs
-from controlroom.drivers.teams.notes import TEAM, TeamFacts
 from controlroom.model.records import key_of
 
 

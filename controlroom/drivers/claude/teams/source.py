@@ -7,9 +7,9 @@ from dataclasses import replace
 from controlroom.api.teams import TeamRow
 from controlroom.drivers.base import Source
 from controlroom.drivers.claude import registry
+from controlroom.drivers.claude.teams import writes
+from controlroom.drivers.claude.teams.discovery import Discovery
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import writes
-from controlroom.drivers.teams.discovery import Discovery
 from controlroom.host import paths
 from controlroom.model.records import Agent, Task
 

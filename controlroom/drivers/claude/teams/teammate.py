@@ -13,13 +13,13 @@ from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.prompts import CALL
 from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.claude.teams import files, watched
+from controlroom.drivers.claude.teams.reading import Timers
+from controlroom.drivers.claude.teams.recorder import Trace
+from controlroom.drivers.claude.teams.state import TeamState
+from controlroom.drivers.claude.teams.tasks import Tasks
+from controlroom.drivers.claude.teams.transcripts import Transcripts
 from controlroom.drivers.ports import Feed
-from controlroom.drivers.teams import files, watched
-from controlroom.drivers.teams.reading import Timers
-from controlroom.drivers.teams.recorder import Trace
-from controlroom.drivers.teams.state import TeamState
-from controlroom.drivers.teams.tasks import Tasks
-from controlroom.drivers.teams.transcripts import Transcripts
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.model.mail import Parcel, ids_in

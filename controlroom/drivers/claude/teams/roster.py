@@ -9,13 +9,13 @@ from typing import Literal
 from controlroom.drivers import specialists
 from controlroom.drivers.base import process_of
 from controlroom.drivers.claude.notes import PROGRESS
+from controlroom.drivers.claude.teams import files, marks, panes
+from controlroom.drivers.claude.teams.inboxes import Inboxes
+from controlroom.drivers.claude.teams.reading import Timers
+from controlroom.drivers.claude.teams.recorder import Trace
+from controlroom.drivers.claude.teams.state import TeamState
+from controlroom.drivers.claude.teams.teammate import STALLED, START_SECONDS, TeammateDriver
 from controlroom.drivers.ports import Feed, Port
-from controlroom.drivers.teams import files, marks, panes
-from controlroom.drivers.teams.inboxes import Inboxes
-from controlroom.drivers.teams.reading import Timers
-from controlroom.drivers.teams.recorder import Trace
-from controlroom.drivers.teams.state import TeamState
-from controlroom.drivers.teams.teammate import STALLED, START_SECONDS, TeammateDriver
 from controlroom.host import tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert, Role

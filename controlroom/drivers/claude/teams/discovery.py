@@ -5,15 +5,15 @@ import time
 from pathlib import Path
 
 from controlroom.api.teams import TeamRow
+from controlroom.drivers.claude.teams import marks
+from controlroom.drivers.claude.teams.catalog import Catalog
+from controlroom.drivers.claude.teams.open_teams import OpenTeams
+from controlroom.drivers.claude.teams.pane_listing import POLL_SECONDS, PaneListing
+from controlroom.drivers.claude.teams.reading import Timers
+from controlroom.drivers.claude.teams.running import Running
+from controlroom.drivers.claude.teams.sessions import Sessions
+from controlroom.drivers.claude.teams.team import Team
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import marks
-from controlroom.drivers.teams.catalog import Catalog
-from controlroom.drivers.teams.open_teams import OpenTeams
-from controlroom.drivers.teams.pane_listing import POLL_SECONDS, PaneListing
-from controlroom.drivers.teams.reading import Timers
-from controlroom.drivers.teams.running import Running
-from controlroom.drivers.teams.sessions import Sessions
-from controlroom.drivers.teams.team import Team
 from controlroom.drivers.tmux_agents.rows import PaneRows
 from controlroom.errors import Refused
 from controlroom.host import tmux

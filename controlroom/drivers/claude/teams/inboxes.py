@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.notes import INBOX, InboxProgress
+from controlroom.drivers.claude.teams.protocol import content_of, is_ours
+from controlroom.drivers.claude.teams.reading import Backlog, BrokenFiles, Stamp, Timers, stamp
+from controlroom.drivers.claude.teams.recorder import MessageRecorder, Trace
+from controlroom.drivers.claude.teams.state import TeamState
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.notes import INBOX, InboxProgress
-from controlroom.drivers.teams.protocol import content_of, is_ours
-from controlroom.drivers.teams.reading import Backlog, BrokenFiles, Stamp, Timers, stamp
-from controlroom.drivers.teams.recorder import MessageRecorder, Trace
-from controlroom.drivers.teams.state import TeamState
 from controlroom.model.records import Alert
 
 CODE = "undeliverable"

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from controlroom.drivers.claude.rows import Row
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.notes import HOLDER, ROW_READER, TRANSCRIPT_OFFSET
+from controlroom.drivers.claude.teams.protocol import Content, content_of, is_ours, received_in
+from controlroom.drivers.claude.teams.reading import stamp
+from controlroom.drivers.claude.teams.recorder import MessageRecorder, Trace
+from controlroom.drivers.claude.teams.state import TeamState
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.notes import HOLDER, ROW_READER, TRANSCRIPT_OFFSET
-from controlroom.drivers.teams.protocol import Content, content_of, is_ours, received_in
-from controlroom.drivers.teams.reading import stamp
-from controlroom.drivers.teams.recorder import MessageRecorder, Trace
-from controlroom.drivers.teams.state import TeamState
 
 STEP_BYTES = 256 << 10
 _MAIL_WORDS = (b"<teammate-message", b'"SendMessage"', b'"msg_id"', b'"senderTaskId"')

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from controlroom.drivers.claude.registry import Session
+from controlroom.drivers.claude.teams.team import Team
 from controlroom.drivers.names import free_name
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams.team import Team
 from controlroom.drivers.tmux_agents.panes import ListedPane
 from controlroom.host import tmux
 from controlroom.host.processes import Process

@@ -10,11 +10,11 @@ from controlroom.drivers.base import Answer, NotNow
 from controlroom.drivers.claude.dialogs import Dialogs
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.prompts import CALL
+from controlroom.drivers.claude.teams import dialog
+from controlroom.drivers.claude.teams.dialog import Dialog
+from controlroom.drivers.claude.teams.notes import PRESSED
 from controlroom.drivers.claude.tools import PLAN, Call
 from controlroom.drivers.claude.transcript import Transcript
-from controlroom.drivers.teams import dialog
-from controlroom.drivers.teams.dialog import Dialog
-from controlroom.drivers.teams.notes import PRESSED
 from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.model.records import Decision

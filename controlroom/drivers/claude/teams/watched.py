@@ -9,10 +9,10 @@ from controlroom.drivers.claude import inbox
 from controlroom.drivers.claude.notes import PROGRESS
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.rows import Body, Origin, Row, as_typed
+from controlroom.drivers.claude.teams import files, writes
+from controlroom.drivers.claude.teams.key_dialogs import KeyDialogs
+from controlroom.drivers.claude.teams.notes import PLACES
 from controlroom.drivers.ports import Feed, Port
-from controlroom.drivers.teams import files, writes
-from controlroom.drivers.teams.key_dialogs import KeyDialogs
-from controlroom.drivers.teams.notes import PLACES
 from controlroom.drivers.tmux_agents import frames
 from controlroom.errors import Refused
 from controlroom.model.mail import Parcel, frame

@@ -4,9 +4,9 @@ import json
 from contextlib import suppress
 from pathlib import Path
 
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.notes import TASK_BLOCKS, TASK_STAMPS
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.notes import TASK_BLOCKS, TASK_STAMPS
 from controlroom.host.paths import private_dir, write_private
 from controlroom.model.records import Agent, Task, pack, unpack
 

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Collection
 
-from controlroom.drivers.teams.running import Running
+from controlroom.drivers.claude.teams.running import Running
 from controlroom.drivers.tmux_agents import panes
 from controlroom.drivers.tmux_agents.panes import ListedPane
 from controlroom.errors import Refused

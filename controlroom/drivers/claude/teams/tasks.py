@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from controlroom import __version__
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.notes import TASK_BLOCKS, TASK_STAMPS
+from controlroom.drivers.claude.teams.reading import BrokenFiles, Stamp, stamp
+from controlroom.drivers.claude.teams.state import TeamState
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.notes import TASK_BLOCKS, TASK_STAMPS
-from controlroom.drivers.teams.reading import BrokenFiles, Stamp, stamp
-from controlroom.drivers.teams.state import TeamState
 from controlroom.model.records import Task, key_of
 
 

@@ -13,12 +13,12 @@ from controlroom.drivers.claude import registry
 from controlroom.drivers.claude.formats import NotUnderstood
 from controlroom.drivers.claude.notes import PROGRESS
 from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.claude.teams import marks
+from controlroom.drivers.claude.teams.running import Running
+from controlroom.drivers.claude.teams.team import Team
+from controlroom.drivers.claude.teams.watched import WatchedDriver, keep_place
 from controlroom.drivers.names import free_name
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import marks
-from controlroom.drivers.teams.running import Running
-from controlroom.drivers.teams.team import Team
-from controlroom.drivers.teams.watched import WatchedDriver, keep_place
 from controlroom.drivers.tmux_agents.rows import EVIDENCE, PaneRows
 from controlroom.host import paths, processes, tmux
 from controlroom.host.processes import Process

@@ -6,14 +6,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from controlroom.drivers.claude import transcript
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.notes import HOLDER
+from controlroom.drivers.claude.teams.reading import Backlog, stamp
+from controlroom.drivers.claude.teams.recorder import MessageRecorder, Trace
+from controlroom.drivers.claude.teams.state import TeamState
+from controlroom.drivers.claude.teams.transcript_mail import MailReader
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.ports import Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.notes import HOLDER
-from controlroom.drivers.teams.reading import Backlog, stamp
-from controlroom.drivers.teams.recorder import MessageRecorder, Trace
-from controlroom.drivers.teams.state import TeamState
-from controlroom.drivers.teams.transcript_mail import MailReader
 
 HEAD_BYTES = 1 << 20
 

@@ -4,17 +4,17 @@ from collections.abc import Callable
 from pathlib import Path
 
 from controlroom.drivers.claude.observer import ClaudeObserver
+from controlroom.drivers.claude.teams import files
+from controlroom.drivers.claude.teams.inboxes import Inboxes
+from controlroom.drivers.claude.teams.key_dialogs import KeyDialogs
+from controlroom.drivers.claude.teams.reading import Backlog, BrokenFiles, Timers
+from controlroom.drivers.claude.teams.recorder import MessageRecorder, Trace
+from controlroom.drivers.claude.teams.roster import Roster
+from controlroom.drivers.claude.teams.state import TeamState
+from controlroom.drivers.claude.teams.tasks import Tasks
+from controlroom.drivers.claude.teams.teammate import TeammateDriver
+from controlroom.drivers.claude.teams.transcripts import Transcripts
 from controlroom.drivers.ports import Feed, Port
-from controlroom.drivers.teams import files
-from controlroom.drivers.teams.inboxes import Inboxes
-from controlroom.drivers.teams.key_dialogs import KeyDialogs
-from controlroom.drivers.teams.reading import Backlog, BrokenFiles, Timers
-from controlroom.drivers.teams.recorder import MessageRecorder, Trace
-from controlroom.drivers.teams.roster import Roster
-from controlroom.drivers.teams.state import TeamState
-from controlroom.drivers.teams.tasks import Tasks
-from controlroom.drivers.teams.teammate import TeammateDriver
-from controlroom.drivers.teams.transcripts import Transcripts
 
 
 class Team:

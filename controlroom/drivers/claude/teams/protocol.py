@@ -9,8 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from controlroom.drivers.claude.teams.files import safe_name
 from controlroom.drivers.claude.tools import Call
-from controlroom.drivers.teams.files import safe_name
 from controlroom.model.mail import ids_in
 from controlroom.model.records import HUB
 from controlroom.model.text import one_line, plain

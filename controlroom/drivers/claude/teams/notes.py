@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from controlroom.drivers.teams.reading import Stamp
+from controlroom.drivers.claude.teams.reading import Stamp
 from controlroom.model.notes import Note
 
 
