@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from pydantic_core import ErrorDetails
 
 from controlroom.errors import Refused
-from controlroom.host.paths import CONFIG_NAME
+from controlroom.host.paths import CONFIG_NAME, main_checkout
 from controlroom.model.records import HUB, USER
 
 NAME_PATTERN = r"^\w[\w-]{0,39}$"
@@ -72,8 +72,16 @@ class Pipeline(Section):
     steps: list[Step] = Field(min_length=1)
 
 
+class MergeConfig(Section):
+    into: str | None = Field(default=None, min_length=1)
+    check: str | None = None
+    approve: Literal["user", "coordinator"] = "user"
+    command: str | None = Field(default=None, min_length=1)
+
+
 class Config(Section):
     room: RoomConfig = RoomConfig()
+    merge: MergeConfig = MergeConfig()
     agents: dict[Name, AgentConfig] = {}
     templates: dict[Name, Template] = {}
     checks: dict[str, str] = {}
@@ -95,7 +103,7 @@ def load(project: Path) -> Config:
     path = project / CONFIG_NAME
     try:
         data = _parse(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
-        config = Config.model_validate(_with_defaults(data))
+        config = Config.model_validate(_with_defaults(data, in_git=main_checkout(project) is not None))
         _check_references(config)
     except ValidationError as error:
         raise Refused(f"{path}: {_explain(error.errors()[0])}") from None
@@ -127,8 +135,8 @@ def _unquoted_name(line: str, column: int) -> str | None:
     return None
 
 
-def _with_defaults(data: dict[str, Any]) -> dict[str, Any]:
-    """Adds the leads and the template that a file leaves out. A lead's name implies its role."""
+def _with_defaults(data: dict[str, Any], *, in_git: bool) -> dict[str, Any]:
+    """Adds the leads and the templates that a file leaves out. A lead's name implies its role."""
     agents = data.get("agents") or {"main": {}}
     if isinstance(agents, dict) and all(isinstance(agent, dict) for agent in agents.values()):
         roles = [agent.get("role") for agent in agents.values()]
@@ -136,7 +144,8 @@ def _with_defaults(data: dict[str, Any]) -> dict[str, Any]:
             agents["main"].setdefault("role", "main")
         if "coordinator" not in roles:
             agents.setdefault("coordinator", {}).setdefault("role", "coordinator")
-    return {"templates": {"worker": {}}, **data, "agents": agents}
+    templates = {"worker": {}, "builder": {"worktree": True}} if in_git else {"worker": {}}
+    return {"templates": templates, **data, "agents": agents}
 
 
 def _check_references(config: Config) -> None:
@@ -165,6 +174,8 @@ def _check_references(config: Config) -> None:
             if parent in chain:
                 raise Refused(f"agents.{name}.reports_to: a circle, {' → '.join([*chain, parent])}")
             chain.append(parent)
+    if config.merge.check is not None:
+        _require("merge.check", config.merge.check, list(config.checks))
     for name, pipeline in config.pipelines.items():
         for number, step in enumerate(pipeline.steps, 1):
             _require(f"pipelines.{name}.steps.{number}.owner", step.owner, others)
@@ -189,6 +200,7 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         sections: dict[object, type[Section]] = {
             "room": RoomConfig,
+            "merge": MergeConfig,
             "agents": AgentConfig,
             "templates": Template,
             "pipelines": Step if len(place) > 3 else Pipeline,

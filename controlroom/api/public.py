@@ -59,6 +59,10 @@ def task(room: Room, it: Task) -> TaskRow:
         "check": it.check,
         "checking": it.checking,
         "released": it.released,
+        "branch": it.branch,
+        "commit": it.commit,
+        "merge": it.merge,
+        "merge_note": it.merge_note,
     }
 
 
@@ -75,6 +79,7 @@ def decision(it: Decision) -> DecisionRow:
         "questions": it.questions,
         "blocks": [name_of(key) for key in it.blocks],
         "answerable": it.answerable,
+        "task": it.task,
     }
 
 

@@ -6,9 +6,11 @@ All text in the results is as an agent wrote it. Whoever shows it makes unseen c
 from typing import Literal, TypedDict
 
 from controlroom.api.request import Request
+from controlroom.model.reviews import LineComment as LineComment
+from controlroom.model.reviews import Side as Side
+from controlroom.model.reviews import Verdict
 
 FileStatus = Literal["added", "modified", "deleted", "renamed", "retyped"]
-Side = Literal["old", "new"]
 
 
 class ChangedFile(TypedDict):
@@ -20,14 +22,6 @@ class ChangedFile(TypedDict):
     added: int  # lines
     removed: int
     binary: bool  # also a file of over 16 MB. It has no lines, and an empty patch
-
-
-class LineComment(TypedDict):
-    path: str
-    side: Side  # "old" for a line that was removed
-    line: int  # its number on that side, or 0 for the file as a whole
-    quote: str  # the line's text
-    text: str
 
 
 class Review(TypedDict):
@@ -84,9 +78,16 @@ class TaskDiff(Request[str], who="team"):
     id: str
 
 
+class RetryMerge(Request[None], who="user"):
+    """Tries again to land an approved change that is held up. With `review`, takes the approval back."""
+
+    id: str
+    review: bool = False
+
+
 class ReviewTask(Request[str], who="agent", tool_for=("coordinator", "worker")):
     """Answer a change that you were asked to review. "revise" returns it to its owner with your `note`."""
 
     id: str
-    verdict: Literal["merge", "revise", "drop"]
+    verdict: Verdict
     note: str = ""

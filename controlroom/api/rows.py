@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NotRequired, TypedDict
 
+from controlroom.model.reviews import MergeState
 from controlroom.model.states import DecisionKind, MessageState, Role, Status, TaskStatus
 
 
@@ -42,6 +43,10 @@ class TaskRow(TypedDict):
     check: str | None
     checking: bool
     released: bool
+    branch: str | None
+    commit: str | None
+    merge: MergeState | None
+    merge_note: str
     note: NotRequired[str]  # what happens next
     brief: NotRequired[str]  # for its owner
 
@@ -58,6 +63,7 @@ class DecisionRow(TypedDict):
     questions: Sequence[Mapping[str, object]]
     blocks: list[str]
     answerable: bool
+    task: str | None
 
 
 class AlertRow(TypedDict):

@@ -19,6 +19,7 @@ class TaskIndex:
         self.denied: list[Task] = []  # the user marked it complete, and its check failed
         self.stale_waiting: list[Task] = []  # blocked again, so their `waiting` is out of date
         self.failed: list[Task] = []
+        self.changes: list[Task] = []  # completed, and in review or queued to land
         self.stranded: dict[str, list[Task]] = {}  # by the failed, cancelled or unreleased blocker
         self.owners: set[str | None] = set()
         self.delegated: dict[str, list[Task]] = {}  # by creator: open tasks that it does not own
@@ -26,6 +27,8 @@ class TaskIndex:
         self.teams_with_spare_work: set[str | None] = set()  # a pending task with no owner
         for key, task in tasks.items():
             status = task.status
+            if task.merge and task.awaits_merge:
+                self.changes.append(task)
             if status == "completed" or status == "cancelled" or task.archived:
                 continue
             if status == "failed":

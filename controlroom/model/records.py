@@ -7,6 +7,7 @@ its key: `name`, or `team/name` in a native team.
 from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
+from controlroom.model.reviews import ChangeCard, MergeHold, MergeState
 from controlroom.model.states import Ability as Ability
 from controlroom.model.states import ChoiceCause as ChoiceCause
 from controlroom.model.states import DecisionKind as DecisionKind
@@ -135,7 +136,17 @@ class Task:
     refusal: str = ""  # why the last of them was
     attempt: int = 0  # how often it was handed to an owner
     retries: int = 0  # API errors in a row after which its owner was told to continue
+    worktree: str | None = None  # the slot in which it was last handed out
     branch: str | None = None
+    into: str | None = None  # the branch that its change is for
+    commit: str | None = None  # its change, as it was last handed in
+    round: int = 0  # how often a change was handed in
+    merge: MergeState | None = None
+    merge_note: str = ""  # what its change waits for, or what came of it
+    hold: MergeHold | None = None
+    reviewer: str | None = None  # the agent that reviews it in the user's place
+    built_on: list[str] = field(default_factory=list)  # ids of the changes that were unmerged in its base
+    approved_at: float | None = None
     archived: bool = False  # its native file is gone
     created_at: float = 0.0
     first_dispatched_at: float | None = None
@@ -151,6 +162,10 @@ class Task:
     @property
     def open(self) -> bool:
         return self.status in ("pending", "in_progress")
+
+    @property
+    def awaits_merge(self) -> bool:
+        return self.merge in ("review", "queued")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -242,6 +257,8 @@ class Decision:
     fingerprint: str | None = None  # the tool with its exact input, for "always allow"
     answerable: bool = True  # False: only in the pane
     cause: ChoiceCause | None = None  # why the hub itself asks, about the one task that this blocks
+    task: str | None = None  # the one that a review is about
+    change: ChangeCard | None = None
     ref: str | None = None  # how the driver or rule that raised it knows it
     answer: str | None = None
     answered_by: str | None = None

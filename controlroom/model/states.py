@@ -11,7 +11,7 @@ OnDone = Literal["chain", "notify"]
 MessageState = Literal["held", "queued", "delivered", "read", "answered", "failed"]
 # The kinds of mail that the hub carries. A native team's mail may have any kind.
 RoutedKind = Literal["request", "reply", "fyi", "text", "answer", "task", "notice"]
-DecisionKind = Literal["choice", "permission", "question", "plan", "dialog"]
+DecisionKind = Literal["choice", "permission", "question", "plan", "dialog", "review"]
 ChoiceCause = Literal["confirm", "tries"]  # a task needs a go-ahead, or was refused too often
 # How a decision was closed. It is empty while the decision is open.
 ClosedHow = Literal["", "key", "command", "pane", "deadline", "relayed", "always", "cli", "withdrawn"]
