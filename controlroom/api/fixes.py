@@ -1,7 +1,6 @@
 """An alert's fixes: requests that are journalled with it, and sent when the user picks one."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from controlroom.api.request import Request
 from controlroom.model.states import Fix
@@ -15,7 +14,7 @@ def fix[Result](label: str, request: Request[Result]) -> Fix:
 class SavedRequest(Request[object], who="user"):
     """The request that a fix holds."""
 
-    fix: Mapping[str, Any]
+    fix: Fix
 
     def wire(self) -> tuple[str, Mapping[str, object]]:
         return self.fix["op"], self.fix["args"]

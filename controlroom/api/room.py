@@ -5,6 +5,7 @@ from typing import TypedDict
 from controlroom.api.request import Request
 from controlroom.api.rows import MessageRow
 from controlroom.api.screen import Snapshot
+from controlroom.model.states import Table
 
 
 class UpResult(TypedDict):
@@ -63,7 +64,7 @@ class Log(Request[LogPage], who="anyone", checked=False):
 class Inspect(Request[dict[str, object]], who="anyone"):
     """Every field of one record."""
 
-    table: str
+    table: Table
     key: str
 
 

@@ -3,9 +3,10 @@
 from typing import Literal, TypedDict
 
 from controlroom.api.request import Request
+from controlroom.model.states import Table
 
 # A record's table, its key and its packed fields. With no fields, the record is gone.
-PackedRecord = tuple[str, str, dict[str, object] | None]
+PackedRecord = tuple[Table, str, dict[str, object] | None]
 
 
 class Snapshot(TypedDict):

@@ -13,7 +13,8 @@ from controlroom.errors import Refused
 from controlroom.host import tmux
 from controlroom.host.processes import Process
 from controlroom.model.mail import Parcel
-from controlroom.model.records import Ability, Agent, Decision, Task
+from controlroom.model.records import Agent, Decision, Task
+from controlroom.model.states import Ability
 
 
 class NotNow(Exception):

@@ -7,8 +7,9 @@ lazy from asyncio import Task
 
 from controlroom.model.mail import Parcel
 from controlroom.model.notes import Note
-from controlroom.model.records import Ability, Agent, Alert, Decision, MessageState, Record, Status
+from controlroom.model.records import Agent, Alert, Decision, Record
 from controlroom.model.room import Room
+from controlroom.model.states import Ability, ClosedHow, MessageState, Status, Table
 lazy from controlroom.drivers.base import Driver
 
 
@@ -69,7 +70,7 @@ class Port(Protocol):
 
     def put(self, record: Record) -> None: ...
 
-    def get(self, table: str, key: str) -> Record | None:
+    def get(self, table: Table, key: str) -> Record | None:
         """A record from the room or from history."""
 
     def drop(self, record: Record) -> None: ...
@@ -183,7 +184,7 @@ class Feed(Protocol):
     def prompts(self) -> list[Decision]:
         """Its prompts that are in the queue."""
 
-    def withdraw(self, decision: str, how: str = "pane", answer: str | None = None) -> None:
+    def withdraw(self, decision: str, how: ClosedHow = "pane", answer: str | None = None) -> None:
         """Takes a prompt off the queue because it was answered elsewhere or is gone."""
 
     def refuse_message(self, to: str) -> str:

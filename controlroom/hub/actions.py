@@ -23,7 +23,7 @@ from controlroom.hub.tasks.verifier import Verifier
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, Task
 from controlroom.rules import actions as do
-from controlroom.rules import reaping, wording
+from controlroom.rules import idle_shutdown, wording
 from controlroom.rules.engine import Engine
 
 RETRY_SECONDS = 5  # after an action failed
@@ -153,7 +153,7 @@ class ActionRunner:
                 self.handoff.nudge(task, agent)
             case do.Continue(agent, tasks, after_error):
                 # Mail about a task that it has yet to read does the same job.
-                coming = {message.task for message in self.store.room.ties.woken.get(agent, ())}
+                coming = {message.task for message in self.store.room.mail_index.woken.get(agent, ())}
                 untold = [task for task in tasks if task.key not in coming]
                 if untold and self.store.once(_CONTINUED.of(f"{_run_of(untold[0])}:{untold[0].told_at}")):
                     self.handoff.remind(untold[0], agent, wording.resume(untold))
@@ -192,9 +192,9 @@ class ActionRunner:
             draft = True
         agent = self.store.room.agents.get(key)
         if agent is None or draft or (agent.status, agent.since) != ("idle", before.since):
-            self.engine.clock.restart(reaping.countdown(before))
+            self.engine.clock.restart(idle_shutdown.countdown(before))
             self._rest(_name(action), LOOK_SECONDS)
-        elif key not in self.store.room.ties.woken and (
+        elif key not in self.store.room.mail_index.woken and (
             action.to_renew or (self.store.room.done(agent) and not agent.pinned)
         ):
             await self._shut_down(action)

@@ -8,14 +8,20 @@ from dataclasses import MISSING, dataclass, field, fields
 from typing import Any, ClassVar, Literal
 
 from controlroom.model.reviews import ChangeCard, MergeHold, MergeState
-from controlroom.model.states import Ability as Ability
-from controlroom.model.states import ChoiceCause as ChoiceCause
-from controlroom.model.states import DecisionKind as DecisionKind
-from controlroom.model.states import MessageState as MessageState
-from controlroom.model.states import OnDone, Table
-from controlroom.model.states import Role as Role
-from controlroom.model.states import Status as Status
-from controlroom.model.states import TaskStatus as TaskStatus
+from controlroom.model.states import (
+    Ability,
+    ChoiceCause,
+    ClosedHow,
+    DecisionKind,
+    Fix,
+    MessageState,
+    OnDone,
+    Question,
+    Role,
+    Status,
+    Table,
+    TaskStatus,
+)
 
 USER = "user"
 HUB = "controlroom"
@@ -184,7 +190,7 @@ class Message:
     time: float
     sender: str
     to: str
-    kind: str
+    kind: str  # a RoutedKind if `routed`
     summary: str = ""
     text: str = ""
     state: MessageState = "queued"
@@ -249,8 +255,7 @@ class Decision:
     options: list[str] = field(default_factory=list)
     default: str | None = None
     proposed: str | None = None  # the option that main took the user to mean, for them to confirm
-    # Each is {"question": str, "options": [str], "multiple": bool}.
-    questions: list[dict[str, Any]] = field(default_factory=list)
+    questions: list[Question] = field(default_factory=list)
     blocks: list[str] = field(default_factory=list)  # task keys
     deadline: float | None = None  # seconds awake after `time`
     tool: str | None = None
@@ -262,7 +267,7 @@ class Decision:
     ref: str | None = None  # how the driver or rule that raised it knows it
     answer: str | None = None
     answered_by: str | None = None
-    how: str = ""  # "key", "command", "pane", "deadline", "relayed", "always", "cli" or "withdrawn"
+    how: ClosedHow = ""
     answered_at: float | None = None
 
     @property
@@ -286,8 +291,7 @@ class Alert:
     task: str | None = None
     team: str | None = None  # whose files it is about, where it names no agent or task
     about: str = ""  # tells apart alerts of one code, agent and task
-    # What the user can do from the alert. Each is {"label": str, "op": str, "args": {...}}.
-    fixes: list[Any] = field(default_factory=list)
+    fixes: list[Fix] = field(default_factory=list)
     by_rule: bool = False  # it clears when its rule no longer reports it
     dismissed: bool = False
     cleared_at: float | None = None
@@ -340,7 +344,9 @@ class Info:
 Record = Agent | Task | Message | Entry | Decision | Alert | Info
 StreamItem = Message | Entry | Alert
 
-_CLASSES: dict[str, type[Record]] = {c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info)}
+_CLASSES: dict[Table, type[Record]] = {
+    c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info)
+}
 _DEFAULTS = {
     table: [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls)]
     for table, cls in _CLASSES.items()
@@ -356,11 +362,11 @@ def pack(record: Record) -> dict[str, Any]:
     }
 
 
-def unpack(table: str, data: dict[str, Any]) -> Record:
+def unpack(table: Table, data: dict[str, Any]) -> Record:
     return _CLASSES[table](**_implied(table, data) | data)
 
 
-def _implied(table: str, data: dict[str, Any]) -> dict[str, Any]:
+def _implied(table: Table, data: dict[str, Any]) -> dict[str, Any]:
     """The fields that the first release journalled only as part of a text."""
     if table == "decision" and data.get("kind") == "choice" and data.get("ref"):
         return {"cause": data["ref"].partition(":")[0]}

@@ -16,7 +16,7 @@ from controlroom.model.records import (
     Task,
     key_of,
 )
-from controlroom.model.states import ChoiceCause, Role
+from controlroom.model.states import ChoiceCause, Role, Table
 
 
 class Room:
@@ -29,33 +29,33 @@ class Room:
         self.messages: dict[str, Message] = {}
         self.decisions: dict[str, Decision] = {}
         self.alerts: dict[str, Alert] = {}
-        self._tables: dict[str, dict[str, Any]] = {
+        self._tables: dict[Table, dict[str, Any]] = {
             "agent": self.agents,
             "task": self.tasks,
             "message": self.messages,
             "decision": self.decisions,
             "alert": self.alerts,
         }
-        self._board: TaskIndex | None = None
-        self._ties: MailIndex | None = None
+        self._task_index: TaskIndex | None = None
+        self._mail_index: MailIndex | None = None
         for record in records:
             self.put(record)
 
     @property
-    def board(self) -> TaskIndex:
-        self._board = self._board or TaskIndex(self.tasks, self.decisions)
-        return self._board
+    def task_index(self) -> TaskIndex:
+        self._task_index = self._task_index or TaskIndex(self.tasks, self.decisions)
+        return self._task_index
 
     @property
-    def ties(self) -> MailIndex:
-        self._ties = self._ties or MailIndex(self.messages)
-        return self._ties
+    def mail_index(self) -> MailIndex:
+        self._mail_index = self._mail_index or MailIndex(self.messages)
+        return self._mail_index
 
-    def _changed(self, table: str) -> None:
+    def _changed(self, table: Table) -> None:
         if table in ("task", "decision"):
-            self._board = None
+            self._task_index = None
         elif table == "message":
-            self._ties = None
+            self._mail_index = None
 
     @staticmethod
     def keeps(record: Record) -> bool:
@@ -73,11 +73,11 @@ class Room:
         else:
             self.drop(record.TABLE, record.key)
 
-    def drop(self, table: str, key: str) -> None:
+    def drop(self, table: Table, key: str) -> None:
         if self._tables.get(table, {}).pop(key, None):
             self._changed(table)
 
-    def get(self, table: str, key: str) -> Record | None:
+    def get(self, table: Table, key: str) -> Record | None:
         return self.info if table == "info" else self._tables.get(table, {}).get(key)
 
     def records(self) -> Iterator[Record]:
@@ -171,7 +171,7 @@ class Room:
             return False
         if agent.background or agent.scheduled:
             return False
-        key, tasks, mail = agent.key, self.board, self.ties
+        key, tasks, mail = agent.key, self.task_index, self.mail_index
         return not (
             key in tasks.asking
             or key in mail.woken

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from controlroom.api import fixes as typed
 from controlroom.api.agents import Resume
+from controlroom.api.fixes import fix
 from controlroom.api.tasks import UpdateTask
 from controlroom.model.records import Agent, Alert, Task
 from controlroom.model.room import Room
@@ -26,19 +26,15 @@ class AlertCause:
     fixes: Sequence[Fix] = ()
 
 
-def fix(label: str, op: str, **args: object) -> Fix:
-    return {"label": label, "op": op, "args": args}
-
-
 def resume_fixes(agent: Agent | None) -> list[Fix]:
     """The fix that resumes an agent, if it is down and can be resumed."""
     if agent is not None and agent.origin == "own" and not agent.live:
-        return [typed.fix(f"Resume {agent.name}", Resume(agent=agent.key))]
+        return [fix(f"Resume {agent.name}", Resume(agent=agent.key))]
     return []
 
 
 def retry_fix(task: Task) -> Fix:
-    return typed.fix(f"Retry task {task.id}", UpdateTask(id=task.key, status="pending"))
+    return fix(f"Retry task {task.id}", UpdateTask(id=task.key, status="pending"))
 
 
 def reconcile(room: Room, clock: Clock, causes: list[AlertCause], *, complete: bool) -> Iterator[Action]:

@@ -25,8 +25,8 @@ _OUTCOMES: dict[ChoiceCause, list[Outcome]] = {
 
 def choices(room: Room, clock: Clock) -> Iterator[Action]:
     """Keeps the hub's own choices open for as long as their causes last, and applies due defaults."""
-    wanted = {("confirm", task.key): task for task in room.board.unconfirmed}
-    wanted |= {("tries", task.key): task for task in room.board.refused if task.tries >= TRIES}
+    wanted = {("confirm", task.key): task for task in room.task_index.unconfirmed}
+    wanted |= {("tries", task.key): task for task in room.task_index.refused if task.tries >= TRIES}
     for decision in room.decisions.values():
         if decision.kind != "choice":
             continue

@@ -19,12 +19,12 @@ LONG_TURN = 30  # times the patience: a busy agent reads only between tool calls
 
 def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Action | AlertCause]:
     """Sends the mail that is due. `delayed` gives the reason for each request that a limit holds back."""
-    for key, mail in room.ties.unread.items():
+    for key, mail in room.mail_index.unread.items():
         agent = room.agents.get(key)
         if agent is None or (agent.origin != "own" and not agent.live):
             yield from (Set(message, state="failed", why=f"{key} is gone") for message in mail)
             continue
-        woken = room.ties.woken.get(key, ())
+        woken = room.mail_index.woken.get(key, ())
         obsolete = [] if agent.live else [m for m in woken if _is_obsolete(room, m)]
         if obsolete:
             yield from map(_set_aside, obsolete)
@@ -44,7 +44,7 @@ def may_start(room: Room, agent: str) -> bool:
     """Whether an agent that fetches its own mail has some that should start a turn."""
     return any(
         m.state == "queued" and (m.to_fetch or not may_be_delayed(room.agents[agent], m))
-        for m in room.ties.woken.get(agent, ())
+        for m in room.mail_index.woken.get(agent, ())
     )
 
 
@@ -53,7 +53,9 @@ def _is_obsolete(room: Room, message: Message) -> bool:
     task, key = room.tasks.get(message.task or ""), message.to
     if task is None or task.team:
         return False
-    if message.kind == "notice" and key in room.ties.owing:  # it may be the news that its reply waits for
+    if (
+        message.kind == "notice" and key in room.mail_index.owing
+    ):  # it may be the news that its reply waits for
         return False
     if task.status == "in_progress" and task.owner == key:
         return False
@@ -104,7 +106,7 @@ def _overdue(room: Room, clock: Clock, agent: Agent, mail: list[Message]) -> Ite
             yield AlertCause("mail_waiting", clock.soon, text, agent.key, fixes=resume_fixes(agent))
         return
     # Its start or its prompt is what holds the mail up, and each of those is shown already.
-    if agent.status == "starting" or (agent.status == "waiting" and agent.key in room.board.asking):
+    if agent.status == "starting" or (agent.status == "waiting" and agent.key in room.task_index.asking):
         return
     after = clock.patience * (LONG_TURN if agent.status == "working" else 1)
     why = first.why or f"{agent.name} is {agent.status}"

@@ -72,7 +72,7 @@ class _DispatchPass:
         room = self.room
         queue: list[tuple[float, Task | Message]] = []
         unowned: list[Task] = []
-        for key, ready in room.board.ready.items():
+        for key, ready in room.task_index.ready.items():
             tasks = [task for task in ready if task.team is None and not task.missing]
             if len(tasks) < len(ready):
                 self.missing_input += [task for task in ready if task.missing]
@@ -91,7 +91,7 @@ class _DispatchPass:
                 else:
                     queue.append((tasks[0].created_at, tasks[0]))
                 yield from _explain(tasks[1:], f"{key} has another task")
-        for key, mail in room.ties.woken.items():
+        for key, mail in room.mail_index.woken.items():
             agent = room.agents.get(key)
             if agent and key not in self.slots.admitted and not routing.why_down(room, agent):
                 queue += [(message.time, message) for message in mail if may_be_delayed(agent, message)]
@@ -106,7 +106,7 @@ class _DispatchPass:
                 yield from self._find_owner(work)
             elif work.waiting != BEHIND:
                 yield Set(work, waiting=BEHIND)
-        yield from _explain(room.board.stale_waiting, "")
+        yield from _explain(room.task_index.stale_waiting, "")
         yield from self._watch_inputs()
         if self.slots.kept_down:
             names = ", ".join(sorted({agent.name for agent in self.slots.kept_down}))
@@ -125,10 +125,10 @@ class _DispatchPass:
         room, key = self.room, worker.name
         if worker.stopping:
             return f"{key} is stopping"
-        resting = worker.status == "idle" and key not in room.ties.woken
+        resting = worker.status == "idle" and key not in room.mail_index.woken
         if key in self.given:
             return f"{key} has another task"
-        if tasks := room.board.under_way.get(key):
+        if tasks := room.task_index.under_way.get(key):
             free = resting and not (worker.fresh or worker.error or worker.interrupted)
             stopped_by_lead = worker.stopped_by == "lead" and not worker.fresh
             left_idle = free and not any(t.checking or (t.told_at or 0) > worker.since for t in tasks)
@@ -195,9 +195,9 @@ class _DispatchPass:
         return (
             worker.status in ("idle", "starting", "stopped")
             and not (worker.error or worker.interrupted or worker.background)
-            and key not in room.board.under_way
-            and key not in room.ties.woken
-            and all(task.missing for task in room.board.ready.get(key, ()))
+            and key not in room.task_index.under_way
+            and key not in room.mail_index.woken
+            and all(task.missing for task in room.task_index.ready.get(key, ()))
             and not self._why_busy(worker)
         )
 

@@ -6,7 +6,8 @@ from operator import attrgetter
 
 from controlroom.model.records import Agent, Message, Record
 from controlroom.model.room import Room
-from controlroom.rules import alerts, choices, dispatch, followup, native, reaping, watchdog
+from controlroom.model.states import Table
+from controlroom.rules import alerts, choices, dispatch, followup, idle_shutdown, native, watchdog
 from controlroom.rules.actions import Action
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
@@ -41,7 +42,7 @@ class Engine:
             dispatch.hand_out,
             choices.choices,
             native.start_ready,
-            reaping.stop_finished,
+            idle_shutdown.stop_finished,
             followup.ended_tasks,
             followup.failed_checks,
             watchdog.watch_agents,
@@ -50,7 +51,7 @@ class Engine:
             self._failed_mail.causes,
         ]
 
-    def notice(self, changes: Mapping[tuple[str, str], Record | None]) -> None:
+    def notice(self, changes: Mapping[tuple[Table, str], Record | None]) -> None:
         """Must be given every change to the room, by table and key. None is a record that is gone."""
         for (table, key), record in changes.items():
             if record is not None:
@@ -70,7 +71,7 @@ class Engine:
         """What should happen now. A rule that fails does not stop the others."""
         timer_due = now >= self.clock.due or now < self.clock.now  # or the time was set back
         # Mail that is on its way depends on the drivers too, and they leave no trace in the room.
-        if not (self._stale or timer_due or self.room.ties.woken):
+        if not (self._stale or timer_due or self.room.mail_index.woken):
             return []
         self._stale = False
         complete = True

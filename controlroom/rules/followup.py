@@ -23,11 +23,10 @@ ALERTS_SHOWN = 20  # of each kind
 
 
 def follow_up(room: Room, clock: Clock) -> Found:
-    board = room.board
     if room.info.up:
-        yield from (Check(task) for task in board.checking)
+        yield from (Check(task) for task in room.task_index.checking)
     leads = native.live_leads(room)
-    for key, tasks in board.under_way.items():
+    for key, tasks in room.task_index.under_way.items():
         yield from (NoteOutputs(task) for task in tasks if task.noted != task.outputs)
         unchecked = [task for task in tasks if not task.checking]
         room_tasks = [task for task in unchecked if task.team is None]
@@ -67,7 +66,7 @@ def _follow_room_tasks(room: Room, clock: Clock, key: str, tasks: list[Task]) ->
         return
     elif cut_off:
         yield Continue(key, cut_off)
-    elif agent.status != "idle" or key in room.ties.woken:
+    elif agent.status != "idle" or key in room.mail_index.woken:
         return
     elif agent.error is None:
         yield from (Set(task, retries=0) for task in tasks if task.retries)
@@ -115,7 +114,7 @@ def _accept_fix(task: Task) -> Fix:
 
 def failed_checks(room: Room, clock: Clock) -> Iterator[AlertCause]:
     """The user has no mailbox, so a check's verdict against them is an alert."""
-    for task in room.board.denied[:ALERTS_SHOWN]:
+    for task in room.task_index.denied[:ALERTS_SHOWN]:
         verdict, _, output = task.refusal.partition("\n")
         last = one_line(output.rpartition("\n")[2])
         text = f"Task {wording.named(task)} is not complete: {wording.sentence(verdict)}"
@@ -127,8 +126,8 @@ def failed_checks(room: Room, clock: Clock) -> Iterator[AlertCause]:
 
 def ended_tasks(room: Room, clock: Clock) -> Iterator[AlertCause]:
     """Finished tasks that the user must know of, or that others wait behind with nobody doing anything."""
-    stranded = room.board.stranded
-    shown = [t for t in room.board.failed if t.pipeline or t.creator == USER or t.key in stranded]
+    stranded = room.task_index.stranded
+    shown = [t for t in room.task_index.failed if t.pipeline or t.creator == USER or t.key in stranded]
     for task in shown[-ALERTS_SHOWN:]:
         behind = stranded.get(task.key, [])
         text = f"Task {wording.named(task)} failed: {wording.sentence(task.reason)}"

@@ -21,7 +21,7 @@ def may_be_delayed(agent: Agent, message: Message) -> bool:
 
 def _is_about_to_wake(room: Room, agent: Agent) -> bool:
     """Whether it has mail that starts a turn whatever the limits say."""
-    mail = room.ties.woken.get(agent.name, ())
+    mail = room.mail_index.woken.get(agent.name, ())
     return any(not may_be_delayed(agent, message) for message in mail) and not routing.why_down(room, agent)
 
 

@@ -53,7 +53,7 @@ def start_ready(room: Room, clock: Clock) -> Iterator[Action | AlertCause]:
     """An idle owner, or else the idle lead, is told once to start a ready task."""
     if not (leads := live_leads(room)):
         return
-    for key, ready in room.board.ready.items():
+    for key, ready in room.task_index.ready.items():
         oldest = {task.team: task for task in reversed(ready) if task.team in leads}
         for team, task in oldest.items():
             lead, owner = leads[team], room.agents.get(key or "")
@@ -65,13 +65,13 @@ def start_ready(room: Room, clock: Clock) -> Iterator[Action | AlertCause]:
 
 
 def _could_start(room: Room, task: Task, agent: Agent, *, has_owner: bool) -> bool:
-    if agent.status != "idle" or agent.error or agent.interrupted or agent.key in room.ties.woken:
+    if agent.status != "idle" or agent.error or agent.interrupted or agent.key in room.mail_index.woken:
         return False
     if has_owner:
-        return agent.key not in room.board.under_way and agent.key not in room.board.asking
+        return agent.key not in room.task_index.under_way and agent.key not in room.task_index.asking
     # With every teammate at work, a task that waits its turn is the team running as it should.
     mates = [a for a in room.agents.values() if a.team == task.team and a.role == "teammate" and a.live]
-    spare = [a for a in mates if not waiting.is_busy(room, a) and a.key not in room.board.under_way]
+    spare = [a for a in mates if not waiting.is_busy(room, a) and a.key not in room.task_index.under_way]
     return bool(spare) or not mates
 
 

@@ -70,7 +70,11 @@ def stays_dead(room: Room, agent: Agent) -> bool:
 
     The team went on without one that died alone, so what its mail asks for may no longer be wanted.
     """
-    if agent.role != "worker" or agent.key not in room.ties.woken or agent.key in room.board.under_way:
+    if (
+        agent.role != "worker"
+        or agent.key not in room.mail_index.woken
+        or agent.key in room.task_index.under_way
+    ):
         return False
     head = room.agents[room.chain(agent.key)[-1]]
     return head.status != "dead" or head.since - agent.since > room.info.alert_after

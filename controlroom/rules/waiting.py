@@ -11,7 +11,7 @@ def is_busy(room: Room, agent: Agent) -> bool:
     """Whether it is in the middle of something, or about to be."""
     if agent.status in ("starting", "working", "waiting") or agent.stopping:
         return True
-    return agent.live and (bool(agent.background) or agent.key in room.ties.woken)
+    return agent.live and (bool(agent.background) or agent.key in room.mail_index.woken)
 
 
 def expects_news(room: Room, agent: Agent) -> bool:
@@ -49,7 +49,7 @@ def may_put_off(room: Room, agent: Agent, asker: str) -> bool:
     If it in turn waits for the asker, work that is stuck behind the two of them does not count.
     """
     key = agent.key
-    if any(key in (task.owner, task.marked_by) for task in room.board.checking):
+    if any(key in (task.owner, task.marked_by) for task in room.task_index.checking):
         return True
     if any(child.team and child.status in ("working", "waiting") for child in room.children(key)):
         return True
@@ -58,11 +58,11 @@ def may_put_off(room: Room, agent: Agent, asker: str) -> bool:
         return True
     if key in _behind(room, asker):
         return _awaits(room, agent, stuck=_behind(room, key))
-    return key in room.board.delegated or _awaits(room, agent, stuck={key})
+    return key in room.task_index.delegated or _awaits(room, agent, stuck={key})
 
 
 def _waiters(room: Room) -> set[str]:
-    return (room.board.delegated.keys() | room.ties.awaiting.keys()) & room.agents.keys()
+    return (room.task_index.delegated.keys() | room.mail_index.awaiting.keys()) & room.agents.keys()
 
 
 def _behind(room: Room, key: str) -> set[str]:
@@ -81,19 +81,19 @@ def _awaits(room: Room, agent: Agent, stuck: Set[str]) -> bool:
 
 def _is_occupied(room: Room, agent: Agent) -> bool:
     """Whether it has background work, a decision or unread mail."""
-    mail = room.ties.woken.get(agent.key, ())
-    return bool(agent.background) or agent.key in room.board.asking or any(m.kind != "fyi" for m in mail)
+    mail = room.mail_index.woken.get(agent.key, ())
+    return bool(agent.background) or agent.key in room.task_index.asking or any(m.kind != "fyi" for m in mail)
 
 
 def _next_to_act(room: Room, key: str) -> Iterator[str | None]:
     """Who must act next on its requests, its delegated tasks and their blockers. None is the hub or user."""
-    yield from room.ties.awaiting.get(key, ())
-    tasks = list(room.board.delegated.get(key, ()))
+    yield from room.mail_index.awaiting.get(key, ())
+    tasks = list(room.task_index.delegated.get(key, ()))
     seen = {task.key for task in tasks}
     for task in tasks:
         if not task.open:
             yield lead_of(room, task)
-        elif task.checking or task.key in room.board.undecided:
+        elif task.checking or task.key in room.task_index.undecided:
             yield None
         elif task.status != "pending" or not task.blocked_by:
             yield task.owner

@@ -37,7 +37,7 @@ def watch_agents(room: Room, clock: Clock) -> Iterator[AlertCause]:
 
 
 def watch_requests(room: Room, clock: Clock) -> Iterator[AlertCause]:
-    for key, requests in room.ties.owing.items():
+    for key, requests in room.mail_index.owing.items():
         agent = room.agents.get(key)
         if not room.info.up or agent is None or agent.status not in ("idle", "stopped") or agent.error:
             continue
@@ -80,7 +80,7 @@ def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[AlertCause]:
 
 
 def _api_error(room: Room, clock: Clock, agent: Agent) -> AlertCause:
-    tasks = [task for task in room.board.under_way.get(agent.key, ()) if task.team is None]
+    tasks = [task for task in room.task_index.under_way.get(agent.key, ()) if task.team is None]
     step = "Open its pane to see the error, then tell it to continue"
     if tasks and agent.error in TEMPORARY_ERRORS:
         step = "It will be told to continue, after a longer pause each time"

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from controlroom.api import client
+from controlroom.api.status import Status
 from controlroom.drivers.base import HookReply
 from controlroom.errors import Refused
 from controlroom.hub.assembly import Hub
@@ -62,7 +63,7 @@ def test_a_call_outlasts_the_patience_while_the_hub_answers_pings(sandbox, monke
 
     async def scenario(hub, serves):
         caller = client.Client(sandbox.project)
-        call = asyncio.create_task(asyncio.to_thread(caller.call, "status"))
+        call = asyncio.create_task(asyncio.to_thread(caller.call, Status()))
         await until(lambda: len(pings) >= 3)
         serves.ready.set()
         assert (await call)["agents"] == [] and all(pings)

@@ -250,7 +250,7 @@ def test_in_any_room_only_ready_tasks_go_out_within_the_limit_and_the_rest_say_w
     room, given_out = world.room, handed(world)
 
     ready = {task.id for task in room.tasks.values() if room.ready(task)}
-    assert ready == {task.id for tasks in room.board.ready.values() for task in tasks}
+    assert ready == {task.id for tasks in room.task_index.ready.values() for task in tasks}
     assert given_out.keys() <= ready and all(waiting(world, id) for id in ready - given_out.keys())
     workers = [owner for owner in given_out.values() if owner != "coordinator"]
     working = {agent.name for agent in room.agents.values() if agent.status == "working"}

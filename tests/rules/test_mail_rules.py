@@ -27,7 +27,7 @@ def test_mail_about_a_task_starts_a_worker_only_while_that_is_its_own(world, kin
     world.task("1", owner, status=status)
     world.mail("controlroom", "api", kind, task="1")
     assert (Start("api") in world.wait()) == starts
-    assert ("api" in world.room.ties.woken) == starts
+    assert ("api" in world.room.mail_index.woken) == starts
 
 
 def test_up_brings_back_a_worker_that_died_with_the_room_or_has_a_task(world):

@@ -17,7 +17,7 @@ from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context
 from controlroom.host.processes import Process, ancestors
 from controlroom.model.mail import Parcel
-from controlroom.model.records import Ability
+from controlroom.model.states import Ability
 
 LOOK_EVERY = 0.5  # seconds between looks at a pane that has not finished starting
 TOOLS_SECONDS = 15  # after which an agent that has not listed our tools is taken to be without them

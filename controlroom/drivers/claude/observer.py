@@ -27,7 +27,8 @@ from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.host.paths import claude_home
 from controlroom.model.mail import Parcel
-from controlroom.model.records import Ability, Alert, Decision
+from controlroom.model.records import Alert, Decision
+from controlroom.model.states import Ability
 
 HEARD_EVERY = 1.0  # seconds between updates of `heard_at` and `wrote_at`, each of which reaches every screen
 CALL_LOOKS, CALL_LOOK_EVERY = 20, 0.25  # for a tool call that the CLI has yet to write down

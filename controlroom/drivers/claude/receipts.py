@@ -8,7 +8,8 @@ from controlroom.drivers.claude.pane import essence, inert
 from controlroom.drivers.claude.rows import Row, as_typed
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel, ids_in
-from controlroom.model.records import Message, MessageState
+from controlroom.model.records import Message
+from controlroom.model.states import MessageState
 
 TOLD = "it has been told to fetch its mail"
 _FETCH = re.compile(r"^\[controlroom\] Mail is waiting \(([m\d ]+)\)", re.MULTILINE)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from controlroom.drivers.claude.registry import Session
 from controlroom.drivers.claude.turns import Turn
-from controlroom.model.records import Decision, Status
+from controlroom.model.records import Decision
+from controlroom.model.states import Status
 
 _WAITS = {"permission": "permission", "question": "an answer", "plan": "approval of its plan"}
 

@@ -9,6 +9,7 @@ from typing import Literal
 from controlroom.drivers.claude.formats import ToolInput
 from controlroom.drivers.talk import TALK_TOOLS, only_talks
 from controlroom.model.records import Decision
+from controlroom.model.states import Question
 from controlroom.model.text import one_line, visible
 
 OURS = "mcp__controlroom"
@@ -97,7 +98,7 @@ _YES_NO = ["allow", "deny"]
 
 
 def _question(asked: list[ToolInput]) -> Decision:
-    questions = [
+    questions: list[Question] = [
         {
             "question": each["question"],
             "options": [option["label"] for option in each.get("options", [])],

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from controlroom.drivers import specialists
 from controlroom.drivers.codex.wire import Item, Thread, ThreadStatus, UsageFields
 from controlroom.drivers.ports import Feed
-from controlroom.model.records import Agent, Alert, Status
+from controlroom.model.records import Agent, Alert
+from controlroom.model.states import Status
 from controlroom.model.summary import counted
 
 EVIDENCE = "Codex's app-server"

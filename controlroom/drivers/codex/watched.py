@@ -19,7 +19,8 @@ from controlroom.drivers.ports import Port
 from controlroom.errors import Refused
 from controlroom.host import paths, processes, tmux
 from controlroom.host.processes import Process
-from controlroom.model.records import Agent, Alert, Status
+from controlroom.model.records import Agent, Alert
+from controlroom.model.states import Status
 
 POLL = 2.0  # seconds; for what leaves no trace in a file
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from controlroom.drivers import talk
-from controlroom.model.records import Status
+from controlroom.model.states import Status
 from controlroom.model.text import one_line
 
 # The names that the room uses for API errors, whatever the CLI.

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from controlroom.host import tmux
-from controlroom.model.records import Role, Status
+from controlroom.model.states import Role, Status
 
 _FIELDS = ("pane_id", "pane_tty", "pane_dead", "pane_pid", "pane_current_path", "pane_current_command")
 _OPTIONS = ("@agent", "@agent_id", "@role", "@parent", "@peers", "@state", "@activity")

@@ -17,7 +17,8 @@ from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.model.mail import Parcel
-from controlroom.model.records import Agent, Decision, Entry, MessageState, Status
+from controlroom.model.records import Agent, Decision, Entry
+from controlroom.model.states import ClosedHow, MessageState, Status
 from controlroom.model.views import chat_target
 from controlroom.rules import routing
 
@@ -171,7 +172,7 @@ class AgentFeed:
     def prompts(self) -> list[Decision]:
         return [d for d in self.store.room.decisions.values() if d.agent == self.key and d.kind != "choice"]
 
-    def withdraw(self, decision: str, how: str = "pane", answer: str | None = None) -> None:
+    def withdraw(self, decision: str, how: ClosedHow = "pane", answer: str | None = None) -> None:
         self.decisions.withdraw(decision, how, answer)
 
     def refuse_message(self, to: str) -> str:

@@ -9,8 +9,9 @@ from controlroom.hub.alerts import Alerts
 from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.model.notes import Note
-from controlroom.model.records import Agent, Role
+from controlroom.model.records import Agent
 from controlroom.model.room import Room
+from controlroom.model.states import Role
 from controlroom.rules import routing
 lazy from controlroom.config import Config, Template
 

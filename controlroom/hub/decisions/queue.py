@@ -13,6 +13,7 @@ from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.choices import TaskChoices
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Decision, name_of
+from controlroom.model.states import ClosedHow
 
 _ALWAYS = Note[list[list[str | None]]]("always")  # each is [agent, fingerprint]
 
@@ -47,7 +48,7 @@ class DecisionQueue:
         self._tell_main(f"{text}\nOptions: {options}")
         return decision
 
-    def choose(self, decision: Decision, option: str, *, by: str, how: str, reason: str = "") -> None:
+    def choose(self, decision: Decision, option: str, *, by: str, how: ClosedHow, reason: str = "") -> None:
         """Answers a choice. An option that is not on the list turns all of them down."""
         turned_down = reason and option not in decision.options
         self._close(decision, f"{option}: {reason}" if turned_down else option, by, how)
@@ -87,7 +88,9 @@ class DecisionQueue:
         except Refused:
             self.store.put(decision)
 
-    async def answer_prompt(self, decision: Decision, answer: Answer, *, how: str, always: bool) -> None:
+    async def answer_prompt(
+        self, decision: Decision, answer: Answer, *, how: ClosedHow, always: bool
+    ) -> None:
         driver = self.drivers.get(decision.agent)
         if driver is None or not decision.answerable:
             raise Refused(f"Decision {decision.id} can only be answered in the pane of {decision.agent}")
@@ -106,7 +109,7 @@ class DecisionQueue:
                 _ALWAYS, [*(self.store.recall(_ALWAYS) or []), [decision.agent, decision.fingerprint]]
             )
 
-    def withdraw(self, id: str, how: str, answer: str | None) -> None:
+    def withdraw(self, id: str, how: ClosedHow, answer: str | None) -> None:
         if decision := self.store.room.decisions.get(id):
             self._close(decision, answer, USER if how == "pane" else None, how)
 
@@ -117,7 +120,7 @@ class DecisionQueue:
         self.store.put(decision)
         return decision
 
-    def _close(self, decision: Decision, answer: str | None, by: str | None, how: str) -> None:
+    def _close(self, decision: Decision, answer: str | None, by: str | None, how: ClosedHow) -> None:
         self.store.update(decision, answer=answer, answered_by=by, how=how, answered_at=time.time())
         if decision.kind == "choice" and how != "relayed":
             outcome = f"was answered: {answer}" if answer else "was withdrawn"

@@ -12,7 +12,8 @@ from controlroom.hub.mail.user_questions import UserQuestions
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
 from controlroom.model.mail import Parcel, is_users, parcel_of
-from controlroom.model.records import USER, Message, MessageState
+from controlroom.model.records import USER, Message
+from controlroom.model.states import MessageState
 from controlroom.model.summary import counted
 from controlroom.rules import routing
 

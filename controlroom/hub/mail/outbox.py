@@ -12,6 +12,7 @@ from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Agent, Message
+from controlroom.model.states import RoutedKind
 from controlroom.model.text import one_line, plain
 from controlroom.rules import routing
 
@@ -37,7 +38,7 @@ class Outbox:
         self,
         sender: str,
         to: str,
-        kind: str,
+        kind: RoutedKind,
         text: str,
         *,
         summary: str = "",

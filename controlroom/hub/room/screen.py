@@ -24,6 +24,7 @@ from controlroom.hub.storage.store import Store, row_of
 from controlroom.model import news
 from controlroom.model.records import Decision, Message, name_of
 from controlroom.model.room import Room
+from controlroom.model.states import Table
 from controlroom.model.views import belongs, chat_target, coordinator_of, in_scope, parties
 
 
@@ -46,7 +47,7 @@ class ScreenOperations:
         chat = chat or chat_target(room, request.team)
         coordinator = coordinator_of(room, chat)
 
-        def scan(table: str, one: str | None = None, other: str | None = None) -> Iterator[Dated]:
+        def scan(table: Table, one: str | None = None, other: str | None = None) -> Iterator[Dated]:
             return self.store.journal.scan(
                 table, beyond=request.before, query=request.query, one=one, other=other
             )

@@ -16,6 +16,7 @@ from controlroom.errors import Refused
 from controlroom.host.folders import inode_of
 from controlroom.model.records import Alert, Decision, Entry, Message, Record, pack, unpack
 from controlroom.model.room import Room
+from controlroom.model.states import Table
 from controlroom.model.views import parties
 
 FORMAT = 1
@@ -112,7 +113,7 @@ class Journal:
         rows = self._db.execute("SELECT kind, data FROM records WHERE present ORDER BY seq")
         return [self._unpack(table, json.loads(data)) for table, data in rows if table in _FIELDS]
 
-    def _unpack(self, table: str, data: dict[str, Any]) -> Record:
+    def _unpack(self, table: Table, data: dict[str, Any]) -> Record:
         known = _FIELDS[table]
         if known.issuperset(data):
             return unpack(table, data)
@@ -123,7 +124,7 @@ class Journal:
     def notes(self) -> dict[str, Any]:
         return {key: json.loads(value) for key, value in self._db.execute("SELECT key, value FROM notes")}
 
-    def get(self, table: str, key: str) -> Record | None:
+    def get(self, table: Table, key: str) -> Record | None:
         row = self._db.execute("SELECT data FROM records WHERE kind = ? AND key = ?", (table, key)).fetchone()
         return self._unpack(table, json.loads(row[0])) if row and table in _FIELDS else None
 
@@ -134,7 +135,7 @@ class Journal:
 
     def write(
         self,
-        records: Mapping[tuple[str, str], Record | None],
+        records: Mapping[tuple[Table, str], Record | None],
         notes: Mapping[str, Any],
         log: Mapping[str, Any],
     ) -> None:
@@ -164,7 +165,7 @@ class Journal:
 
     def scan(
         self,
-        table: str,
+        table: Table,
         *,
         newest_first: bool = True,
         beyond: Sequence[Any] | None = None,

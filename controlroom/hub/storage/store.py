@@ -15,8 +15,9 @@ from controlroom.model.changes import Changeable
 from controlroom.model.notes import Note
 from controlroom.model.records import Record, pack
 from controlroom.model.room import Room
+from controlroom.model.states import Table
 
-Changes = dict[tuple[str, str], Record | None]
+Changes = dict[tuple[Table, str], Record | None]
 _LAST_ID = Note[int]("last")  # of a table
 _ABSENT = sentinel("_ABSENT")
 
@@ -58,7 +59,7 @@ class Store:
             self.damaged = self.journal.set_aside()
             self.room, self._notes = Room(self.journal.present()), self.journal.notes()
 
-    def get(self, table: str, key: str) -> Record | None:
+    def get(self, table: Table, key: str) -> Record | None:
         if (table, key) in self._unsaved:
             return self._unsaved[table, key]
         return self.room.get(table, key) or self.journal.get(table, key)
@@ -79,7 +80,7 @@ class Store:
         self.put(changed)
         return cast(Kind, changed)
 
-    def record(self, table: str, key: str) -> Record:
+    def record(self, table: Table, key: str) -> Record:
         """A record that a caller names, from the room or from history."""
         found = self.get(table, key)
         if found is None:
@@ -102,7 +103,7 @@ class Store:
         self._set(self._unsaved_notes, key, value)
         self.on_change()
 
-    def next_id(self, table: str, prefix: str = "") -> str:
+    def next_id(self, table: Table, prefix: str = "") -> str:
         number = (self.recall(_LAST_ID.of(table)) or 0) + 1
         while self.damaged and self.get(table, f"{prefix}{number}"):  # the counter may have been lost
             number += 1
@@ -211,7 +212,7 @@ class Store:
         changes, self._unshown = self._unshown, {}
         return changes
 
-    def _change(self, table: str, key: str, record: Record | None) -> None:
+    def _change(self, table: Table, key: str, record: Record | None) -> None:
         if self._undo is not None:
             before = self.room.get(table, key)
             self._undo.append(lambda: self._apply(table, key, before))
@@ -220,7 +221,7 @@ class Store:
         self._set(self._unshown, (table, key), record)
         self.on_change()
 
-    def _apply(self, table: str, key: str, record: Record | None) -> None:
+    def _apply(self, table: Table, key: str, record: Record | None) -> None:
         if record is None:
             self.room.drop(table, key)
         else:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.files import TaskFiles
-from controlroom.model.records import HUB, Task, TaskStatus
+from controlroom.model.records import HUB, Task
 from controlroom.model.room import Room
+from controlroom.model.states import TaskStatus
 from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
 
@@ -138,7 +139,7 @@ class Handoff:
         if owner and begun and owner.key != by:
             finished = task.checking and task.marked_by == owner.key
             # With mail on its way, it is about to be at work.
-            stirring = owner.live and (owner.background or owner.key in self.store.room.ties.woken)
+            stirring = owner.live and (owner.background or owner.key in self.store.room.mail_index.woken)
             busy = not finished and bool(stirring or owner.status in ("working", "waiting"))
             text = f"Task {wording.named(task)} {why}. Do no more work on it."
             self.outbox.send(HUB, owner.key, "notice" if busy else "fyi", text, task=task.key)

@@ -138,7 +138,7 @@ class Verifier:
             self.handoff.finish(task, "completed", by=HUB, verified=bool(task.outputs))
         verdict = f"The check `{task.check}` passed, so task {wording.named(task)} is completed."
         for key in self._concerned(task):
-            wake = key in room.ties.owing and key not in room.ties.woken
+            wake = key in room.mail_index.owing and key not in room.mail_index.woken
             if wake or task.team or key != lead_of(room, task):  # a lead has had the outcome
                 self.outbox.send(HUB, key, "notice" if wake else "fyi", verdict, task=task.key)
 

@@ -51,7 +51,7 @@ def apply_fix(ui: ViewContext, hub: HubRequests, alert: Alert, index: int) -> No
         note = result.get("note") if isinstance(result, dict) else None
         ui.tell(note or f"Done: {fix['label']}")
 
-    hub.ask(SavedRequest(fix={"label": fix["label"], "op": fix["op"], "args": fix["args"]}), then=report)
+    hub.ask(SavedRequest(fix=fix), then=report)
 
 
 class ThreadDialog(Dialog):

@@ -14,7 +14,8 @@ from controlroom.drivers.claude.teams.notes import PLACE_OF_TRACE, PLACE_TAKEN
 from controlroom.drivers.claude.teams.protocol import Content
 from controlroom.drivers.ports import Port
 from controlroom.model.notes import Note
-from controlroom.model.records import Message, MessageState
+from controlroom.model.records import Message
+from controlroom.model.states import MessageState
 from controlroom.model.text import one_line
 
 

@@ -18,7 +18,8 @@ from controlroom.drivers.claude.teams.teammate import STALLED, START_SECONDS, Te
 from controlroom.drivers.ports import Feed, Port
 from controlroom.host import tmux
 from controlroom.host.processes import Process
-from controlroom.model.records import Agent, Alert, Role
+from controlroom.model.records import Agent, Alert
+from controlroom.model.states import Role
 
 LOOK_SECONDS = 0.2  # between searches for the process of a teammate that has just joined
 LEAVE_SECONDS = 3  # for the lead to take a teammate that has exited off its list

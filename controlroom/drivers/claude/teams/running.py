@@ -9,7 +9,7 @@ from controlroom.drivers.ports import Port
 from controlroom.drivers.tmux_agents.panes import ListedPane
 from controlroom.host import tmux
 from controlroom.host.processes import Process
-from controlroom.model.records import Role
+from controlroom.model.states import Role
 
 
 @dataclass(slots=True)

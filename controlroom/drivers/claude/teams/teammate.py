@@ -7,6 +7,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from controlroom.api.fixes import fix
+from controlroom.api.teams import EndTeammate
 from controlroom.drivers.base import Answer, Hook, HookReply, NotNow
 from controlroom.drivers.claude import events, pane
 from controlroom.drivers.claude.events import Event
@@ -234,7 +236,7 @@ class TeammateDriver(ClaudeObserver):
 
     def _stall(self, why: str) -> None:
         agent = self.feed.agent
-        end = {"label": f"End the pane of {agent.name}", "op": "end_teammate", "args": {"agent": agent.key}}
+        end = fix(f"End the pane of {agent.name}", EndTeammate(agent=agent.key))
         way = "You can end its pane from the alert" if agent.pid else "It has no pane: stop it in its lead's"
         message = f"{why.rstrip('.')}. {way}"
         self.feed.port.alert(
