@@ -21,6 +21,7 @@ from controlroom.model.states import (
     Status,
     Table,
     TaskStatus,
+    Trouble,
 )
 
 USER = "user"
@@ -67,6 +68,8 @@ class Agent:
     interrupted: bool = False  # the user cut its last turn short
     spent: bool = False  # its conversation has had a turn
     stopped_by: Literal["user", "lead", "idle", "down"] | None = None
+    troubles: list[Trouble] = field(default_factory=list)  # those that last, and that were reported
+    troubled_at: dict[Trouble, list[float]] = field(default_factory=dict)  # the last few times of each
     stopping: bool = False
     stops_at: float | None = None  # when idle shutdown will stop it
     launched_at: float = 0.0
@@ -140,6 +143,10 @@ class Task:
     verified: bool = False
     tries: int = 0  # completions that were refused
     refusal: str = ""  # why the last of them was
+    owner_said: list[str] = field(default_factory=list)  # the last words of its owner's last two turns
+    handover: str = ""  # what its last owner did, for the brief of the next
+    last_owner: str | None = None  # whom it was last handed to
+    users_note: str = ""  # what the user wrote as they started or reopened it. Each owner gets it from them
     attempt: int = 0  # how often it was handed to an owner
     retries: int = 0  # API errors in a row after which its owner was told to continue
     worktree: str | None = None  # the slot in which it was last handed out
@@ -234,6 +241,7 @@ class Entry:
     for_user: bool = False
     streaming: bool = False
     talk: bool = False  # a tool call that only passes messages or looks at the team
+    failed: bool = False  # a tool call that ended in an error
 
     @property
     def key(self) -> str:
@@ -277,6 +285,11 @@ class Decision:
     @property
     def open(self) -> bool:
         return self.answered_at is None
+
+    @property
+    def takes_words(self) -> bool:
+        """Whether it is an open question, which the user answers in their own words."""
+        return self.kind == "choice" and not self.options
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,6 +6,7 @@ Table = Literal["agent", "task", "message", "entry", "decision", "alert", "info"
 Role = Literal["main", "coordinator", "worker", "lead", "teammate", "subagent", "agent"]
 Status = Literal["starting", "working", "waiting", "idle", "stopped", "dead", "unknown"]
 Ability = Literal["deliver", "interrupt", "compact", "stop", "resume"]
+Trouble = Literal["death", "stall", "no_model", "tool_loop", "message_loop"]  # what a lead may mend
 TaskStatus = Literal["pending", "in_progress", "completed", "failed", "cancelled"]
 OnDone = Literal["chain", "notify"]
 MessageState = Literal["held", "queued", "delivered", "read", "answered", "failed"]

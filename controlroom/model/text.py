@@ -35,6 +35,12 @@ def one_line(text: str, limit: int = 120) -> str:
     return line if len(line) <= limit and len(start) <= limit * 4 else line[: limit - 1] + "…"
 
 
+def ending(text: str, limit: int) -> str:
+    """The end of a text, where a conclusion or a question is, in at most `limit` characters."""
+    text = text.strip()
+    return text if len(text) <= limit else f"…{text[1 - limit :]}"
+
+
 def span(seconds: float) -> str:
     """A duration in its largest unit: 40s, 3m, 2h, 5d."""
     for unit, size in (("d", 86400), ("h", 3600), ("m", 60)):

@@ -30,6 +30,8 @@ def brief(task: Task, blockers: Sequence[Task], inputs: Sequence[str], outputs: 
             "It had no owner. Take it with claim_task and do it, or hand it to a worker with update_task."
         )
     parts += [
+        task.handover,
+        "The user has added a note, which comes in a message of their own." if task.users_note else "",
         _bullets("It comes after:", map(_result, blockers)),
         "First read CLAUDE.md and AGENTS.md in your directory, where they exist.",
         _bullets("Read these inputs:", inputs),

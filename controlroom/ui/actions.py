@@ -40,6 +40,7 @@ ACTIONS = [
             "Approve, or take the proposed or default option; opens what needs reading",
         ),
         ("deny", "d", "w1", "deny", "Deny, with an optional reason"),
+        ("add_note", "n", "w1", "note", "Write a note that goes with your answer, as your own words"),
         ("always", "A", "w1", "always", "Allow this exact call for this agent until the room goes down"),
         ("history", "h", "", "history", "Show answered decisions"),
     ),

@@ -12,12 +12,13 @@ from controlroom.cli.show import show
 @click.command()
 @click.argument("id")
 @click.argument("option", nargs=-1, required=True)
-@click.option("--reason", callback=piped, help="Words for the agent, with a choice or a denial.")
+@click.option("--reason", callback=piped, help="A note, which reaches the agent as your own words.")
 @click.option("--always", is_flag=True, help="Allow this exact call again until `down`.")
 def decide(id: str, option: tuple[str, ...], reason: str | None, always: bool) -> None:
     """Answer a decision.
 
     OPTION is a label; for a permission or plan, `allow` or `deny`. Give one for each question of several.
+    An open question takes your own words.
     """
     questions = call(Inspect(table="decision", key=id.removeprefix("#")))["questions"]
     assert isinstance(questions, list)

@@ -195,7 +195,9 @@ def _call_id(decision: Decision) -> str:
 
 def _verdict(call: Call, answer: Answer) -> dict[str, object]:
     if not answer.allow:
-        return {"behavior": "deny", "message": answer.reason or "The user said no."}
+        # It comes as the tool's result, so it has to say whose words these are.
+        message = f"The user said no, and wrote: {answer.reason}" if answer.reason else "The user said no."
+        return {"behavior": "deny", "message": message}
     if call.name == QUESTION:
         asked = [each["question"] for each in call.input["questions"]]
         answers = {question: ", ".join(given) for question, given in zip(asked, answer.answers, strict=False)}

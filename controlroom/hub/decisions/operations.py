@@ -3,7 +3,14 @@
 from collections.abc import Awaitable
 from dataclasses import dataclass
 
-from controlroom.api.decisions import AnswerDecision, Asked, Decide, RequestDecision
+from controlroom.api.decisions import (
+    AnswerDecision,
+    Asked,
+    Decide,
+    ListDecisions,
+    OpenDecision,
+    RequestDecision,
+)
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
@@ -12,7 +19,7 @@ from controlroom.hub.mail.user_questions import WROTE_AT, UserQuestions
 from controlroom.hub.refusals import RefusedWithQuote
 from controlroom.hub.storage.store import Store
 from controlroom.model.notes import Note
-from controlroom.model.records import USER, Decision
+from controlroom.model.records import USER, Decision, name_of
 from controlroom.model.text import one_line
 from controlroom.rules import choices
 
@@ -29,11 +36,14 @@ class DecisionOperations:
 
     @RequestDecision.handler
     def request_decision(self, caller: Caller, request: RequestDecision) -> Asked:
-        options = [option.strip() for option in request.options]
+        options = [option.strip() for option in request.options or []]
         if not request.summary.strip() or not all(options):
             raise Refused("A decision needs a summary, and words for each option")
-        if not 2 <= len({option.casefold() for option in options}) == len(options) <= OPTIONS_LIMIT:
-            raise Refused(f"Give 2 to {OPTIONS_LIMIT} different options")
+        different = len({option.casefold() for option in options})
+        if options and not 2 <= different == len(options) <= OPTIONS_LIMIT:
+            raise Refused(f"Give 2 to {OPTIONS_LIMIT} different options, or none for an open question")
+        if not options and (request.default or request.deadline is not None):
+            raise Refused("An open question has no default or deadline. Leave them out, or give options")
         if request.deadline is not None and request.deadline <= 0:
             raise Refused("`deadline` is a number of seconds from now, above zero")
         if len(self.store.room.decisions) >= OPEN_LIMIT:
@@ -46,7 +56,7 @@ class DecisionOperations:
             summary=line,
             details="\n\n".join(filter(None, [cut_short, request.details])),
             options=options,
-            default=_pick(options, request.default, "The default"),
+            default=_pick(options, request.default or "", "The default") if options else None,
             blocks=[self.store.room.find_task(id).key for id in dict.fromkeys(request.blocks or [])],
             deadline=request.deadline,
         )
@@ -61,8 +71,13 @@ class DecisionOperations:
             raise Refused(
                 f"The user has not written to you since decision {request.id} was asked. Leave it to them"
             )
-        option = _pick(decision.options, request.option, "The answer")
         message = self.questions.being_answered(caller.key)
+        if not decision.takes_words:
+            option = _pick(decision.options, request.option, "The answer")
+        elif message:
+            option = message.text  # the answer goes by the user's channel, so main may not reword it
+        else:
+            raise Refused(f"Decision {request.id} needs the user's own words. Ask them, or leave it to them")
         # One message answers one choice, and none that it left in doubt when it was first relayed.
         unused = message is not None and self.store.once(_RELAYED.of(message.id), decision.id)
         if message and unused and choices.plainly_answers(self.store.room, message, decision, option):
@@ -71,6 +86,20 @@ class DecisionOperations:
         self.store.update(decision, proposed=option)
         note = "It is not answered yet. Tell the user that one key confirms it, under Decisions"
         return {"id": decision.id, "proposed": option, "note": note}
+
+    @ListDecisions.handler
+    def list_decisions(self, caller: Caller, request: ListDecisions) -> list[OpenDecision]:
+        return [
+            {
+                "id": decision.id,
+                "kind": decision.kind,
+                "agent": name_of(decision.agent),
+                "summary": decision.summary,
+                "options": decision.options,
+                "blocks": [name_of(key) for key in decision.blocks],
+            }
+            for decision in self.store.room.decisions.values()
+        ]
 
     @Decide.handler
     def decide(self, caller: Caller, request: Decide) -> Awaitable[None] | None:
@@ -81,6 +110,10 @@ class DecisionOperations:
         ):
             raise Refused("Only a permission can be allowed always")
         denied = request.option == "deny" and "deny" not in [o.casefold() for o in decision.options]
+        if decision.takes_words and not denied:
+            words = answers[0][0] if answers and answers[0] else request.option or ""
+            self.decisions.answer_in_words(decision, words, how=request.how, note=request.reason)
+            return None
         if decision.kind == "choice":
             picked = (
                 "deny"
@@ -95,7 +128,7 @@ class DecisionOperations:
             answers = answers or ([[request.option]] if request.option else [])
             if len(answers) != len(decision.questions) or not all(any(map(str.strip, a)) for a in answers):
                 raise Refused(f"Decision {request.id} has {len(decision.questions)} question(s); answer each")
-            answer = Answer(allow=True, answers=answers)
+            answer = Answer(allow=True, answers=answers, reason=request.reason)
         elif decision.kind == "dialog" or not decision.answerable:
             raise Refused(f"Decision {request.id} can only be answered in the pane of {decision.agent}")
         else:

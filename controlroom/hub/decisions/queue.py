@@ -7,6 +7,7 @@ from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.mail.outbox import Outbox
+from controlroom.hub.mail.reach import require_reachable
 from controlroom.hub.refusals import RefusedWithQuote
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
@@ -14,6 +15,7 @@ from controlroom.hub.tasks.choices import TaskChoices
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Decision, name_of
 from controlroom.model.states import ClosedHow
+from controlroom.model.text import plain
 
 _ALWAYS = Note[list[list[str | None]]]("always")  # each is [agent, fingerprint]
 
@@ -45,13 +47,13 @@ class DecisionQueue:
         decision = self._add(decision)
         text = f"{name_of(decision.agent)} asked the user decision {decision.id}: {decision.summary}"
         options = " | ".join(f"{number}. {option}" for number, option in enumerate(decision.options, start=1))
-        self._tell_main(f"{text}\nOptions: {options}")
+        self._tell_main(f"{text}\nOptions: {options}" if options else f"{text}\nIt is an open question.")
         return decision
 
     def choose(self, decision: Decision, option: str, *, by: str, how: ClosedHow, reason: str = "") -> None:
         """Answers a choice. An option that is not on the list turns all of them down."""
-        turned_down = reason and option not in decision.options
-        self._close(decision, f"{option}: {reason}" if turned_down else option, by, how)
+        reason = reason.strip()
+        self._close(decision, _with_note(option, reason), by, how)
         if decision.cause:
             self.choices.settle(decision, option, reason)
             return
@@ -61,15 +63,31 @@ class DecisionQueue:
         outcome = (
             f"Decision {decision.id} ({decision.summary}): {option if listed else 'none of the options'}"
         )
-        outcome += f"\nThe user added: {reason}" if reason else ""
         if by == USER:
             # The option's words are an agent's, so only its number goes by the user's own channel.
             self.outbox.tell(decision.agent, outcome, wake=False)
             picked = f"option {decision.options.index(option) + 1}" if listed else "none of the options"
-            self.outbox.send(USER, decision.agent, "answer", f"I chose {picked} of decision {decision.id}")
+            line = f"I chose {picked} of decision {decision.id}"
+            if decision.takes_words:
+                line = f"I am not answering decision {decision.id}"
+            self._say(decision, line, reason)
         else:
             source = "This is the default, as the deadline passed" if by == HUB else f"Relayed by {by}"
             self.outbox.tell(decision.agent, f"{outcome}\n{source}.")
+
+    def answer_in_words(self, decision: Decision, words: str, *, how: ClosedHow, note: str = "") -> None:
+        """Answers an open question."""
+        words, note = words.strip(), note.strip()
+        if not plain(words).strip():
+            raise Refused(f"Decision {decision.id} is an open question; answer it in words")
+        self._close(decision, _with_note(words, note), USER, how)
+        if decision.agent in self.store.room.agents:
+            self.outbox.tell(decision.agent, f"Decision {decision.id} was: {decision.summary}", wake=False)
+            self._say(decision, f"My answer to decision {decision.id}: {words}", note)
+
+    def _say(self, decision: Decision, line: str, note: str) -> None:
+        """Sends the asker a line by the user's own channel. No agent's text may be in it."""
+        self.outbox.send(USER, decision.agent, "answer", f"{line}\nMy note: {note}" if note else line)
 
     def ask_prompt(self, agent: str, decision: Decision) -> Decision:
         for other in self.store.room.decisions.values():
@@ -95,15 +113,20 @@ class DecisionQueue:
         if driver is None or not decision.answerable:
             raise Refused(f"Decision {decision.id} can only be answered in the pane of {decision.agent}")
         self.find(decision.id)
+        # A CLI takes words only with a refusal, so those that go with any other answer follow by mail.
+        note = answer.reason.strip() if answer.allow else ""
+        if note:
+            require_reachable(self.store.room, self.store.room.agents.get(decision.agent))
         self._answering.add(decision.id)
         try:
-            await driver.answer(decision, answer)
+            await driver.answer(decision, replace(answer, reason="") if answer.allow else answer)
         finally:
             self._answering.discard(decision.id)
         words = "; ".join(", ".join(picked) for picked in answer.answers) or "allow"
-        self._close(
-            decision, words if answer.allow else f"deny: {answer.reason}".removesuffix(": "), USER, how
-        )
+        self._close(decision, _with_note(words if answer.allow else "deny", answer.reason), USER, how)
+        if note and decision.agent in self.store.room.agents:
+            done = {"question": "answered your question", "plan": "approved your plan"}
+            self._say(decision, f"I {done.get(decision.kind, 'allowed your last request')}.", note)
         if always:
             self.store.remember(
                 _ALWAYS, [*(self.store.recall(_ALWAYS) or []), [decision.agent, decision.fingerprint]]
@@ -130,3 +153,7 @@ class DecisionQueue:
     def _tell_main(self, text: str) -> None:
         if main := self.store.room.with_role("main"):
             self.outbox.tell(main.key, text, wake=False)
+
+
+def _with_note(answer: str, note: str) -> str:
+    return f"{answer}: {note}" if note else answer

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.files import TaskFiles
-from controlroom.model.records import HUB, Task
+from controlroom.hub.tasks.takeover import account_of
+from controlroom.model.records import HUB, USER, Task
 from controlroom.model.room import Room
-from controlroom.model.states import TaskStatus
+from controlroom.model.states import RoutedKind, TaskStatus
 from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
 
@@ -25,8 +26,11 @@ class Handoff:
         # Every file in another worktree was written as that was checked out, which is no work on this task.
         moved = branch is not None and branch != task.branch
         first_time = moved or task.first_dispatched_at is None
+        remembers = owner == task.last_owner and not self.store.room.agents[owner].fresh
         task = replace(
             _afresh(task),
+            handover="" if remembers else task.handover,
+            last_owner=owner,
             status="in_progress",
             owner=owner,
             unassigned=unassigned,
@@ -38,7 +42,13 @@ class Handoff:
         )
         task = self.files.note_outputs(task, late=not first_time)
         self.store.put(task)
+        if task.users_note:
+            self.pass_on_note(task, owner, task.users_note)
         return task
+
+    def pass_on_note(self, task: Task, agent: str, note: str) -> None:
+        """Sends what the user wrote about a task by their own channel, so it may hold no agent's text."""
+        self.outbox.send(USER, agent, "answer", f"My note on task {task.id}: {note}", task=task.key)
 
     def brief(self, task: Task) -> str:
         files = self.files.inputs(task), self.files.outputs(task)
@@ -46,8 +56,10 @@ class Handoff:
 
     def send_brief(self, task: Task) -> None:
         assert task.owner
+        # Held, it rides along with the turn that the user's note starts, so the two are read together.
+        kind: RoutedKind = "fyi" if task.users_note else "task"
         self.outbox.send(
-            HUB, task.owner, "task", self.brief(task), summary=f"#{task.id} {task.subject}", task=task.key
+            HUB, task.owner, kind, self.brief(task), summary=f"#{task.id} {task.subject}", task=task.key
         )
 
     def remind(self, task: Task, agent: str, text: str) -> None:
@@ -77,6 +89,7 @@ class Handoff:
             owner=owner,
             unassigned=False,
             marked_by=None,
+            handover=account_of(self.store, task),
         )
         self.store.put(task)
         return task
@@ -98,6 +111,7 @@ class Handoff:
             released=status != "completed" or chain or not dependents,
             checking=False,
             waiting="",
+            users_note="" if status == "completed" else task.users_note,
             finished_at=time.time(),
         )
         lead, coordinator = lead_of(room, task), room.with_role("coordinator")
@@ -158,6 +172,7 @@ def _afresh(task: Task) -> Task:
         tries=0,
         retries=0,
         nudged_at=None,
+        owner_said=[],
         finished_at=None,
     )
 

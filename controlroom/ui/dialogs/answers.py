@@ -23,21 +23,40 @@ class Answers:
             raise Refused(f"This can be answered only in the pane; {ui.keymap.key('open_pane')} goes there")
         ui.require_writable()
 
-    def choose(self, decision: Decision, option: str) -> None:
+    def choose(self, decision: Decision, option: str, note: str = "") -> None:
+        if decision.takes_words:
+            self.answer_questions(decision, [[option]], note)
+            return
         said = "Allowed" if option == "allow" else f"Chose {option}"
-        self._send(decision, Decide(id=decision.id, option=option, how="key"), said)
+        self._send(decision, Decide(id=decision.id, option=option, how="key"), said, note)
 
-    def allow_always(self, decision: Decision) -> None:
+    def ask_for_words(self, decision: Decision, note: str = "") -> None:
+        """Asks for the answer to an open question."""
+        self.require_answerable(decision)
+        RequestPrompt(
+            self._dialogs,
+            self._hub,
+            f"Answer {words.asker(self._state.room, decision)} (decision {decision.id})",
+            lambda text: Decide(id=decision.id, answers=[[text]], how="key", reason=note),
+            done=f"Answered: {brief(decision.summary)}",
+            about=decision.summary,
+        ).open()
+
+    def allow_always(self, decision: Decision, note: str = "") -> None:
+        request = Decide(id=decision.id, option="allow", how="key", always=True)
+        self._send(decision, request, "Allowed from now on", note)
+
+    def answer_questions(self, decision: Decision, answers: list[list[str]], note: str = "") -> None:
         self._send(
-            decision, Decide(id=decision.id, option="allow", how="key", always=True), "Allowed from now on"
+            decision, Decide(id=decision.id, option=None, how="key", answers=answers), "Answered", note
         )
 
-    def answer_questions(self, decision: Decision, answers: list[list[str]]) -> None:
-        self._send(decision, Decide(id=decision.id, option=None, how="key", answers=answers), "Answered")
-
-    def deny(self, decision: Decision) -> None:
-        """Asks for a reason first."""
+    def deny(self, decision: Decision, note: str = "") -> None:
+        """Asks for a reason first, unless the user has written a note."""
         self.require_answerable(decision)
+        if note:
+            self._send(decision, Decide(id=decision.id, option="deny", how="key"), "Denied", note)
+            return
         RequestPrompt(
             self._dialogs,
             self._hub,
@@ -48,7 +67,9 @@ class Answers:
             optional=True,
         ).open()
 
-    def _send(self, decision: Decision, request: Decide, said: str) -> None:
+    def _send(self, decision: Decision, request: Decide, said: str, note: str) -> None:
+        if note:
+            request.reason = note
         self._hub.ask(request, done=f"{said}: {brief(decision.summary)}")
 
 

@@ -32,6 +32,7 @@ class DecisionDialog(Dialog):
         self._given: list[list[str]] = []  # the answers to its questions so far
         self._ticked: list[str] = []
         self._cursor: int | None = None
+        self._users_note = ""  # goes with whatever answer is given
 
     def agent(self) -> str:
         return self.decision.agent
@@ -74,15 +75,21 @@ class DecisionDialog(Dialog):
             ]
         question = self._question
         rows: list[Line] = [()]
+        if self._users_note:
+            rows += hanging((("Your note: ", "muted"),), wrap(brief(self._users_note, 200), width - 11))
+        if self.decision.takes_words and self.decision.proposed:
+            proposal = wrap(visible(self.decision.proposed), width - 15, "bold+good")
+            rows += hanging((("main proposes: ", "other"),), proposal)
         if question:
             count = len(self.decision.questions)
             number = f"{len(self._given) + 1}/{count} " if count > 1 else ""
             rows += wrap(number + brief(visible(question.text), 2000), width, "bold")
         elif not self._options:
-            keys = self.ui.hints("approve", "deny")
+            keys = self._answer_keys()
             if self.decision.kind == "permission":
                 keys += self.ui.hints("always")
-            return [(), tuple(part for key, label in keys for part in ((key, "key"), (f" {label}   ", "")))]
+            parts = (part for key, label in keys for part in ((key, "key"), (f" {label}   ", "")))
+            return [*rows, tuple(parts)]
         for at, option in enumerate(self._options):
             rows += self._option_lines(at, option, width)
         if question:
@@ -100,19 +107,30 @@ class DecisionDialog(Dialog):
         if not self._options and not self._question:
             if self.unread > 0:
                 hints.append(("space", "read on"))
-            return hints + self.ui.hints("approve", "deny", "back", "open_pane", "copy")
+            return hints + self._answer_keys() + self.ui.hints("back", "open_pane", "copy")
         if self._options:
             hints.append((f"1-{min(9, len(self._options))}", "tick" if self._multiple else "choose"))
         if self._multiple:
             hints.append((self.ui.keymap.key("details"), "done"))
         if self.decision.proposed:
             hints.append((self.ui.keymap.key("approve"), "confirm"))
-        return hints + self.ui.hints("deny", "back", "open_pane")
+        return hints + self.ui.hints("deny", "add_note", "back", "open_pane")
+
+    def _answer_keys(self) -> list[Hint]:
+        """For a decision that lists no options."""
+        if not self.decision.takes_words:
+            return self.ui.hints("approve", "deny", "add_note")
+        approve = self.ui.keymap.key("approve")
+        if self.decision.proposed:
+            return [(approve, "confirm"), ("0", "type your own"), *self.ui.hints("deny")]
+        return [(approve, "answer"), *self.ui.hints("deny")]
 
     def press(self, key: str) -> bool:
         if key == "0" and self._question:
             self._require_read()
             _OwnAnswer(self.dialogs, self._give_own).open()
+        elif key == "0" and self.decision.takes_words:
+            self._ask_for_words()
         elif key.isascii() and key.isdigit() and 0 < int(key) <= len(self._options):
             self._pick(self._options[int(key) - 1])
         elif key == "space" and self._cursor is not None:
@@ -153,20 +171,34 @@ class DecisionDialog(Dialog):
             self.decision = now
             raise Refused("The proposed answer just changed. Read it again")
         option = suggested(self.decision)
+        if option is None and self.decision.takes_words:
+            self._ask_for_words()
+            return
         if option is None:
             raise Refused("There is no default; a digit picks an option")
         self._finish()
-        self._answers.choose(self.decision, option)
+        self._answers.choose(self.decision, option, self._users_note)
+
+    def do_add_note(self) -> None:
+        self._answers.require_answerable(self.decision)
+        _Note(self.dialogs, self.decision, self._users_note, self._keep_note).open()
+
+    def _keep_note(self, text: str) -> None:
+        self._users_note = text
+
+    def _ask_for_words(self) -> None:
+        self._finish()
+        self._answers.ask_for_words(self.decision, self._users_note)
 
     def do_always(self) -> None:
         require_permission(self.decision)
         self._finish()
-        self._answers.allow_always(self.decision)
+        self._answers.allow_always(self.decision, self._users_note)
 
     def do_deny(self) -> None:
         self._answers.require_answerable(self.decision)
         self.close()
-        self._answers.deny(self.decision)
+        self._answers.deny(self.decision, self._users_note)
 
     def do_copy(self) -> None:
         self.ui.copy(self.decision.details or self.decision.summary)
@@ -209,7 +241,7 @@ class DecisionDialog(Dialog):
         self._answers.require_answerable(self.decision)
         if not self._question:
             self._finish()
-            self._answers.choose(self.decision, option)
+            self._answers.choose(self.decision, option, self._users_note)
         elif not self._multiple:
             self._give([option])
         else:
@@ -221,7 +253,7 @@ class DecisionDialog(Dialog):
         self.ui.repeats.spend()
         if len(self._given) + 1 == len(self.decision.questions):
             self._finish()
-            self._answers.answer_questions(self.decision, [*self._given, labels])
+            self._answers.answer_questions(self.decision, [*self._given, labels], self._users_note)
         else:
             self._given.append(labels)
             self._ticked, self._cursor, self.offset = [], None, 0
@@ -245,6 +277,21 @@ class DecisionDialog(Dialog):
         self._require_read()
         self.ui.repeats.spend()
         self.close()
+
+
+class _Note(Prompt):
+    def __init__(
+        self, dialogs: DialogStack, decision: Decision, text: str, keep: Callable[[str], None]
+    ) -> None:
+        super().__init__(dialogs, "A note to go with your answer", about=decision.summary, optional=True)
+        self.text, self._keep = text, keep
+
+    def hints(self) -> list[Hint]:
+        return [("enter", "keep it, then answer"), *super().hints()[1:]]
+
+    def submit(self, text: str) -> None:
+        self.close()
+        self._keep(text)
 
 
 class _OwnAnswer(Prompt):

@@ -82,17 +82,20 @@ class Decisions(Panel):
         if not decision.answerable:
             return self.ui.hints("open_pane", "details", "history")
         label = {"choice": "take default", "question": "answer", "plan": "read"}.get(decision.kind, "approve")
+        label = "answer" if decision.takes_words else label
         hints = [(key, "confirm" if decision.proposed else label) for key, _ in self.ui.hints("approve")]
         hints += self.ui.hints("deny")
         if decision.kind == "permission":
             hints += self.ui.hints("always")
-        return hints + self.ui.hints("details", "open_pane", "history")
+        return hints + self.ui.hints("details", "add_note", "open_pane", "history")
 
     def do_approve(self) -> None:
         decision = self._settled()
         option = suggested(decision)
         if option and decision == self._read and decision.answerable and decision.kind != "plan":
             self._answers.choose(decision, option)
+        elif decision.takes_words and decision == self._read:
+            self._answers.ask_for_words(decision)
         else:
             self.do_details()
 
@@ -106,6 +109,13 @@ class Decisions(Panel):
 
     def do_deny(self) -> None:
         self._answers.deny(self._settled())
+
+    def do_add_note(self) -> None:
+        decision = self._settled()
+        self._answers.require_answerable(decision)
+        dialog = DecisionDialog(self.dialogs, self.state, self._answers, decision)
+        dialog.open()
+        dialog.do_add_note()
 
     def do_details(self) -> None:
         self._open(self._settled())
