@@ -6,9 +6,11 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from pydantic_core import ErrorDetails
 
+from controlroom.drivers.vendor import ConfigKey
+from controlroom.drivers.vendors import DEFAULT, VENDORS
 from controlroom.errors import Refused
 from controlroom.host.paths import CONFIG_NAME, main_checkout
 from controlroom.model.records import HUB, USER
@@ -32,7 +34,7 @@ class RoomConfig(Section):
 
 
 class Template(Section):
-    cli: Literal["claude", "codex", "command"] = "claude"
+    cli: str = DEFAULT.name
     command: list[str] = []
     args: list[str] = []
     description: str = ""
@@ -45,12 +47,20 @@ class Template(Section):
     worktree: bool = False
     setup: str | None = None
 
+    @field_validator("cli", mode="before")
+    @classmethod
+    def _is_a_known_cli(cls, cli: object) -> object:
+        if cli not in list(VENDORS):
+            raise ValueError(f"{cli!r} is not allowed; {_suggest(str(cli), list(VENDORS))}")
+        return cli
+
     @model_validator(mode="after")
     def _fits_its_cli(self) -> Self:
-        if (self.cli == "command") != bool(self.command):
-            raise ValueError('`command` and cli = "command" go together')
-        if self.teams and self.cli != "claude":
-            raise ValueError('`teams` needs cli = "claude"')
+        takes = VENDORS[self.cli].config_keys
+        if ("command" in takes) != bool(self.command):
+            raise ValueError(f"`command` and cli = {_clis_that_take('command')} go together")
+        if self.teams and "teams" not in takes:
+            raise ValueError(f"`teams` needs cli = {_clis_that_take('teams')}")
         return self
 
 
@@ -181,6 +191,10 @@ def _check_references(config: Config) -> None:
             _require(f"pipelines.{name}.steps.{number}.owner", step.owner, others)
             if step.check:
                 _require(f"pipelines.{name}.steps.{number}.check", step.check, list(config.checks))
+
+
+def _clis_that_take(key: ConfigKey) -> str:
+    return " or ".join(f'"{name}"' for name, vendor in VENDORS.items() if key in vendor.config_keys)
 
 
 def _require(key: str, value: str, known: list[str]) -> None:

@@ -95,7 +95,7 @@ def spawn_hub(project: Path) -> None:
     """Starts a hub and returns at once. If one is already running, the new one exits."""
     folder = paths.private_dir(paths.state_dir(project))
     (folder / "hub.error").unlink(missing_ok=True)
-    env = {name: value for name, value in os.environ.items() if name not in paths.AGENT_VARIABLES}
+    env = {name: value for name, value in os.environ.items() if name != paths.TOKEN_VARIABLE}
     with open(folder / "hub.log", "ab") as log:
         hub = subprocess.Popen(
             hub_command(project),

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from controlroom import config as configs
-from controlroom.doctor.clis import CLIS
 from controlroom.doctor.documents import check_documents, check_inheritance
 from controlroom.doctor.programs import check_programs
 from controlroom.drivers.findings import SEVERITIES, Finding
 from controlroom.drivers.survey import Member, Survey
+from controlroom.drivers.vendors import CLIS
 from controlroom.errors import Refused
 from controlroom.host.paths import CONFIG_NAME
 from controlroom.model.text import one_line

@@ -5,9 +5,9 @@ import os
 from collections.abc import Iterator
 
 from controlroom.config import Config
-from controlroom.doctor.clis import CLIS
 from controlroom.drivers.findings import Finding
 from controlroom.drivers.survey import RULES_FILE, Survey, text_of
+from controlroom.drivers.vendors import CLIS
 from controlroom.errors import Refused
 from controlroom.host.mends import Mend
 from controlroom.host.paths import CONFIG_NAME

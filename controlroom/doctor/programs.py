@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from controlroom.config import AgentConfig, Config, Template
-from controlroom.doctor.clis import CLIS
 from controlroom.drivers.findings import Finding, Severity
 from controlroom.drivers.survey import Survey
+from controlroom.drivers.vendors import CLIS, VENDORS
 from controlroom.host.git import OLDEST_GIT
 from controlroom.host.programs import find_program
 from controlroom.host.versions import Requirement, numbers
@@ -19,7 +19,7 @@ REQUIREMENTS = {
     "git": Requirement(
         _OLDEST_GIT, f"Install git {_OLDEST_GIT} or later", r"^git version (\d+\.\d+(?:\.\d+)?)"
     ),
-    **{name: cli.requirement for name, cli in CLIS.items()},
+    **{cli.program: cli.requirement for cli in CLIS.values() if cli.program and cli.requirement},
 }
 
 
@@ -45,7 +45,7 @@ def check_programs(survey: Survey, config: Config) -> Iterator[Finding]:
             continue
         if entry.worktree:
             needs.setdefault("git", _Need(stops_up=True, asked_for=True)).names.append(name)
-        program = entry.command[0] if entry.command else entry.cli
+        program = VENDORS[entry.cli].program or entry.command[0]
         if "/" in program and entry.worktree:
             continue  # its `setup` may make it
         need = needs.setdefault(str(folder / program) if "/" in program else program, _Need())

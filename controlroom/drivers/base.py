@@ -5,16 +5,17 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, Protocol
 
 from controlroom.api.teams import TeamRow
 from controlroom.drivers.ports import Feed, Port
 from controlroom.errors import Refused
-from controlroom.host import tmux
+from controlroom.host import leftovers, paths, processes, tmux
 from controlroom.host.processes import Process
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Agent, Decision, Task
 from controlroom.model.states import Ability
+lazy from controlroom.host.edits import Edit
 
 
 class NotNow(Exception):
@@ -29,7 +30,7 @@ class Launch:
     cwd: str
     env: dict[str, str]  # whole, with the token in paths.TOKEN_VARIABLE
     brief: str
-    tool_server: list[str]  # the command of our MCP server, for a driver that `uses_mcp`
+    tool_server: list[str]  # the command of our MCP server, for a vendor that `uses_mcp`
     folder: Path  # private to this agent
     resume: str | None = None  # a session to resume; start fresh if the CLI no longer has it
     args: list[str] = field(default_factory=list)
@@ -64,6 +65,15 @@ class HookReply:
     text: str = ""
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ending:
+    """How an agent that nobody stopped came to its end."""
+
+    clean: bool  # it was quit, and did not fail
+    why: str
+    output: list[str] = field(default_factory=list)  # the last lines that it showed
+
+
 def pane_of(agent: Agent) -> tmux.Pane | None:
     return tmux.Pane(agent.tmux, agent.pane) if agent.tmux and agent.pane else None
 
@@ -73,10 +83,12 @@ def process_of(agent: Agent) -> Process | None:
 
 
 class Driver:
-    """Controls one run of one agent, and reports to its feed. What it cannot do, it refuses."""
+    """Controls one run of one agent, and reports to its feed. What it cannot do, it refuses.
 
-    program: ClassVar[str | None] = None  # must be on PATH to launch
-    uses_mcp: ClassVar[bool] = False
+    It owns the agent's process. As written here, that is one program in a tmux pane. A driver of anything
+    else overrides `find`, `running`, `await_end`, `ending` and `stop`.
+    """
+
     can: Sequence[Ability] = ("stop", "resume")
     last_error = ""  # why the agent ended by itself, where the driver knows better than its pane
 
@@ -84,8 +96,49 @@ class Driver:
         self.feed = feed
 
     async def launch(self, launch: Launch) -> None:
-        """Starts the agent, and returns once its process exists. The hub notices when that ends."""
+        """Starts the agent, and returns once its process exists."""
         raise Refused(f"{self.feed.agent.name} cannot be started from here")
+
+    async def find(self, token: str | None) -> bool:
+        """Whether the agent was ever launched. One whose pane was never recorded is found by its token."""
+        if self.feed.agent.pid:
+            return True
+        if not token:
+            return False
+        for process in await asyncio.to_thread(
+            leftovers.marked, lambda env: env.get(paths.TOKEN_VARIABLE) == token
+        ):
+            pane = tmux.pane_in(processes.environment(process.pid) or {})
+            if pane and processes.terminal_of(process.pid):
+                self.feed.update(tmux=pane.socket, pane=pane.id, pid=process.pid, pid_started=process.started)
+                return True
+        return False
+
+    def running(self) -> bool:
+        """False only on evidence that the agent has ended."""
+        process = process_of(self.feed.agent)
+        return process is None or process.alive
+
+    async def await_end(self) -> None:
+        """Returns once the agent is seen to have ended, which is never if there is no process to watch."""
+        process = process_of(self.feed.agent)
+        await (process.gone() if process else asyncio.Event().wait())
+
+    async def ending(self) -> Ending:
+        """Asked once the agent has ended, and before `stop` tidies up."""
+        agent, code, output = self.feed.agent, "", list[str]()
+        if (pane := pane_of(agent)) and agent.pid:
+            code, output = await asyncio.to_thread(tmux.last_output, pane, agent.pid)
+        why = self.last_error or (f"exited with status {code}" if code else "its process is gone")
+        return Ending(clean=code == "0" and not self.last_error, why=why, output=output)
+
+    async def close_pane(self) -> None:
+        """Closes the pane of an agent that has ended, if the pane is ours."""
+        agent = self.feed.agent
+        pane = pane_of(agent)
+        if pane and agent.pid and agent.is_supervised:
+            with suppress(Refused):  # the agent is gone, even if tmux cannot close its pane
+                await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
 
     async def attach(self) -> None:
         """Takes up an agent that is already running, as after a restart of the hub."""
@@ -133,12 +186,9 @@ class Driver:
 
     async def stop(self) -> None:
         """Ends the agent and returns once all of it is gone. Also tidies up after one that died."""
-        agent = self.feed.agent
-        if process := process_of(agent):
+        if process := process_of(self.feed.agent):
             await process.end()
-        if (pane := pane_of(agent)) and agent.pid and agent.origin == "own":
-            with suppress(Refused):  # the agent is gone, even if tmux cannot close its pane
-                await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
+        await self.close_pane()
 
     def close(self) -> None:
         """Stops observing. The agent itself is left alone."""
@@ -162,10 +212,30 @@ class Driver:
         )
 
 
+class SourcePort(Port, Protocol):
+    """The room as a source may use it, which also gives drivers to the agents that it finds."""
+
+    def bind(self, agent: str, driver: Driver | None) -> None:
+        """Makes a driver the one that controls an agent, closing the one before."""
+
+    def driver(self, agent: str) -> Driver | None: ...
+
+
+class Adoption(Protocol):
+    """The change to a CLI's settings that lets an adopted agent report to the hub."""
+
+    def plan(self, agent: Agent) -> Edit: ...
+
+    def write(self, edit: Edit) -> None: ...
+
+    def undo(self) -> list[str]:
+        """Takes out all that was written, and returns the diffs."""
+
+
 class Source:
     """Finds agents, tasks and messages that controlroom did not start, and keeps them current."""
 
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: SourcePort) -> None:
         self.port = port
 
     async def start(self) -> None:
@@ -185,6 +255,9 @@ class Source:
     async def complete_task(self, task: Task) -> bool:
         """Marks a native task completed in its own list. Returns whether this source has that list."""
         return False
+
+    async def adopt(self, key: str, member: Agent) -> None:
+        """Gives a running agent that row in the room, if it is one of this source's."""
 
     def release(self, agent: str) -> None:
         """Goes back to only watching an adopted agent, if it is one of this source's."""

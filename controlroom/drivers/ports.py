@@ -10,7 +10,6 @@ from controlroom.model.notes import Note
 from controlroom.model.records import Agent, Alert, Decision, Record
 from controlroom.model.room import Room
 from controlroom.model.states import Ability, ClosedHow, MessageState, Status, Table
-lazy from controlroom.drivers.base import Driver
 
 
 class Observed(TypedDict, total=False):
@@ -45,6 +44,13 @@ class Observed(TypedDict, total=False):
     pane: str | None
     pid: int | None
     pid_started: float | None
+
+
+class Reporter(Protocol):
+    """A driver, as another driver sees it."""
+
+    @property
+    def feed(self) -> Feed: ...
 
 
 class Port(Protocol):
@@ -86,6 +92,9 @@ class Port(Protocol):
     def logged[Value](self, key: Note[Value]) -> list[Value] | None:
         """The value that `once` kept, as a list of one."""
 
+    def commit(self) -> None:
+        """Writes what has changed to the journal now, or refuses."""
+
     def rename(self, old: str, agent: Agent) -> None:
         """Gives the agent `old` this record, and moves its history to that key. Closes its driver."""
 
@@ -104,12 +113,9 @@ class Port(Protocol):
 
     def feed(self, agent: str) -> Feed: ...
 
-    def bind(self, agent: str, driver: Driver | None) -> None:
-        """Makes a driver the one that controls an agent, closing the one before."""
+    def driver(self, agent: str) -> Reporter | None: ...
 
-    def driver(self, agent: str) -> Driver | None: ...
-
-    def drivers(self) -> Iterable[Driver]: ...
+    def drivers(self) -> Iterable[Reporter]: ...
 
     def tell(self, agent: str, text: str, *, wake: bool = True) -> None:
         """Sends an agent a line from the hub: a notice, or a held FYI."""

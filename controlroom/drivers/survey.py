@@ -1,14 +1,12 @@
-"""The project as the checks of its set-up see it, and what each CLI gives to those checks."""
+"""The project as the checks of its set-up see it."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from controlroom.drivers.findings import Finding
 from controlroom.drivers.specialists import read_instructions
 from controlroom.host import paths
-from controlroom.host.versions import Requirement
 
 RULES_FILE = "AGENTS.md"
 
@@ -56,20 +54,6 @@ class Survey:
         if path.is_relative_to(self.project):
             return str(path.relative_to(self.project))
         return f"~/{path.relative_to(self.home)}" if path.is_relative_to(self.home) else str(path)
-
-
-@dataclass(frozen=True, slots=True)
-class CliSetup:
-    """All that `init` and `doctor` know of one CLI."""
-
-    title: str
-    requirement: Requirement
-    check: Callable[[Survey], Iterable[Finding]]
-    # The instruction files in a folder that are written for this CLI.
-    own_files: Callable[[Path], list[Path]]
-    # Those from above a folder that reach an agent in it, given its exclusions and the home folder.
-    inherited: Callable[[Path, Sequence[str], Path], list[Path]]
-    coordinator_hint: str = ""  # a comment for a new config
 
 
 def text_of(path: Path) -> str:

@@ -3,7 +3,6 @@
 import itertools
 import os
 import zlib
-from collections.abc import Mapping
 from pathlib import Path
 
 from controlroom.errors import Refused
@@ -14,10 +13,9 @@ JOURNAL_NAME = "journal.db"
 IDENTITY_NAME = "project.json"  # in a state folder: whose it is
 SOCKET_PATH_LIMIT = 100  # bytes: Linux allows 107 and macOS 103
 
-# Set for our own agents, and by the CLIs for whatever their agents run.
+# Set for our own agents.
 PROJECT_VARIABLE = "CONTROLROOM_PROJECT"
 TOKEN_VARIABLE = "CONTROLROOM_TOKEN"
-AGENT_VARIABLES = (TOKEN_VARIABLE, "CLAUDE_PID", "CODEX_THREAD_ID")
 
 
 def find_project(start: Path | None = None) -> Path:
@@ -178,14 +176,6 @@ def write_private(path: Path, text: str, mode: int = 0o600) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-def claude_home(env: Mapping[str, str] = os.environ) -> Path:
-    return Path(env.get("CLAUDE_CONFIG_DIR") or Path(env.get("HOME") or Path.home()) / ".claude")
-
-
-def codex_home(env: Mapping[str, str] = os.environ) -> Path:
-    return Path(env.get("CODEX_HOME") or Path(env.get("HOME") or Path.home()) / ".codex")
 
 
 def _digest(path: Path) -> str:

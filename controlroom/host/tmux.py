@@ -18,7 +18,7 @@ lazy import libtmux  # 50 ms that a hub which only watches files need not spend
 lazy import psutil
 
 from controlroom.errors import Refused
-from controlroom.host.paths import AGENT_VARIABLES, private_dir, write_private
+from controlroom.host.paths import TOKEN_VARIABLE, private_dir, write_private
 from controlroom.host.programs import find_program
 
 Command = Sequence[str]
@@ -230,7 +230,7 @@ def _environment_script(pane: str, env: Mapping[str, str]) -> str:
     """
     lines = []
     for name, value in env.items():
-        if name in (*AGENT_VARIABLES, *_SET_BY_TMUX) or not re.fullmatch(r"\w+", name, re.ASCII):
+        if name in (TOKEN_VARIABLE, *_SET_BY_TMUX) or not re.fullmatch(r"\w+", name, re.ASCII):
             continue
         if len(os.fsencode(value)) < _LONGEST_VARIABLE:
             hidden = f"CONTROLROOM_{pane[1:]}_{name}"

@@ -27,6 +27,11 @@ class DriverTable:
     def all(self) -> list[Driver]:
         return list(self._by_agent.values())
 
+    def release(self, agent: str) -> None:
+        """Goes back to only watching an adopted agent."""
+        for source in self.sources:
+            source.release(agent)
+
     def close(self) -> None:
         for source in self.sources:
             source.close()

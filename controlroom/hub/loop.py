@@ -45,7 +45,7 @@ class Loop:
         self._states.notice(changes)
         # Our own agents report by hook when they wake. Of all others, files are the first evidence.
         room = self.store.room
-        only_ours = room.info.up and all(a.origin == "own" for a in room.agents.values() if a.live)
+        only_ours = room.info.up and all(a.is_supervised for a in room.agents.values() if a.live)
         self.watcher.relax(only_ours and self.at_rest)
         try:
             self.actions.engine.notice(changes)

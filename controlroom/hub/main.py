@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from controlroom import drivers
+from controlroom.drivers.vendors import AGENT_VARIABLES, SOURCES
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.hub import log
@@ -25,6 +25,8 @@ TIDY_TICKS = 600
 
 
 def run(project: Path) -> None:
+    for name in AGENT_VARIABLES:  # an agent's command may have started this hub
+        os.environ.pop(name, None)
     await_deleted_state(project)
     folder = paths.state_dir(project)
     lock = HubLock(folder)
@@ -61,9 +63,9 @@ async def _live(project: Path, lock: HubLock) -> None:
     loop.add_signal_handler(signal.SIGTERM, server.replaced.set)
     hub.move.follow()
     await hub.lifecycle.restore()
-    for kind in drivers.sources():
+    for make_source in SOURCES:
         try:
-            source = kind(hub.port)
+            source = make_source(hub.port)
             hub.drivers.sources.append(source)
             await source.start()
         except Exception as error:

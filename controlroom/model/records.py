@@ -93,6 +93,7 @@ class Agent:
     cost: float | None = None
     memory_mb: int | None = None
     details: dict[str, str] = field(default_factory=dict)  # label -> text, shown in its details
+    last_output: list[str] = field(default_factory=list)  # what its pane showed when it died
 
     @property
     def key(self) -> str:
@@ -101,6 +102,21 @@ class Agent:
     @property
     def live(self) -> bool:
         return self.status not in ("stopped", "dead")
+
+    @property
+    def is_member(self) -> bool:
+        """It has a place in the room's team, with mail, tasks and limits. Others are only shown."""
+        return self.origin != "watched"
+
+    @property
+    def is_supervised(self) -> bool:
+        """The hub launches it with our hooks and tools, so it may also stop and resume it unasked."""
+        return self.origin == "own"
+
+    @property
+    def is_adopted(self) -> bool:
+        """It is a member that the user started, which is let go, and not stopped, with the room."""
+        return self.origin == "adopted"
 
     @property
     def context_used(self) -> float | None:

@@ -112,7 +112,7 @@ class Room:
 
     def with_role(self, role: Role) -> Agent | None:
         """The room's main agent or coordinator."""
-        return next((a for a in self.agents.values() if a.role == role and a.origin != "watched"), None)
+        return next((a for a in self.agents.values() if a.role == role and a.is_member), None)
 
     def children(self, key: str) -> list[Agent]:
         return [a for a in self.agents.values() if a.parent == key]

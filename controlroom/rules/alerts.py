@@ -28,7 +28,7 @@ class AlertCause:
 
 def resume_fixes(agent: Agent | None) -> list[Fix]:
     """The fix that resumes an agent, if it is down and can be resumed."""
-    if agent is not None and agent.origin == "own" and not agent.live:
+    if agent is not None and agent.is_supervised and not agent.live:
         return [fix(f"Resume {agent.name}", Resume(agent=agent.key))]
     return []
 

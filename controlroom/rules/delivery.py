@@ -21,7 +21,7 @@ def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Ac
     """Sends the mail that is due. `delayed` gives the reason for each request that a limit holds back."""
     for key, mail in room.mail_index.unread.items():
         agent = room.agents.get(key)
-        if agent is None or (agent.origin != "own" and not agent.live):
+        if agent is None or (not agent.is_supervised and not agent.live):
             yield from (Set(message, state="failed", why=f"{key} is gone") for message in mail)
             continue
         woken = room.mail_index.woken.get(key, ())

@@ -53,7 +53,7 @@ def owner_gone(room: Room, clock: Clock, task: Task, why: str) -> AlertCause:
 def why_gone(room: Room, key: str) -> str | None:
     """Why the owner of one of the room's tasks will not get to it by itself."""
     owner = room.agents.get(key)
-    if owner is None or owner.origin == "watched":
+    if owner is None or not owner.is_member:
         return f"{key} is no longer in the team"
     return routing.why_down(room, owner)
 
@@ -213,7 +213,7 @@ class _DispatchPass:
 
 
 def _needs_renewal(worker: Agent) -> bool:
-    return worker.fresh and worker.spent and worker.live and worker.origin == "own"
+    return worker.fresh and worker.spent and worker.live and worker.is_supervised
 
 
 def _explain(tasks: Sequence[Task], why: str) -> list[Set]:

@@ -18,7 +18,7 @@ def stop_finished(room: Room, clock: Clock) -> Iterator[Action | AlertCause]:
     for agent in room.agents.values():
         stops_at = None
         lead = leads.get(agent.team)
-        ours = agent.origin == "own" and room.info.up
+        ours = agent.is_supervised and room.info.up
         if (ours or lead) and _is_spare(room, agent):
             if lead and not native.is_managed(room, lead):
                 yield _idle_teammate(agent, grace)

@@ -10,7 +10,7 @@ SHORT_MEMORY = "memory is short, so no other worker is started"
 
 
 def is_limited(agent: Agent) -> bool:
-    return agent.role == "worker" and agent.origin != "watched"
+    return agent.role == "worker" and agent.is_member
 
 
 def may_be_delayed(agent: Agent, message: Message) -> bool:

@@ -21,12 +21,12 @@ def live_leads(room: Room) -> dict[str | None, Agent]:
     with_teammates = (
         {agent.team for agent in room.agents.values() if agent.role == "teammate"} if leads else ()
     )
-    return {lead.leads: lead for lead in leads if lead.origin != "watched" or lead.leads in with_teammates}
+    return {lead.leads: lead for lead in leads if lead.is_member or lead.leads in with_teammates}
 
 
 def is_managed(room: Room, lead: Agent) -> bool:
     """Whether the rules may act on its team, and not only raise alerts."""
-    return room.info.up if lead.origin != "watched" else lead.leads in room.info.managed_teams
+    return room.info.up if lead.is_member else lead.leads in room.info.managed_teams
 
 
 def manage_fix(team: str | None) -> Fix:

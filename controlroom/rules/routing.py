@@ -16,7 +16,7 @@ def contacts(room: Room, agent: Agent) -> list[Agent]:
     return [
         other
         for other in room.agents.values()
-        if other.origin != "watched"
+        if other.is_member
         and other.key != agent.key
         and (
             other.key == agent.parent
@@ -36,7 +36,7 @@ def refusal(room: Room, sender: Agent, to: str) -> str | None:
     if to == USER:
         way = "Just say it" if sender.key == room.info.chat else "For a choice, use request_decision"
         return f"The user has no mailbox. {way}. {listed}"
-    if to not in room.agents or to == sender.key or room.agents[to].origin == "watched":
+    if to not in room.agents or to == sender.key or not room.agents[to].is_member:
         if to in room.info.templates:
             return f"{to} is a template: start a worker from it with start_agent. {listed}"
         return f"There is no other agent {to!r} in this team. {listed}"
@@ -56,7 +56,7 @@ def why_down(room: Room, agent: Agent) -> str | None:
     """Why mail does not start an agent that is not running. None if it runs, or will be started."""
     if agent.live:
         return None
-    if agent.origin != "own":
+    if not agent.is_supervised:
         return f"{agent.name} is gone"
     if not room.info.up:
         return "the room is down"

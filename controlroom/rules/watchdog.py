@@ -22,7 +22,7 @@ def watch_agents(room: Room, clock: Clock) -> Iterator[AlertCause]:
     for agent in room.agents.values():
         if not agent.live or agent.stopping or agent.role == "subagent":
             continue
-        if agent.origin == "own":
+        if agent.is_supervised:
             yield from _silent(room, clock, agent)
         if agent.error and agent.status == "idle":
             yield _api_error(room, clock, agent)

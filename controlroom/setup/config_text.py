@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from controlroom.config import Template
-from controlroom.drivers.survey import CliSetup, text_of
-from controlroom.host.programs import find_program
-from controlroom.setup.project import Specialist, find_specialists
+from controlroom.drivers.survey import text_of
+from controlroom.drivers.vendor import Vendor
+from controlroom.setup.project import Specialist, find_specialists, installed_clis
 
 _HEAD = """\
 # The team that `controlroom up` starts. After a change, run `controlroom init` to refresh AGENTS.md.
@@ -50,9 +50,9 @@ _TAIL = """\
 """
 
 
-def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, CliSetup]) -> str:
+def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor]) -> str:
     """The leads run on the first installed CLI. Each further one gets a template."""
-    first, *further = [name for name in clis if find_program(name, env)] or [Template().cli]
+    first, *further = installed_clis(clis, env) or [Template().cli]
     head = _HEAD.format(cli=_cli_line(first)) + clis[first].coordinator_hint
     home = Path(env.get("HOME") or Path.home())
     specialists = [

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from controlroom.config import RESERVED_NAMES, AgentConfig, Config, Template
-from controlroom.drivers.survey import RULES_FILE, CliSetup, Member, Survey, holds_text, text_of
+from controlroom.drivers.survey import RULES_FILE, Member, Survey, holds_text, text_of
+from controlroom.drivers.vendor import Vendor
 from controlroom.errors import Refused
 from controlroom.host import paths
 from controlroom.host.programs import find_program
@@ -60,11 +61,15 @@ def missing_documents(project: Path) -> list[str]:
     return [name for name, files in places.items() if not any(holds_text(project / file) for file in files)]
 
 
+def installed_clis(clis: Mapping[str, Vendor], env: Mapping[str, str]) -> list[str]:
+    return [name for name, cli in clis.items() if cli.program and find_program(cli.program, env)]
+
+
 def find_specialists(
-    project: Path, env: Mapping[str, str], clis: Mapping[str, CliSetup], taken: Iterable[str]
+    project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor], taken: Iterable[str]
 ) -> list[Specialist]:
     """Each gets the first installed CLI that its instructions are written for, or else the default one."""
-    installed = [name for name in clis if find_program(name, env)]
+    installed = installed_clis(clis, env)
     names = {*taken, *RESERVED_NAMES}
     found = []
     for folder in _folders_with_instructions(project, clis):
@@ -88,7 +93,7 @@ def _member(project: Path, name: str, entry: Template) -> Member:
     )
 
 
-def _folders_with_instructions(project: Path, clis: Mapping[str, CliSetup]) -> Iterator[Path]:
+def _folders_with_instructions(project: Path, clis: Mapping[str, Vendor]) -> Iterator[Path]:
     """Those inside one of them, or inside another project, are left out."""
     for folder, below, files in project.walk():
         depth = len(folder.relative_to(project).parts)

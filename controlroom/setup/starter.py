@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from controlroom import config as configs
-from controlroom.drivers.survey import RULES_FILE, CliSetup, Survey, text_of
+from controlroom.drivers.survey import RULES_FILE, Survey, text_of
+from controlroom.drivers.vendor import Vendor
 from controlroom.errors import Refused
 from controlroom.host import edits, mends, paths
 from controlroom.host.mends import Mend
@@ -63,7 +64,7 @@ _RULES = """\
 """
 
 
-def changes(project: Path, env: Mapping[str, str], clis: Mapping[str, CliSetup]) -> list[edits.Edit]:
+def changes(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor]) -> list[edits.Edit]:
     """The edits that set a project up. There are none once it is."""
     wanted = []
     if os.path.exists(project / paths.CONFIG_NAME):
@@ -98,7 +99,7 @@ def _new_state_file(project: Path) -> Iterator[Mend]:
         yield Mend(file, lambda _: text)
 
 
-def _imports(survey: Survey, clis: Mapping[str, CliSetup]) -> Iterator[Mend]:
+def _imports(survey: Survey, clis: Mapping[str, Vendor]) -> Iterator[Mend]:
     """What each CLI needs in order to load the rules."""
     for cli in clis.values():
         for finding in cli.check(survey):

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from controlroom import config, doctor
-from controlroom.doctor.clis import CLIS
 from controlroom.drivers.claude import settings
 from controlroom.drivers.claude.checks import rejections
+from controlroom.drivers.vendors import CLIS
 from controlroom.host import edits, mends
 from controlroom.setup import starter
 from tests.harness.isolation import clean_environment

@@ -7,7 +7,7 @@ import click
 from controlroom.cli.consent import offer
 from controlroom.host import paths
 lazy from controlroom.doctor import inheritance
-lazy from controlroom.doctor.clis import CLIS
+lazy from controlroom.drivers.vendors import CLIS
 lazy from controlroom.model.text import visible
 lazy from controlroom.setup import starter
 

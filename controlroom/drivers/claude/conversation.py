@@ -253,7 +253,7 @@ class Conversation:
         A Stop hook leaves a row after that reply, but only in our own agents is one known to run.
         """
         agent = self._feed.agent
-        has_our_hooks = agent.origin == "own" and agent.heard_at > agent.launched_at
+        has_our_hooks = agent.is_supervised and agent.heard_at > agent.launched_at
         return self._lacks_end_row() and not has_our_hooks
 
     def _in_team(self) -> bool:

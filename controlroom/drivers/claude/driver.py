@@ -26,8 +26,6 @@ REPORT_SECONDS = 5  # for the hooks that name its instruction files
 
 
 class ClaudeDriver(ClaudeObserver):
-    program = "claude"
-    uses_mcp = True
     can: Sequence[Ability] = ("deliver", "interrupt", "compact", "stop", "resume")
 
     def __init__(self, feed: Feed) -> None:

@@ -41,7 +41,7 @@ class Guards:
             self._learn(event.agent_id)
         elif name == "PostToolUse" and event.tool_name == "Agent" and given.get("name"):
             self._learn(str(given["name"]))
-        if name != "PreToolUse" or self._feed.agent.origin == "watched":
+        if name != "PreToolUse" or not self._feed.agent.is_member:
             return HookReply()
         if event.tool_name == "SendMessage":
             to = re.sub(r" \[\w+\]$", "", str(given.get("to", "")))

@@ -15,6 +15,7 @@ from controlroom.drivers.claude.delivery import Delivery
 from controlroom.drivers.claude.dialogs import Dialogs
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.formats import NotUnderstood
+from controlroom.drivers.claude.home import claude_home
 from controlroom.drivers.claude.interrupt import interrupt, take_back_prompt
 from controlroom.drivers.claude.notes import PROGRESS, Progress
 from controlroom.drivers.claude.prompts import Prompts
@@ -25,7 +26,6 @@ from controlroom.drivers.claude.tools import TAKE_PASTES
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
-from controlroom.host.paths import claude_home
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Alert, Decision
 from controlroom.model.states import Ability
@@ -89,7 +89,7 @@ class ClaudeObserver(Driver):
             self.transcript.offset = self._saved["offset"]
         else:
             self.transcript.skip_to_recent(self.recent_rows)
-            if self.feed.agent.origin != "own":  # a sum over part of a transcript would be a guess
+            if not self.feed.agent.is_supervised:  # a sum over part of a transcript would be a guess
                 self.feed.update(
                     tokens_used=None if self.transcript.offset else self.feed.agent.tokens_used or 0
                 )
@@ -111,7 +111,7 @@ class ClaudeObserver(Driver):
             self._watch("transcript", self.transcript.path.parent, self._transcripts_changed)
         for row in map(self.prepare, self.transcript.read()):
             past = row.at < self.live_since
-            self.conversation.read(row, past=past, show=not past or self.feed.agent.origin != "own")
+            self.conversation.read(row, past=past, show=not past or not self.feed.agent.is_supervised)
             if row.permission_mode:
                 self.delivery.bypass = row.permission_mode == "bypassPermissions"
             if not past:
@@ -190,7 +190,7 @@ class ClaudeObserver(Driver):
         if not hook.payload.get("agent_id") and hook.payload.get("hook_event_name") != "TaskCompleted":
             return True
         others = (each for each in self.feed.port.drivers() if each.feed.agent.role == "teammate")
-        return not any(each.owns(hook) for each in others if each is not self)
+        return not any(each.owns(hook) for each in others if isinstance(each, Driver) and each is not self)
 
     async def hook(self, hook: Hook) -> HookReply:
         try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NoReturn
 
+from controlroom.drivers.claude.home import claude_home
 from controlroom.errors import Refused
 from controlroom.host import edits, paths
 from controlroom.host.jsontext import Json
@@ -41,7 +42,7 @@ class Layer:
 
 def layers_for(folder: Path, args: Sequence[str], env: Mapping[str, str]) -> list[Layer]:
     """Weakest first. Shared settings come from the folder alone, local ones also from its repository."""
-    user = paths.claude_home(env) / "settings.json"
+    user = claude_home(env) / "settings.json"
     shared = folder / ".claude/settings.json"
     files: list[tuple[Scope, Path]] = [("user", user)]
     if shared != user:

@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from controlroom.drivers.findings import Finding
-from controlroom.drivers.survey import RULES_FILE, CliSetup, Survey, holds_text
-from controlroom.host.versions import Requirement
-lazy from controlroom.drivers.codex import context  # it loads the client for the app-server
+from controlroom.drivers.survey import RULES_FILE, Survey, holds_text
 
 _OVERRIDE_FILE = "AGENTS.override.md"
 
@@ -28,16 +26,3 @@ def check(survey: Survey) -> Iterator[Finding]:
 
 def own_files(folder: Path) -> list[Path]:
     return [folder / name for name in (RULES_FILE, _OVERRIDE_FILE) if holds_text(folder / name)]
-
-
-SETUP = CliSetup(
-    title="Codex",
-    requirement=Requirement(
-        oldest="0.155.1",
-        install="Install it with `npm install -g @openai/codex`",
-        pattern=r"^codex-cli (\d+\.\d+\.\d+)",
-    ),
-    check=check,
-    own_files=own_files,
-    inherited=lambda folder, excluded, home: context.inherited(folder, excluded, home),
-)

@@ -21,6 +21,7 @@ from controlroom.drivers.codex import (
     wire,
 )
 from controlroom.drivers.codex.conversation import OPEN_QUESTION
+from controlroom.drivers.codex.home import codex_home
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.pane import SERVER_START
 from controlroom.drivers.codex.rpc import Absent, Gone, Rejected, Server, Unsupported
@@ -29,7 +30,6 @@ from controlroom.drivers.codex.settings import Settings
 from controlroom.drivers.codex.threads import EVIDENCE, ThreadState
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
-from controlroom.host import paths
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Alert, Decision
 from controlroom.model.text import one_line
@@ -40,8 +40,6 @@ _DIALOG = "start-up"
 
 
 class CodexDriver(Driver):
-    program = "codex"
-    uses_mcp = True
     can = ("deliver", "interrupt", "compact", "stop", "resume")
 
     def __init__(self, feed: Feed) -> None:
@@ -78,7 +76,7 @@ class CodexDriver(Driver):
 
     def _thread_to_resume(self, launch: Launch, permissions: str) -> str | None:
         notes, thread = self._notes, launch.resume
-        home, last_seen = paths.codex_home(launch.env), Path(notes.rollout)
+        home, last_seen = codex_home(launch.env), Path(notes.rollout)
         # A wrapper script can keep the file outside Codex's folder. That place is tried only once, since
         # the wrapper may be gone.
         same_home = notes.home == str(home)

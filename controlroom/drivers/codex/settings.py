@@ -7,6 +7,7 @@ from pathlib import Path
 
 from controlroom.drivers.base import Launch
 from controlroom.drivers.codex.arguments import Arguments
+from controlroom.drivers.codex.home import codex_home
 from controlroom.host import paths
 from controlroom.model.records import Agent
 
@@ -20,7 +21,7 @@ class Settings:
 
     @classmethod
     def read(cls, agent: Agent, launch: Launch, args: Arguments) -> Settings:
-        home, cwd = paths.codex_home(launch.env), Path(launch.cwd)
+        home, cwd = codex_home(launch.env), Path(launch.cwd)
         profiles = [home / f"{name}.config.toml" for name in args.profile[1::2]]
         layers = [_read(file) for file in (SYSTEM_CONFIG, home / "config.toml", *profiles)]
         origin = launch.env[paths.PROJECT_VARIABLE] if agent.worktree else None

@@ -8,16 +8,15 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from controlroom.drivers.base import Source
-from controlroom.drivers.ports import Port
-from controlroom.host import paths
+from controlroom.drivers.base import Source, SourcePort
+from controlroom.drivers.codex.home import codex_home
 lazy from controlroom.drivers.codex.watched import WatchedThreads
 
 
 class CodexSource(Source):
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: SourcePort) -> None:
         super().__init__(port)
-        self._home = paths.codex_home(port.env)
+        self._home = codex_home(port.env)
         self._locks = self._home / "thread-writer-locks"
         self._watched: WatchedThreads | None = None
         self._scanning = asyncio.Lock()
@@ -26,7 +25,7 @@ class CodexSource(Source):
     async def start(self) -> None:
         for agent in list(self.port.room.agents.values()):
             top = self.port.room.agents[self.port.room.chain(agent.key)[-1]]
-            if agent.cli == top.cli == "codex" and top.origin == "watched":
+            if agent.cli == top.cli == "codex" and not top.is_member:
                 self.port.drop(agent)
         await self._scan()
         self._unwatch = self.port.watch(self._locks, self._changed)
@@ -44,7 +43,7 @@ class CodexSource(Source):
             ours = {
                 agent.session
                 for agent in self.port.room.agents.values()
-                if agent.origin == "own" and agent.live
+                if agent.is_supervised and agent.live
             }
             loaded = {lock.stem for lock in self._locks.glob("[!.]*.lock")} - ours
             if loaded and not self._watched:

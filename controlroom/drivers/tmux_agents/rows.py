@@ -55,7 +55,7 @@ class PaneRows:
             self.drop_row(pane)
         self._keys = {each.name: key for each, key in named}
         for each, key in named:
-            if port.room.agents[key].origin == "watched":
+            if not port.room.agents[key].is_member:
                 parent = next((k for other, k in named if other.is_among(each.parent) and k != key), None)
                 peers = [k for other, k in named if other.is_among(each.peers) and k != key]
                 looped = parent and key in port.room.chain(parent)

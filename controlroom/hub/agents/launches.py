@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass
 
-from controlroom.drivers import driver_for, relay
+from controlroom.drivers import relay
 from controlroom.drivers.base import Launch
+from controlroom.drivers.vendors import VENDORS
 from controlroom.host import paths
 from controlroom.host.programs import search_path
 from controlroom.hub.agents import briefs
@@ -34,7 +35,7 @@ class Launches:
         if spec.worktree:
             placement = await self.worktrees.place(room.agents[key], spec)
             root, cwd, writable = placement.project, placement.cwd, placement.writable
-        if driver_for(spec.cli).uses_mcp:
+        if VENDORS[spec.cli].uses_mcp:
             await self.tools.served()
         self.project.require_up()
         token = self.tokens.issue(key)

@@ -46,7 +46,7 @@ class Leftovers:
 
     async def note_commands(self, agent: Agent) -> None:
         """Remembers what runs below an agent. A CLI that is killed cannot end its commands itself."""
-        if agent.origin == "own" and (process := process_of(agent)):
+        if agent.is_supervised and (process := process_of(agent)):
             found = await asyncio.to_thread(process.descendants)
             if process.alive:
                 self._commands[agent.key] = found

@@ -66,7 +66,7 @@ class AgentOperations:
     async def stop_done(self, caller: Caller, request: StopDone) -> list[str]:
         room = self.store.room
         done = [a.key for a in room.agents.values() if "stop" in a.can and not a.pinned and room.done(a)]
-        done = [key for key in done if room.agents[key].origin != "adopted"]
+        done = [key for key in done if not room.agents[key].is_adopted]
         outcomes = await asyncio.gather(
             *(self.supervisor.stop(key, "user") for key in done), return_exceptions=True
         )
@@ -79,7 +79,7 @@ class AgentOperations:
         found = self.store.room.find_agent(request.agent)
         if found.live:
             raise Refused(f"{found.name} is already running")
-        if found.origin != "own":
+        if not found.is_supervised:
             raise Refused(f"controlroom did not start {found.name}, so it cannot resume it")
         self.project.require_up()
         await self.supervisor.start(found.key)
@@ -120,8 +120,8 @@ class AgentOperations:
     @Peek.handler
     async def peek(self, caller: Caller, request: Peek) -> list[str]:
         found = self.store.room.find_agent(request.agent)
-        if not found.live and "Last output" in found.details:
-            return found.details["Last output"].split("\n")
+        if not found.live and found.last_output:
+            return found.last_output
         if not found.live or (pane := pane_of(found)) is None:
             raise Refused(f"{found.name} has no pane")
         return await asyncio.to_thread(tmux.capture, pane, colour=True)
@@ -142,7 +142,7 @@ class AgentOperations:
                 "you_can_write_to_it": agent in reachable,
             }
             for agent in room.agents.values()
-            if agent.origin != "watched"
+            if agent.is_member
         ]
 
     @StartAgent.handler
@@ -190,7 +190,7 @@ class AgentOperations:
         if (
             caller.key not in self.store.room.chain(agent.key)
             or agent.role != "worker"
-            or agent.origin != "own"
+            or not agent.is_supervised
         ):
             raise Refused(
                 f"You can stop only the workers that were started below you, and {request.name} is not one"

@@ -1,4 +1,4 @@
-"""The hub's side of `drivers.ports.Port`, which says what each method means."""
+"""The hub's side of `drivers.base.SourcePort`, which says what each method means."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -32,6 +32,7 @@ class DriverPort:
         self.room, self.folder, self.socket = store.room, project.folder, project.socket
         self.put, self.get, self.drop = store.put, store.get, store.drop
         self.remember, self.recall = store.remember, store.recall
+        self.commit = store.commit
         self.once, self.logged = store.once, store.logged
         self.alert, self.clear = alerts.add, alerts.clear
         self.bind, self.driver, self.drivers = drivers.bind, drivers.get, drivers.all

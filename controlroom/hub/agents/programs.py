@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from controlroom.api import public
 from controlroom.api.programs import AskPermission, AwaitMail, FetchedMessage, FetchMail, Permission, Report
-from controlroom.drivers.command import CommandDriver
+from controlroom.drivers.reporting import ReportingDriver
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
 from controlroom.hub.driver_table import DriverTable
@@ -27,14 +27,14 @@ class ProgramOperations:
 
     @AwaitMail.handler
     async def await_mail(self, caller: Caller, request: AwaitMail) -> None:
-        if isinstance(driver := self.drivers.get(caller.key), CommandDriver):
+        if isinstance(driver := self.drivers.get(caller.key), ReportingDriver):
             driver.rest()
         await self.scheduler.until(lambda: may_start(self.store.room, caller.key))
 
     @FetchMail.handler
     def fetch_mail(self, caller: Caller, request: FetchMail) -> list[FetchedMessage]:
         mail = self.delivery.take_mail(caller.key)
-        if mail and isinstance(driver := self.drivers.get(caller.key), CommandDriver):
+        if mail and isinstance(driver := self.drivers.get(caller.key), ReportingDriver):
             driver.work(for_user=any(m.sender == USER and m.kind == "text" for m in mail))
         return [{**public.message(m), "task": m.task, "framed": frame(m)} for m in mail]
 
@@ -64,7 +64,7 @@ class ProgramOperations:
         answer = await self._driver(caller).ask(prompt)
         return {"allow": answer.allow, "reason": answer.reason}
 
-    def _driver(self, caller: Caller) -> CommandDriver:
-        if not isinstance(driver := self.drivers.get(caller.key), CommandDriver):
+    def _driver(self, caller: Caller) -> ReportingDriver:
+        if not isinstance(driver := self.drivers.get(caller.key), ReportingDriver):
             raise Refused('That is only for an agent with cli = "command"')
         return driver

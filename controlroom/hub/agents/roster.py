@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from controlroom.drivers import driver_for
+from controlroom.drivers.vendors import VENDORS
 from controlroom.errors import Refused
 from controlroom.host.programs import find_program
 from controlroom.hub.alerts import Alerts
@@ -29,11 +29,11 @@ class Roster:
     ) -> Agent:
         """Adds an agent that has yet to be started, or updates one from the config."""
         agent = self.store.room.agents.get(name)
-        if agent is not None and agent.origin != "own" and agent.live:
+        if agent is not None and not agent.is_supervised and agent.live:
             raise Refused(
                 f"A running agent is already named {name}. End or rename it, or choose another name"
             )
-        if agent is None or agent.origin != "own" or (agent.cli != spec.cli and not agent.live):
+        if agent is None or not agent.is_supervised or (agent.cli != spec.cli and not agent.live):
             agent = Agent(name=name, cli=spec.cli, status="stopped", why="not started", pinned=spec.pinned)
         agent = replace(
             agent,
@@ -60,13 +60,13 @@ class Roster:
         """Refuses at once an agent that could not start."""
         self.project.require_up()
         self.project.folder_of(spec)
-        program = driver_for(spec.cli).program
+        program = VENDORS[spec.cli].program
         if program and not find_program(program):
             raise Refused(f"`{program}` is not installed, or not on the PATH of the shell that ran `up`")
 
     def follow_config(self, config: Config, without: tuple[str, ...]) -> None:
         """Brings the agents' records in line with the config. An adopted lead stands in for its role."""
-        adopted = {a.role: a.key for a in self.store.room.agents.values() if a.origin == "adopted" and a.live}
+        adopted = {a.role: a.key for a in self.store.room.agents.values() if a.is_adopted and a.live}
         adopted.pop("worker", None)
         wanted = {n: a for n, a in config.agents.items() if a.role not in adopted and a.role not in without}
 
@@ -75,10 +75,10 @@ class Roster:
 
         for agent in list(self.store.room.agents.values()):
             known = agent.template in config.templates if agent.template else agent.name in wanted
-            if agent.origin == "own" and not agent.live and not known and not agent.worktree:
+            if agent.is_supervised and not agent.live and not known and not agent.worktree:
                 self.store.drop(agent)
             elif (
-                agent.origin == "own"
+                agent.is_supervised
                 and agent.status == "dead"
                 and not routing.stays_dead(self.store.room, agent)
             ):
@@ -88,15 +88,11 @@ class Roster:
             self.enlist(name, spec, role=spec.role, parent=stand_in(config.parent_of(name)))
         coordinator, main = self.store.room.with_role("coordinator"), self.store.room.with_role("main")
         for agent in list(self.store.room.agents.values()):
-            if (
-                agent.origin != "watched"
-                and agent.role != "main"
-                and agent.parent not in self.store.room.agents
-            ):
+            if agent.is_member and agent.role != "main" and agent.parent not in self.store.room.agents:
                 lead = main if agent.role == "coordinator" else coordinator
                 self.store.put(replace(agent, parent=lead.key if lead else None))
 
 
 def running_members(room: Room) -> list[Agent]:
     """The live agents that belong to the room, whether it started or adopted them."""
-    return [agent for agent in room.agents.values() if agent.origin != "watched" and agent.live]
+    return [agent for agent in room.agents.values() if agent.is_member and agent.live]

@@ -9,10 +9,10 @@ from typing import Literal
 
 from controlroom.api.agents import Resume
 from controlroom.api.fixes import fix
-from controlroom.drivers import driver_for
-from controlroom.drivers.base import Driver, pane_of, process_of
+from controlroom.drivers.base import Driver
+from controlroom.drivers.vendors import VENDORS
 from controlroom.errors import Refused
-from controlroom.host import leftovers, paths, processes, tmux
+from controlroom.host import tmux
 from controlroom.hub.agents.launches import Launches
 from controlroom.hub.agents.leftovers import Leftovers
 from controlroom.hub.agents.port import DriverPort
@@ -73,8 +73,7 @@ class Supervisor:
                 await self._launch(key, fresh)
             except Exception as error:
                 if driver := self.drivers.get(key):
-                    if not driver.feed.agent.pid:  # tmux can fail after it has opened the pane
-                        await self._locate(key)
+                    await driver.find(self.tokens.of(key))  # tmux can fail after it has opened the pane
                     with suppress(Refused):
                         await driver.stop()
                 self.drivers.bind(key, None)
@@ -90,7 +89,7 @@ class Supervisor:
     async def _launch(self, key: str, fresh: bool) -> None:
         launch = await self.launches.prepare(key, fresh=fresh)
         feed = self.port.feed(key)
-        driver = driver_for(feed.agent.cli)(feed)
+        driver = VENDORS[feed.agent.cli].driver(feed)
         self.drivers.bind(key, driver)
         self.store.commit()  # a hub that dies from here on must be able to find the process by its token
         await driver.launch(launch)
@@ -108,9 +107,9 @@ class Supervisor:
             pid=None,
             pid_started=None,
             pane=None,
+            last_output=[],
             launched_at=time.time(),
         )
-        feed.detail("Last output", None)
         self.leftovers.forget(key)
         self.alerts.clear("agent_died", key)
 
@@ -127,7 +126,7 @@ class Supervisor:
             feed, driver = self.port.feed(key), self.drivers.get(key)
             if not feed.agent.live:
                 return
-            if driver is None and feed.agent.origin != "own":
+            if driver is None and not feed.agent.is_supervised:
                 raise Refused(f"{key} can only be stopped in its own terminal")
             self.store.update(feed.agent, stopping=True, stopped_by=by)
             self.store.flush()  # or a hub that dies now would take the stop for a death
@@ -144,20 +143,19 @@ class Supervisor:
 
     async def find_again(self) -> None:
         """Attaches to the agents that an earlier hub left running."""
-        tmux.cancel_launches(
-            self.project.folder
-        )  # one that is slow to begin would run beside its replacement
-        for agent in [a for a in running_members(self.store.room) if a.origin == "own"]:
-            if not agent.pid and not await self._locate(agent.key):
+        self._take_over_last_outputs()
+        # A launch that is slow to begin would run beside its replacement.
+        tmux.cancel_launches(self.project.folder)
+        for agent in [a for a in running_members(self.store.room) if a.is_supervised]:
+            driver = VENDORS[agent.cli].driver(self.port.feed(agent.key))
+            if not await driver.find(self.tokens.of(agent.key)):
                 self._mark_stopped(agent.key, None)
                 if agent.role != "worker" and self.store.room.info.up:
                     self.start_soon(agent.key)
                 continue
-            driver = driver_for(agent.cli)(self.port.feed(agent.key))
             self.drivers.bind(agent.key, driver)
-            process = process_of(driver.feed.agent)
-            if process is None or not process.alive:
-                await self._await_end(agent.key, driver)
+            if not driver.running():
+                await self._note_end(agent.key, driver)
                 continue
             try:
                 await driver.attach()
@@ -167,47 +165,34 @@ class Supervisor:
             if agent.stopping and agent.stopped_by:
                 self.scheduler.spawn(self.stop(agent.key, agent.stopped_by))
 
-    async def _locate(self, key: str) -> bool:
-        """Finds by its token an agent whose pane was opened but never recorded, and records it."""
-        token = self.tokens.of(key)
-        if not token:
-            return False
-        for process in await asyncio.to_thread(
-            leftovers.marked, lambda env: env.get(paths.TOKEN_VARIABLE) == token
-        ):
-            pane = tmux.pane_in(processes.environment(process.pid) or {})
-            if pane and processes.terminal_of(process.pid):
-                feed = self.port.feed(key)
-                feed.update(tmux=pane.socket, pane=pane.id, pid=process.pid, pid_started=process.started)
-                return True
-        return False
+    def _take_over_last_outputs(self) -> None:
+        """Release 0.1.0 journalled a dead agent's last output among its details."""
+        for agent in list(self.store.room.agents.values()):
+            details = dict(agent.details)
+            if output := details.pop("Last output", None):
+                self.store.update(agent, details=details, last_output=output.split("\n"))
 
     async def _await_end(self, key: str, driver: Driver) -> None:
-        if process := process_of(driver.feed.agent):
-            await process.gone()
+        await driver.await_end()
+        await self._note_end(key, driver)
+
+    async def _note_end(self, key: str, driver: Driver) -> None:
         async with self._turns[key]:
             if self.drivers.get(key) is not driver:
                 return
             agent, token = driver.feed.agent, self.tokens.of(key)
             self.drivers.bind(key, None)
-            pane, code, output = pane_of(agent), "", list[str]()
-            if pane and agent.pid:
-                code, output = await asyncio.to_thread(tmux.last_output, pane, agent.pid)
-            clean = agent.stopping or (code == "0" and agent.status != "starting" and not driver.last_error)
+            ending, was_starting = await driver.ending(), agent.status == "starting"
+            clean = agent.stopping or (ending.clean and not was_starting)
             if clean:
-                if pane and agent.pid:  # once it is marked, its pane is no longer known
-                    with suppress(Refused):
-                        await asyncio.to_thread(tmux.close_pane, pane, agent.pid)
+                await driver.close_pane()  # once it is marked, its pane is no longer known
                 self._mark_stopped(key, agent.stopped_by or "user")
             else:
-                why = driver.last_error or (f"exited with status {code}" if code else "its process is gone")
-                last = (
-                    f" Its last output: {one_line(output[-1])}"
-                    if output and agent.status == "starting"
-                    else ""
-                )
-                driver.feed.detail("Last output", "\n".join(output[-15:]) or None)
-                self._mark_dead(key, why, f"{key} is dead: {why}. Resume it when you are ready.{last}")
+                message = f"{key} is dead: {ending.why}. Resume it when you are ready."
+                if ending.output and was_starting:
+                    message += f" Its last output: {one_line(ending.output[-1])}"
+                self.store.update(driver.feed.agent, last_output=ending.output[-15:])
+                self._mark_dead(key, ending.why, message)
             await driver.stop()
             await self.leftovers.end_commands(key)
             if token and not clean:

@@ -37,7 +37,7 @@ class MailOperations:
             agent = self.store.room.agents[target]
         else:
             agent = self.store.room.find_agent(request.to)
-        if agent.origin == "watched" and not (agent.live and "deliver" in agent.can):
+        if not agent.is_member and not (agent.live and "deliver" in agent.can):
             raise Refused(
                 f"{agent.name} cannot be reached from here" if agent.live else f"{agent.name} is gone"
             )

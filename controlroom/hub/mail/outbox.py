@@ -127,7 +127,7 @@ class Outbox:
 
     def _tell_lead(self, agent: Agent, text: str) -> None:
         lead = self.store.room.agents.get(agent.parent or "")
-        if lead and lead.origin != "watched" and agent.key != self.store.room.info.chat:
+        if lead and lead.is_member and agent.key != self.store.room.info.chat:
             self.tell(lead.key, f"The user told {agent.name} directly, and that wins:\n{text}", wake=False)
 
     def _check_limits(self, sender: str) -> None:

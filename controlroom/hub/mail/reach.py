@@ -11,6 +11,6 @@ def require_reachable(room: Room, agent: Agent | None) -> Agent:
         raise Refused("The agent that this is for is gone")
     if why := routing.why_down(room, agent):
         raise Refused(f"{agent.name} cannot be reached: {why}")
-    if agent.origin == "watched" and "deliver" not in agent.can:
+    if not agent.is_member and "deliver" not in agent.can:
         raise Refused(f"{agent.name} cannot be reached from here")
     return agent

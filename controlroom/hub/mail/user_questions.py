@@ -56,7 +56,7 @@ class UserQuestions:
         self.forget(agent.key)
         # A message such as `/clear` is read without a turn, and so is never seen to be answered.
         at_rest = agent.status == "idle" and not (agent.error or agent.interrupted)
-        if question is None or at_rest or agent.origin != "own":
+        if question is None or at_rest or not agent.is_supervised:
             return
         text = (
             f"{agent.name} stopped before it had answered you ({one_line(question.text, 60)}). "

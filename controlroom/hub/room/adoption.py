@@ -1,4 +1,4 @@
-"""Taking a running Claude Code agent into the room, and letting it go."""
+"""Taking a running agent into the room, and letting it go."""
 
 import asyncio
 import re
@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from controlroom.api.teams import Adopt, Adoptable, Adopted, AdoptedRole, AdoptPreview, AdoptUndo, Undone
+from controlroom.drivers.vendors import VENDORS
 from controlroom.errors import Refused
 from controlroom.host import paths, processes
 from controlroom.hub.agents import briefs
@@ -20,10 +21,10 @@ from controlroom.hub.room.lifecycle import Lifecycle
 from controlroom.hub.storage.store import Store
 from controlroom.model.records import Agent
 lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES
-lazy from controlroom.drivers.claude.teams.source import TeamsSource
 lazy from controlroom.drivers.names import free_name
-lazy from controlroom.hub.room.adopted_settings import AdoptedSettings
 
+_ADOPTIONS = {name: vendor.adoption for name, vendor in VENDORS.items() if vendor.adoption}
+_ADOPTABLE = " or ".join(VENDORS[name].title for name in _ADOPTIONS)
 _COMMANDS = """\
 The user has just adopted you into this team. A running process cannot be given an MCP server, so wherever \
 the above names a tool, run its command in the shell, from {project}:
@@ -43,17 +44,14 @@ class AdoptionOperations:
     port: DriverPort
     lifecycle: Lifecycle
 
-    @property
-    def _settings(self) -> AdoptedSettings:
-        return AdoptedSettings(self.store, self.project, self.port)
-
     @Adoptable.handler
     def adoptable(self, caller: Caller, request: Adoptable) -> str:
         return self._find(request.agent).key
 
     @AdoptPreview.handler
     def adopt_preview(self, caller: Caller, request: AdoptPreview) -> str:
-        return self._settings.plan(self._find(request.agent)).diff(self.project.path)
+        found = self._find(request.agent)
+        return _ADOPTIONS[found.cli](self.port).plan(found).diff(self.project.path)
 
     @Adopt.handler
     async def adopt(self, caller: Caller, request: Adopt) -> Adopted:
@@ -62,21 +60,22 @@ class AdoptionOperations:
         adopted = self._as_member(
             found, request.role, {name: spec.role for name, spec in reviewed.agents.items()}
         )
-        edit = self._settings.plan(found) if request.settings else None
-        source = next(source for source in self.drivers.sources if isinstance(source, TeamsSource))
+        settings = _ADOPTIONS[found.cli](self.port)
+        edit = settings.plan(found) if request.settings else None
         was_up, before = self.store.room.info.up, {each.key for each in running_members(self.store.room)}
-        await source.recast(found.key, adopted)
+        for source in self.drivers.sources:
+            await source.adopt(found.key, adopted)
         try:
             notes = await self.lifecycle.up(
                 reviewed, request.env, without=() if request.main else ("main", "coordinator")
             )
             if edit:
-                self._settings.write(edit)
+                settings.write(edit)
         except Refused:
             if self.store.room.info.up and not was_up:
                 await self.lifecycle.down()
-            elif (now := self.store.room.agents.get(adopted.key)) and now.origin == "adopted":
-                source.release(adopted.key)
+            elif (now := self.store.room.agents.get(adopted.key)) and now.is_adopted:
+                self.drivers.release(adopted.key)
             raise
         command = "controlroom"
         path = (await asyncio.to_thread(processes.environment, found.pid or 0) or {}).get("PATH")
@@ -92,37 +91,34 @@ class AdoptionOperations:
         started = [
             each.name
             for each in running_members(self.store.room)
-            if each.origin == "own" and each.key not in before
+            if each.is_supervised and each.key not in before
         ]
         return {"agent": adopted.key, "role": request.role, "started": started, "notes": notes}
 
     @AdoptUndo.handler
     def adopt_undo(self, caller: Caller, request: AdoptUndo) -> Undone:
-        diffs = self._settings.undo()
-        released = [agent.key for agent in self.store.room.agents.values() if agent.origin == "adopted"]
+        diffs = [diff for adoption in _ADOPTIONS.values() for diff in adoption(self.port).undo()]
+        released = [agent.key for agent in self.store.room.agents.values() if agent.is_adopted]
         for key in released:
-            for source in self.drivers.sources:
-                source.release(key)
+            self.drivers.release(key)
         return {"diffs": diffs, "released": released}
 
     def _find(self, name: str | None) -> Agent:
-        running = [a for a in self.store.room.agents.values() if a.live and a.cli == "claude" and a.pid]
-        able = [
-            a for a in running if a.origin == "watched" and a.role != "teammate" and self.drivers.get(a.key)
-        ]
+        running = [a for a in self.store.room.agents.values() if a.live and a.cli in _ADOPTIONS and a.pid]
+        able = [a for a in running if not a.is_member and a.role != "teammate" and self.drivers.get(a.key)]
         able = [a for a in able if paths.belongs_to(self.project.path, Path(a.cwd))]
         meant = [a for a in able if name in (None, a.key, a.name, a.pane, str(a.pid))]
         if len(meant) == 1:
             return meant[0]
         if meant:
-            listed = ", ".join(a.key + f" (pane {a.pane})" * bool(a.pane) for a in meant)
+            listed = ", ".join(f"{a.key} (pane {a.pane})" if a.pane else a.key for a in meant)
             raise Refused(f"Say which agent to adopt: {listed}")
         if name is None:
-            raise Refused(f"No Claude Code agent that could be adopted is running in {self.project.path}")
+            raise Refused(f"No {_ADOPTABLE} agent that could be adopted is running in {self.project.path}")
         found = self.store.room.find_agent(name)
-        if found.origin != "watched":
+        if found.is_member:
             raise Refused(f"{found.name} is part of the room already")
-        raise Refused("Only a running Claude Code agent of this project can be adopted, and no teammate")
+        raise Refused(f"Only a running {_ADOPTABLE} agent of this project can be adopted, and no teammate")
 
     def _as_member(self, agent: Agent, role: AdoptedRole, roles: dict[str, str]) -> Agent:
         """The agent's row in the room. `roles` are those of the config's agents, by name."""

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from controlroom.api.room import DownResult
+from controlroom.drivers.vendors import AGENT_VARIABLES, VENDORS
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
 from controlroom.host.programs import search_path
@@ -59,7 +60,7 @@ class Lifecycle:
         await self.supervisor.find_again()
         if self.store.room.info.up and running_members(self.store.room):
             self.keeper.start()
-            if any(driver.uses_mcp for driver in self.drivers.all()):
+            if any(VENDORS[a.cli].uses_mcp for a in running_members(self.store.room) if a.is_supervised):
                 self.tools.listen()
         else:
             self.end()
@@ -112,7 +113,7 @@ class Lifecycle:
             notes = await asyncio.to_thread(preflight, self.project.path, config, env)
             was_up = self.store.room.info.up
             self._begin(config, env, demo, without)
-            leads = [a for a in self.store.room.agents.values() if a.origin == "own" and a.role != "worker"]
+            leads = [a for a in self.store.room.agents.values() if a.is_supervised and a.role != "worker"]
             starts = (self.supervisor.start(agent.key) for agent in leads)
             for outcome in await asyncio.gather(*starts, return_exceptions=True):
                 if isinstance(outcome, BaseException):
@@ -122,7 +123,7 @@ class Lifecycle:
             return [note for note in notes if self.store.once(_SHOWN.of(note))]
 
     def _begin(self, config: Config, env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
-        env = {name: value for name, value in env.items() if name not in paths.AGENT_VARIABLES}
+        env = {name: value for name, value in env.items() if name not in AGENT_VARIABLES}
         env["PATH"] = search_path(env)
         try:
             self._write_command()
@@ -164,7 +165,7 @@ class Lifecycle:
     async def _down(self) -> DownResult:
         """Stops workers, then leads. Adopted agents are let go."""
         self.store.update(self.store.room.info, up=False)
-        ours = [a for a in self.store.room.agents.values() if a.origin == "own" and a.live]
+        ours = [a for a in self.store.room.agents.values() if a.is_supervised and a.live]
         stopped: list[str] = []
         failed: list[str] = []
         for depth in sorted({len(self.store.room.chain(a.key)) for a in ours}, reverse=True):
@@ -181,10 +182,9 @@ class Lifecycle:
             await self.leftovers.end_all()
         except Refused as error:
             failed.append(str(error))
-        released = [a.key for a in self.store.room.agents.values() if a.origin == "adopted"]
+        released = [a.key for a in self.store.room.agents.values() if a.is_adopted]
         for key in released:
-            for source in self.drivers.sources:
-                source.release(key)
+            self.drivers.release(key)
         kept: list[str] = []
         if (self.project.folder / "worktrees").exists():
             kept = await self.worktrees.kept()

@@ -81,7 +81,7 @@ def _owner(room: Room, caller: Caller, name: str) -> str | None:
     if name in room.info.templates and name not in room.agents:
         raise Refused(f"{name} is a template. Start a worker from it first, or leave the owner out")
     agent = room.find_agent(name)
-    if agent.origin == "watched" or agent.role not in ("coordinator", "worker"):
+    if not agent.is_member or agent.role not in ("coordinator", "worker"):
         raise Refused(f"{name} takes no tasks from this list. Give it to the coordinator or a worker")
     if not caller.is_user and caller.key not in room.chain(agent.key):
         raise Refused(f"You can give tasks only to yourself and those below you, and {name} is not")

@@ -30,7 +30,7 @@ class TaskFiles:
         agent = agents.get(task.owner or "")
         if task.team:
             agent = next((a for a in agents.values() if a.leads == task.team), agent)
-        if agent and agent.origin == "watched" and agent.cwd:
+        if agent and not agent.is_member and agent.cwd:
             return Path(agent.cwd)
         if agent is None or not agent.worktree:
             return self.project.path

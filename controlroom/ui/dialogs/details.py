@@ -52,7 +52,7 @@ class AgentDetails(Dialog):
             ),
             "Known from": agent.evidence,
             "Running": agent.activity,
-            "Role": _listed(agent.role, agent.template, agent.origin if agent.origin != "own" else None),
+            "Role": _listed(agent.role, agent.template, agent.origin if not agent.is_supervised else None),
             "Purpose": agent.description,
             "Reports to": agent.parent,
             "Peers": ", ".join(agent.peers),
@@ -69,7 +69,7 @@ class AgentDetails(Dialog):
             "Process": process if agent.live else None,
             "Conversation": agent.session,
         }
-        return table(rows | agent.details, width)
+        return table(rows | agent.details | {"Last output": "\n".join(agent.last_output)}, width)
 
 
 class TaskDetails(Dialog):

@@ -80,7 +80,7 @@ class _AdoptAgent(_ConfigConfirm):
 
 def offer_adoption(dialogs: DialogStack, state: RoomState, hub: HubRequests, agent: Agent) -> None:
     """Asks for the role, then shows the change to the user's settings and waits for consent."""
-    if agent.origin != "watched":
+    if agent.is_member:
         raise Refused(f"{agent.name} is part of the room already")
 
     def choice(label: str, role: AdoptedRole, *, main: bool) -> Choice:

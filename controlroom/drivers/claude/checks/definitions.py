@@ -10,11 +10,12 @@ from pathlib import Path
 from controlroom.drivers.claude import imports
 from controlroom.drivers.claude.checks import teams
 from controlroom.drivers.claude.checks.seats import Seat, folders_of
+from controlroom.drivers.claude.home import claude_home
 from controlroom.drivers.claude.teams.files import Member
 from controlroom.drivers.findings import Finding
 from controlroom.drivers.survey import Survey
 from controlroom.errors import Refused
-from controlroom.host import git, paths
+from controlroom.host import git
 from controlroom.model.summary import counted
 
 FIELDS = ("skills", "mcpServers", "hooks")
@@ -35,9 +36,7 @@ class Definition:
 
 
 def check_definitions(survey: Survey, seats: list[Seat]) -> Iterator[Finding]:
-    homes = dict.fromkeys(
-        [*(folder / ".claude" for folder in folders_of(seats)), paths.claude_home(survey.env)]
-    )
+    homes = dict.fromkeys([*(folder / ".claude" for folder in folders_of(seats)), claude_home(survey.env)])
     definitions = [each for home in homes for each in read_all(home)]
     in_use = teams.teammates(survey) if definitions else []
     named: set[str] = set()

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from controlroom.drivers.claude import imports
 from controlroom.drivers.claude.checks.seats import Seat
+from controlroom.drivers.claude.home import claude_home
 from controlroom.drivers.findings import Finding
 from controlroom.drivers.survey import RULES_FILE, Survey, holds_text, text_of
-from controlroom.host import paths
 from controlroom.host.mends import Mend, appended
 
 _SHARED_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
@@ -51,7 +51,7 @@ def _rules_not_loaded(survey: Survey, folder: Path, rules: str) -> Iterator[Find
     rivals = imports.claude_files(folder)
     if folder == survey.project:
         for parent in folder.parents:
-            rivals += [f for f in imports.claude_files(parent) if f.parent != paths.claude_home(survey.env)]
+            rivals += [f for f in imports.claude_files(parent) if f.parent != claude_home(survey.env)]
     if rivals and not _loads_rules(survey, folder, rules):
         file, mend = folder / RULES_FILE, _import_rules(survey, folder)
         yield Finding(

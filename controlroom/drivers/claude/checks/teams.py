@@ -10,6 +10,7 @@ from pathlib import Path
 from controlroom.drivers.claude import registry, transcript
 from controlroom.drivers.claude.checks import flags
 from controlroom.drivers.claude.checks.seats import Seat, folders_of
+from controlroom.drivers.claude.home import claude_home
 from controlroom.drivers.claude.teams import files, panes
 from controlroom.drivers.findings import Finding, Severity
 from controlroom.drivers.survey import Survey
@@ -27,7 +28,7 @@ class Team:
 
 
 def check_teams(survey: Survey, seats: list[Seat]) -> Iterator[Finding]:
-    home = paths.claude_home(survey.env)
+    home = claude_home(survey.env)
     sessions = registry.running(home)
     teams = _teams(survey, sessions)
     yield from _misplaced(survey, folders_of(seats), home)
@@ -42,12 +43,12 @@ def check_teams(survey: Survey, seats: list[Seat]) -> Iterator[Finding]:
 
 def teammates(survey: Survey) -> list[files.Member]:
     """Those of the project's teams whose lead still runs."""
-    teams = _teams(survey, registry.running(paths.claude_home(survey.env)))
+    teams = _teams(survey, registry.running(claude_home(survey.env)))
     return [member for team in teams if team.lead for member in team.config.teammates]
 
 
 def _teams(survey: Survey, sessions: list[registry.Session]) -> list[Team]:
-    home, found = paths.claude_home(survey.env), []
+    home, found = claude_home(survey.env), []
     for name in files.team_names(home):
         with suppress(FileNotFoundError, files.Broken):
             config = files.read_config(file := files.config_path(home, name))

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from controlroom.api.teams import TeamRow
+from controlroom.drivers.base import SourcePort
 from controlroom.drivers.claude.teams import marks
 from controlroom.drivers.claude.teams.catalog import Catalog
 from controlroom.drivers.claude.teams.open_teams import OpenTeams
@@ -13,7 +14,6 @@ from controlroom.drivers.claude.teams.reading import Timers
 from controlroom.drivers.claude.teams.running import Running
 from controlroom.drivers.claude.teams.sessions import Sessions
 from controlroom.drivers.claude.teams.team import Team
-from controlroom.drivers.ports import Port
 from controlroom.drivers.tmux_agents.rows import PaneRows
 from controlroom.errors import Refused
 from controlroom.host import tmux
@@ -23,7 +23,7 @@ LOOK_AGAIN = (0.05, 0.3, 2.0)  # seconds; a team's config is written after its f
 
 
 class Discovery:
-    def __init__(self, port: Port, home: Path) -> None:
+    def __init__(self, port: SourcePort, home: Path) -> None:
         self._port = port
         self._catalog, self._pane_rows, self._panes = Catalog(home), PaneRows(port), PaneListing()
         self._sessions = Sessions(port, home, self._pane_rows, self._ended)

@@ -172,7 +172,7 @@ class KeyDialogs(Dialogs):
         if found is None or not self._waiting() or self._pressing.locked():
             return False
         asker, id, call = found
-        if asker not in self._askers().values() or asker.feed.agent.origin == "own":
+        if asker not in self._askers().values() or asker.feed.agent.is_supervised:
             return False  # it has gone meanwhile, or its hook will ask
         self.ask(asker, id, call)
         return not self._port.logged(PRESSED.of(ascii(id)))

@@ -6,18 +6,20 @@ from dataclasses import replace
 from pathlib import Path
 
 from controlroom.api.teams import TeamRow
+from controlroom.drivers.base import SourcePort
 from controlroom.drivers.claude.teams import archive, files, panes
 from controlroom.drivers.claude.teams.catalog import Catalog
 from controlroom.drivers.claude.teams.notes import TEAM, TEAMS, TeamFacts
 from controlroom.drivers.claude.teams.team import Team
-from controlroom.drivers.ports import Port
 from controlroom.host import paths
 
 KEPT_SECONDS = 24 * 3600  # for which a team of this project stays in the room once it is over
 
 
 class OpenTeams:
-    def __init__(self, port: Port, home: Path, catalog: Catalog, *, on_config: Callable[[], None]) -> None:
+    def __init__(
+        self, port: SourcePort, home: Path, catalog: Catalog, *, on_config: Callable[[], None]
+    ) -> None:
         """`on_config` is called when the config of an open team has changed."""
         self._port, self._home, self._catalog, self._on_config = port, home, catalog, on_config
         self._teams: dict[str, Team] = {}

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import psutil
 
+from controlroom.drivers.claude.home import claude_home
 from controlroom.host import processes, tmux
-from controlroom.host.paths import claude_home
 from controlroom.host.processes import Process
 
 

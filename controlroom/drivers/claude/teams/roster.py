@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Literal
 
 from controlroom.drivers import specialists
-from controlroom.drivers.base import process_of
+from controlroom.drivers.base import SourcePort, process_of
 from controlroom.drivers.claude.notes import PROGRESS
 from controlroom.drivers.claude.teams import files, marks, panes
 from controlroom.drivers.claude.teams.inboxes import Inboxes
@@ -15,7 +15,7 @@ from controlroom.drivers.claude.teams.reading import Timers
 from controlroom.drivers.claude.teams.recorder import Trace
 from controlroom.drivers.claude.teams.state import TeamState
 from controlroom.drivers.claude.teams.teammate import STALLED, START_SECONDS, TeammateDriver
-from controlroom.drivers.ports import Feed, Port
+from controlroom.drivers.ports import Feed
 from controlroom.host import tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert
@@ -28,7 +28,7 @@ LEAVE_SECONDS = 3  # for the lead to take a teammate that has exited off its lis
 class Roster:
     def __init__(
         self,
-        port: Port,
+        port: SourcePort,
         team: TeamState,
         inboxes: Inboxes,
         timers: Timers,

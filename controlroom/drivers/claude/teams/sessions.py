@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from controlroom.drivers.base import pane_of, process_of
+from controlroom.drivers.base import SourcePort, pane_of, process_of
 from controlroom.drivers.claude import registry
 from controlroom.drivers.claude.formats import NotUnderstood
 from controlroom.drivers.claude.notes import PROGRESS
@@ -18,7 +18,6 @@ from controlroom.drivers.claude.teams.running import Running
 from controlroom.drivers.claude.teams.team import Team
 from controlroom.drivers.claude.teams.watched import WatchedDriver, keep_place
 from controlroom.drivers.names import free_name
-from controlroom.drivers.ports import Port
 from controlroom.drivers.tmux_agents.rows import EVIDENCE, PaneRows
 from controlroom.host import paths, processes, tmux
 from controlroom.host.processes import Process
@@ -27,7 +26,7 @@ from controlroom.model.records import Agent, Alert
 
 class Sessions:
     def __init__(
-        self, port: Port, home: Path, pane_rows: PaneRows, on_end: Callable[[Running], None]
+        self, port: SourcePort, home: Path, pane_rows: PaneRows, on_end: Callable[[Running], None]
     ) -> None:
         self._port, self._home, self._pane_rows, self._on_end = port, home, pane_rows, on_end
         self.running: dict[int, Running] = {}
@@ -80,7 +79,7 @@ class Sessions:
         found, env = Running(process, cwd, session), processes.environment(pid) or {}
         observers = (driver for driver in port.drivers() if isinstance(driver, ClaudeObserver))
         if own := next((driver for driver in observers if driver.pid == pid), None):
-            if own.feed.agent.origin == "own":
+            if own.feed.agent.is_supervised:
                 found.key, found.own = own.feed.agent.key, True
                 self.take(found)
             return
@@ -101,7 +100,7 @@ class Sessions:
         self.running[found.process.pid] = found
         if not found.own:
             rows = (
-                a for a in self._port.room.agents.values() if a.origin != "own" and a.evidence != EVIDENCE
+                a for a in self._port.room.agents.values() if not a.is_supervised and a.evidence != EVIDENCE
             )
             found.key = next((a.key for a in rows if _runs_as(a, found.process)), None)
         self._port.spawn(self._await_end(found))
@@ -130,7 +129,7 @@ class Sessions:
             pane=pane.id if pane else None,
             leads=team.name if team else None,
         )
-        if agent.origin == "watched" and not as_before:
+        if not agent.is_member and not as_before:
             team_name, name, role = found.identity(port, team)
             agent = replace(agent, team=team_name, name=name, role=role)
             if team_name and found.session:
@@ -155,7 +154,7 @@ class Sessions:
             port.remember(PROGRESS.of(agent.key), None)
             port.put(agent)
         found.key = agent.key
-        marks.mark(port, found.process.pid, agent.origin == "adopted")
+        marks.mark(port, found.process.pid, agent.is_adopted)
         driver = WatchedDriver(port.feed(agent.key), self._pane_rows.key_of)
         port.bind(agent.key, driver)
         await driver.attach()
@@ -174,7 +173,7 @@ class Sessions:
         """Ends the rows that an earlier hub left of processes which are gone."""
         keys = {each.key for each in self.running.values()}
         for agent in list(self._port.room.agents.values()):
-            mine = agent.origin != "own" and agent.cli == "claude" and agent.role != "teammate"
+            mine = not agent.is_supervised and agent.cli == "claude" and agent.role != "teammate"
             if mine and agent.live and agent.key not in keys:
                 self.end_row(agent)
 
@@ -193,10 +192,10 @@ class Sessions:
         feed.update(can=[], pid=None, pid_started=None, pane=None)
         port.remember(PROGRESS.of(agent.key), None)
         marks.mark(port, agent.pid or 0, False)
-        if agent.origin == "adopted" and agent.live and not agent.stopping:
+        if agent.is_adopted and agent.live and not agent.stopping:
             message = f"The adopted agent {agent.name} has ended. Adopt another, or run `controlroom up`"
             port.alert(Alert(code="agent_died", agent=agent.key, message=message))
-        elif agent.origin == "watched" and agent.team is None:
+        elif not agent.is_member and agent.team is None:
             port.drop(feed.agent)
 
     async def _await_end(self, found: Running) -> None:

@@ -5,19 +5,18 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from controlroom.api.teams import TeamRow
-from controlroom.drivers.base import Source
+from controlroom.drivers.base import Source, SourcePort
 from controlroom.drivers.claude import registry
+from controlroom.drivers.claude.home import claude_home
 from controlroom.drivers.claude.teams import writes
 from controlroom.drivers.claude.teams.discovery import Discovery
-from controlroom.drivers.ports import Port
-from controlroom.host import paths
 from controlroom.model.records import Agent, Task
 
 
 class TeamsSource(Source):
-    def __init__(self, port: Port) -> None:
+    def __init__(self, port: SourcePort) -> None:
         super().__init__(port)
-        self._home = paths.claude_home(port.env)
+        self._home = claude_home(port.env)
         self._discovery = Discovery(port, self._home)
         self._unwatch: list[Callable[[], None]] = []
 
@@ -46,9 +45,9 @@ class TeamsSource(Source):
         team.tasks.read(path)
         return True
 
-    async def recast(self, key: str, agent: Agent) -> None:
-        """Gives a running process another row, which adopts it or lets it go."""
-        await self._discovery.recast(key, agent)
+    async def adopt(self, key: str, member: Agent) -> None:
+        if member.cli == "claude":
+            await self._discovery.recast(key, member)
 
     def release(self, agent: str) -> None:
         found = self.port.room.agents[agent]

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from controlroom.drivers.base import SourcePort
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.teams import files
 from controlroom.drivers.claude.teams.key_dialogs import KeyDialogs
 from controlroom.drivers.claude.teams.notes import TEAM, TeamFacts
-from controlroom.drivers.ports import Port
 from controlroom.model.records import key_of
 
 
 class TeamState:
     """Shared by the parts that follow a team. It reads no file by itself."""
 
-    def __init__(self, port: Port, home: Path, name: str) -> None:
+    def __init__(self, port: SourcePort, home: Path, name: str) -> None:
         self._port, self.home, self.name = port, home, name
         self.config: files.Config | None = None
         self.lead_driver: ClaudeObserver | None = None  # while its lead runs
@@ -55,7 +55,7 @@ class TeamState:
 
     @property
     def adopted(self) -> bool:
-        return self.lead_driver is not None and self.lead_driver.feed.agent.origin == "adopted"
+        return self.lead_driver is not None and self.lead_driver.feed.agent.is_adopted
 
     @property
     def dialogs(self) -> KeyDialogs | None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from controlroom.drivers.base import SourcePort
 from controlroom.drivers.claude.observer import ClaudeObserver
 from controlroom.drivers.claude.teams import files
 from controlroom.drivers.claude.teams.inboxes import Inboxes
@@ -14,13 +15,13 @@ from controlroom.drivers.claude.teams.state import TeamState
 from controlroom.drivers.claude.teams.tasks import Tasks
 from controlroom.drivers.claude.teams.teammate import TeammateDriver
 from controlroom.drivers.claude.teams.transcripts import Transcripts
-from controlroom.drivers.ports import Feed, Port
+from controlroom.drivers.ports import Feed
 
 
 class Team:
     def __init__(
         self,
-        port: Port,
+        port: SourcePort,
         home: Path,
         name: str,
         *,

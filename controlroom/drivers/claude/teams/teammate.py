@@ -149,7 +149,7 @@ class TeammateDriver(ClaudeObserver):
 
     def owns(self, hook: Hook) -> bool:
         lead = self._team.lead_driver
-        if self._closed or lead is None or lead.feed.agent.origin == "watched":
+        if self._closed or lead is None or not lead.feed.agent.is_member:
             return False
         if not self.member.in_process:
             return hook.pid == self.pid

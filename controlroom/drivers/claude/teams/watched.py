@@ -43,7 +43,7 @@ class WatchedDriver(ClaudeObserver):
         elif place:
             port.remember(PLACES, places or None)
             old = port.room.agents.get(place["key"])
-            if old is None or (not old.live and old.origin == "watched"):
+            if old is None or (not old.live and not old.is_member):
                 port.rename(place["key"], agent)
             if place["key"] == agent.key or place["key"] not in port.room.agents:
                 self._saved = {"path": str(path), "offset": place["offset"]}
@@ -63,7 +63,7 @@ class WatchedDriver(ClaudeObserver):
         return row.model_copy(update=changes | {"message": Body(content=typed)})
 
     def owns(self, hook: Hook) -> bool:
-        return self.feed.agent.origin == "adopted" and super().owns(hook)
+        return self.feed.agent.is_adopted and super().owns(hook)
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
         if self.prompts.holds(decision):
@@ -74,7 +74,7 @@ class WatchedDriver(ClaudeObserver):
     async def deliver(self, parcel: Parcel) -> None:
         self.refresh()
         agent = self.feed.agent
-        if agent.pane and (parcel.from_user or agent.origin == "adopted"):
+        if agent.pane and (parcel.from_user or agent.is_adopted):
             await super().deliver(parcel)
             return
         # With no pane to type in, or no command to fetch mail by, it must be handed over whole.

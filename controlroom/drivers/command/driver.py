@@ -6,8 +6,9 @@ import signal
 import time
 from dataclasses import replace
 
-from controlroom.drivers.base import Answer, Driver, Launch, process_of
+from controlroom.drivers.base import Answer, Launch, process_of
 from controlroom.drivers.ports import Feed
+from controlroom.drivers.reporting import ReportingDriver
 from controlroom.drivers.talk import only_talks
 from controlroom.errors import Refused
 from controlroom.model.records import Decision
@@ -16,7 +17,7 @@ BRIEF_VARIABLE = "CONTROLROOM_BRIEF"
 NAME_VARIABLE = "CONTROLROOM_AGENT"
 
 
-class CommandDriver(Driver):
+class CommandDriver(ReportingDriver):
     can = ("stop", "resume", "interrupt")
 
     def __init__(self, feed: Feed) -> None:

@@ -8,12 +8,10 @@ from typing import Any, TypedDict
 
 from controlroom.drivers.claude import TESTED_VERSION, events
 from controlroom.drivers.claude.teams import marks
+from controlroom.drivers.ports import Port
 from controlroom.errors import Refused
 from controlroom.host import edits, jsontext
 from controlroom.host.versions import numbers
-from controlroom.hub.agents.port import DriverPort
-from controlroom.hub.project import Project
-from controlroom.hub.storage.store import Store
 from controlroom.model.notes import Note
 from controlroom.model.records import Agent
 
@@ -36,15 +34,13 @@ _MEMORY = Note[dict[str, _Change]]("adoption")  # by file
 
 @dataclass
 class AdoptedSettings:
-    store: Store
-    project: Project
-    port: DriverPort
+    port: Port
 
     def plan(self, agent: Agent) -> edits.Edit:
         path = Path(agent.cwd, ".claude", "settings.local.json")
         text = edits.read(path) or ""
         settings = _parse(path, text)
-        command = events.command(self.project.socket, "only", str(marks.folder(self.port)))
+        command = events.command(self.port.socket, "only", str(marks.folder(self.port)))
         wanted = events.EVENTS if numbers(agent.version or "") >= numbers(TESTED_VERSION) else OLD_EVENTS
         for event, groups in events.hooks(command, wanted).items():
             present = _list_at(path, settings, "hooks", event)
@@ -58,7 +54,7 @@ class AdoptedSettings:
         if not edit.changes:
             return
         before = _parse(edit.path, (edit.before or "").removeprefix(edits.BOM))
-        known = self.store.recall(_MEMORY) or {}
+        known = self.port.recall(_MEMORY) or {}
         note = known.get(str(edit.path)) or {
             "before": edit.before,
             "after": None,
@@ -68,16 +64,16 @@ class AdoptedSettings:
         added = [rule for rule in RULES if rule not in _list_at(edit.path, before, "permissions", "allow")]
         # A second adoption's text holds the user's changes since the first, which going back would lose.
         after = None if str(edit.path) in known else edit.after
-        self.store.remember(
+        self.port.remember(
             _MEMORY, known | {str(edit.path): note | {"after": after, "rules": [*note["rules"], *added]}}
         )
-        self.store.commit()
-        edits.apply([edit], self.project.folder)
+        self.port.commit()
+        edits.apply([edit], self.port.folder)
 
     def undo(self) -> list[str]:
         """Takes our additions out of each file, keeps whatever else has changed, and returns the diffs."""
         diffs = []
-        for name, note in (self.store.recall(_MEMORY) or {}).items():
+        for name, note in (self.port.recall(_MEMORY) or {}).items():
             path = Path(name)
             if (text := edits.read(path)) is not None:
                 edit = edits.plan(path, text)
@@ -87,15 +83,16 @@ class AdoptedSettings:
                     if untouched
                     else edit.with_text(self._removed(path, text, note))
                 )
-                edits.apply([edit], self.project.folder)
-                diffs += [edit.diff(self.project.path)] * edit.changes
+                edits.apply([edit], self.port.folder)
+                if edit.changes:
+                    diffs.append(edit.diff(self.port.project))
                 if note["before"] is None and not _parse(path, edit.text):
                     path.resolve().unlink()
                     with suppress(OSError):
                         if note["folder"]:
                             path.parent.rmdir()
-            self.store.remember(
-                _MEMORY, {k: v for k, v in (self.store.recall(_MEMORY) or {}).items() if k != name} or None
+            self.port.remember(
+                _MEMORY, {k: v for k, v in (self.port.recall(_MEMORY) or {}).items() if k != name} or None
             )
         return diffs
 
@@ -120,9 +117,9 @@ class AdoptedSettings:
 
     def _without_ours(self, groups: list[Any]) -> list[Any]:
         """An event's hooks without those of this project's hub, also of an installation that has moved."""
-        ending = events.command(self.project.socket, "only", str(marks.folder(self.port))).rpartition(
-            " only "
-        )[2]
+        ending = events.command(self.port.socket, "only", str(marks.folder(self.port))).rpartition(" only ")[
+            2
+        ]
 
         def ours(hook: Any) -> bool:
             return isinstance(hook, dict) and str(hook.get("command")).endswith(f" only {ending}")

@@ -1,0 +1,26 @@
+"""Codex, as the rest of controlroom knows it."""
+
+from controlroom.drivers.vendor import Vendor
+from controlroom.host.versions import Requirement
+lazy from controlroom.drivers.codex.checks import check, own_files
+lazy from controlroom.drivers.codex.context import inherited
+lazy from controlroom.drivers.codex.driver import CodexDriver
+lazy from controlroom.drivers.codex.source import CodexSource
+
+CODEX = Vendor(
+    name="codex",
+    title="Codex",
+    driver=lambda feed: CodexDriver(feed),
+    program="codex",
+    requirement=Requirement(
+        oldest="0.155.1",
+        install="Install it with `npm install -g @openai/codex`",
+        pattern=r"^codex-cli (\d+\.\d+\.\d+)",
+    ),
+    uses_mcp=True,
+    sources=(lambda port: CodexSource(port),),
+    shell_variables=("CODEX_THREAD_ID",),
+    check=lambda survey: check(survey),
+    own_files=lambda folder: own_files(folder),
+    inherited=lambda folder, excluded, home: inherited(folder, excluded, home),
+)
