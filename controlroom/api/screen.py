@@ -27,6 +27,7 @@ class History(Request[list[PackedRecord]], who="anyone", checked=False):
     agent: str | None = None
     team: str | None = None
     chat: str | None = None
+    plumbing: bool = True  # whether the hub's own messages and protocol chatter are included
 
 
 class MessageText(Request[str], who="anyone"):
@@ -41,14 +42,8 @@ class Thread(Request[list[PackedRecord]], who="anyone"):
     id: str
 
 
-class DigestLines(TypedDict):
-    finished: list[str]
-    failed: list[str]
-    waiting: list[str]
-
-
-class Digest(Request[DigestLines], who="anyone", checked=False):
-    """What finished and what failed since then, and what waits now, in a line each."""
+class Undelivered(Request[list[str]], who="anyone", checked=False):
+    """The messages that failed since then, in a line each."""
 
     since: float
     team: str | None = None

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from controlroom.model.records import USER, Agent, Alert, Entry, Info, Message, Record, StreamItem, Task
+from controlroom.model.records import HUB, USER, Agent, Alert, Entry, Info, Message, Record, StreamItem, Task
 from controlroom.model.room import Room
 
 View = Literal["chat", "coordinator", "inbox"]
@@ -40,6 +40,13 @@ def belongs(item: StreamItem, view: View, chat: str | None, coordinator: str | N
     if item.to == USER:  # the Coordinator panel has these words as an entry
         return view == "inbox"
     return view == "inbox" or (view == "coordinator" and coordinator in (item.sender, item.to))
+
+
+def is_plumbing(item: StreamItem) -> bool:
+    """Whether it is a message in nobody's own words, whose news other panels have. A failure never is."""
+    if not isinstance(item, Message) or item.state == "failed":
+        return False
+    return item.protocol or item.sender == HUB or (item.sender == USER and item.kind == "answer")
 
 
 def _is_chat(message: Message, chat: str | None) -> bool:

@@ -19,15 +19,15 @@ TASK_MARKS = {
     "done": ("✓", "good"),
     "checking": ("◐", "accent"),
     "working": ("●", "accent"),
-    "ready": ("◇", "warn"),
+    "ready": ("◇", "accent"),
     "blocked": ("○", "muted"),
     "failed": ("✗", "bad"),
     "cancelled": ("–", "muted"),
     "gone": ("–", "muted"),
 }
 _RECEIPTS = {
-    "held": ("· held", "muted"),
-    "queued": ("… waiting", "warn"),
+    "held": ("· for its next turn", "muted"),
+    "queued": ("… waiting", "muted"),
     "delivered": ("› delivered", "muted"),
     "read": ("✓ read", "good"),
     "answered": ("✓ answered", "good"),
@@ -38,7 +38,7 @@ _RECEIPTS = {
 def who(room: Room, key: str | None) -> str:
     """An agent's name, with its team where another has the same."""
     if key in (None, USER, HUB):
-        return {USER: "you", HUB: "room"}.get(key or "", "-")
+        return {USER: "you", HUB: "controlroom"}.get(key or "", "-")
     name = name_of(key or "")
     shared = any(agent.name == name and agent.key != key for agent in room.agents.values())
     return brief(key or "" if shared else name, 60)
@@ -73,6 +73,12 @@ def task_state(room: Room, task: Task) -> str:
     if task.status == "in_progress":
         return "checking" if task.checking else "working"
     return "blocked" if room.blocked(task) else "ready"
+
+
+def waits_for(room: Room, task: Task) -> str:
+    """What a blocked task is waiting for."""
+    holders = [holder.key for holder in room.holders(task)]
+    return f"waits for {task_ids(holders, most=2) if holders else 'you'}"
 
 
 def task_ids(keys: list[str], most: int = 4) -> str:

@@ -42,7 +42,7 @@ async def test_a_new_decision_takes_neither_the_keys_nor_the_selection(screen):
         await s.press("escape", "2")
         await s.put(choice(2, "Blocks more?", blocks=["1"]))
         assert s.text().index("Blocks more?") < s.text().index("first")
-        assert "blocks #1 +1 behind" in s.text()
+        assert "holds up 2 tasks" in s.text()
         await s.press("a")
         assert answers(s) == [("1", "allow")]
 

@@ -43,7 +43,7 @@ def test_the_demo_by_keyboard_with_ime_input_and_a_killed_hub(sandbox):
     small = sandbox.open("controlroom", size=(80, 24), env={"NO_COLOR": "1"})
     screen.wait_for("Message main")
     screen.type("退款 \x1b[49;;20320:22909u\r")
-    screen.wait_for("you   退款 你好", "Decisions (2)", "blocks #2 +2 behind")
+    screen.wait_for("you   退款 你好", "Decisions (2)", "holds up 3 tasks")
     small.wait_for("Decisions (2)")
     assert not re.search(r"\x1b\[(\d+;)*[34]8;", small.text(colour=True))
     assert "2 decisions" in sandbox.tmux("display-message", "-p", "-t", screen.id, "#{pane_title}")

@@ -31,7 +31,7 @@ async def test_the_chat_holds_only_the_conversation_and_shows_receipts(screen):
         await s.shows("Half a ▍")
         await s.put(said(5, "Half a **word**"))
         chat = panel_text(s, "chat")
-        assert "Half a word" in chat and not any(word in chat for word in ("▍", "report", "ls", "aside"))
+        assert "Half a word" in chat and not any(word in chat for word in ("▍", "a report", "ls", "aside"))
         assert "a report" in panel_text(s, "coordinator")
 
 
@@ -166,7 +166,8 @@ async def test_chatter_folds_and_an_old_alert_stays_in_sight_with_its_fix(screen
     chatter = [message(n, text=f"idle {n}", kind="idle_notification", protocol=True) for n in range(200, 204)]
     async with screen([*team(), alert(1, "api died", fixes=[fix]), *map(message, range(200)), *chatter]) as s:
         await s.press("escape", "6", "z")
-        await s.shows("3 folded · idle 203", "api died", "a Resume api")
+        await s.shows("note 199.", "api died", "a Resume api")
+        assert "idle 203" not in s.text()
         await s.press("a", "d", "!", "1", ".")
         assert s.acts == [
             ("resume", {"agent": "api"}),
@@ -183,7 +184,7 @@ async def test_coming_back_gives_one_digest(screen):
         task(3, subject="Docs", status="failed", reason="no access", finished_at=NOW - 50),
     ]
     async with screen([*team(seen_at=NOW - 7200), *ended, choice(1, "Partial?")]) as s:
-        await s.shows("Away 2h: 1 finished · 1 failed · 1 waiting")
+        await s.shows("Away 2h: 1 decision · 1 task failed · 1 task done")
         await s.press("escape", "w")
         await s.shows("✓ #2 Schema", "✗ #3 Docs · no access", "◆ coordinator: Partial?")
         assert "#1 Long ago" not in s.text() and "Away" not in s.text()

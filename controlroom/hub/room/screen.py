@@ -8,8 +8,6 @@ from itertools import islice, takewhile
 
 from controlroom.api.room import Observe
 from controlroom.api.screen import (
-    Digest,
-    DigestLines,
     History,
     MessageText,
     PackedRecord,
@@ -17,15 +15,14 @@ from controlroom.api.screen import (
     Snapshot,
     Subscribe,
     Thread,
+    Undelivered,
 )
 from controlroom.hub.callers import Caller
 from controlroom.hub.storage.journal import Dated
 from controlroom.hub.storage.store import Store, row_of
-from controlroom.model import news
 from controlroom.model.records import Decision, Message, name_of
-from controlroom.model.room import Room
 from controlroom.model.states import Table
-from controlroom.model.views import belongs, chat_target, coordinator_of, in_scope, parties
+from controlroom.model.views import belongs, chat_target, coordinator_of, in_scope, is_plumbing, parties
 
 
 @dataclass
@@ -76,6 +73,7 @@ class ScreenOperations:
                     else request.view != "decisions" and belongs(item, request.view, chat, coordinator)
                 )
                 and (request.agent is None or request.agent in involved)
+                and (request.plumbing or isinstance(item, Decision) or not is_plumbing(item))
                 and in_scope(room, request.team, item)
             )
 
@@ -112,41 +110,17 @@ class ScreenOperations:
                 found[later.id] = later
         return [row_of(message) for message in sorted(found.values(), key=lambda message: message.time)]
 
-    @Digest.handler
-    def digest(self, caller: Caller, request: Digest) -> DigestLines:
+    @Undelivered.handler
+    def undelivered(self, caller: Caller, request: Undelivered) -> list[str]:
         self.store.flush()
-        room = Room(
-            record for record in self.store.room.records() if in_scope(self.store.room, request.team, record)
-        )
-        ended = sorted(
-            (task for task in room.tasks.values() if (task.finished_at or 0) > request.since),
-            key=lambda task: -(task.finished_at or 0),
-        )
-
-        def tasks(status: str) -> list[str]:
-            return [
-                " · ".join(
-                    filter(None, (f"#{task.id} {task.subject}", name_of(task.owner or ""), task.reason))
-                )
-                for task in ended
-                if task.status == status
-            ]
-
-        died = [
-            f"{a.name} died: {a.why}".removesuffix(": ")
-            for a in room.agents.values()
-            if a.status == "dead" and a.since > request.since
+        recent = takewhile(lambda message: message.time > request.since, self.store.journal.scan("message"))
+        return [
+            f"To {name_of(message.to)}: {message.why or message.summary}"
+            for message in recent
+            if isinstance(message, Message)
+            and message.state == "failed"
+            and in_scope(self.store.room, request.team, message)
         ]
-        lost = [
-            f"A message to {name_of(m.to)} was not delivered: {m.why or m.summary}"
-            for m in takewhile(lambda m: m.time > request.since, self.store.journal.scan("message"))
-            if isinstance(m, Message) and m.state == "failed" and in_scope(room, request.team, m)
-        ]
-        return {
-            "finished": tasks("completed"),
-            "failed": tasks("failed") + died + lost,
-            "waiting": list(news.calls(room).values()),
-        }
 
     @Seen.handler
     def seen(self, caller: Caller, request: Seen) -> None:

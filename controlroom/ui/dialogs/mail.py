@@ -83,7 +83,7 @@ class ThreadDialog(Dialog):
             ]
             lines += [(), joined(parts)] if lines else [joined(parts)]
             if message.why:
-                lines += wrap(message.why, width, "warn")
+                lines += wrap(message.why, width, "bad" if message.state == "failed" else "muted")
             lines += markdown(message.text or message.summary, width, self.ui.theme)
         return lines
 

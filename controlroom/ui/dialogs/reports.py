@@ -9,7 +9,7 @@ from controlroom.ui.toolkit.keys import Keymap
 from controlroom.ui.toolkit.lines import Line, brief, cell, hanging, joined, wrap
 from controlroom.ui.words import STATUS_MARKS, TASK_MARKS
 
-_SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "warn"), "info": ("i", "accent")}
+_SEVERITIES = {"error": ("✗", "bad"), "warning": ("!", "other"), "info": ("i", "accent")}
 
 
 def keys(keymap: Keymap, first: str, width: int) -> list[Line]:

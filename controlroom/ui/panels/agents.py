@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from controlroom.api.agents import Compact, Diff, Interrupt, Pin, Resume, Stop
 from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
+from controlroom.model import aging
 from controlroom.model.records import Agent, Record, Task
 from controlroom.ui import words
 from controlroom.ui.dialogs.asking import RequestPrompt
@@ -39,10 +40,17 @@ class Agents(Panel):
         self._mixed = False  # whether the CLI tells agents apart
         self._doing: dict[str, tuple[bool, Task | None]] = {}  # whether it is done, and its task
         self._shape: object = None
+        self.fold = True
+        self._folded = 0
 
     def update(self, changed: list[Record] | None) -> None:
         self._doing.clear()
-        agents = self.room.agents
+        folding = self.fold and not self.query and not self.state.team
+        old = aging.old_agents(self.room, self.ui.clock.now()) if folding else set()
+        if self.active and self._folded:
+            old.discard(self.selected or "")
+        self._folded = len(old)
+        agents = {key: agent for key, agent in self.room.agents.items() if key not in old}
         shape = [(a.key, a.parent, a.role, a.cli) for a in agents.values()]
         if shape != self._shape:
             self._shape = shape
@@ -58,8 +66,16 @@ class Agents(Panel):
         size = f"{memory / 1024:.1f} GB" if memory >= 1024 else f"{memory} MB"
         return [
             ("Agents", ""),
-            ("memory is short", "warn") if self.room.info.memory_short else (size if memory else "", "muted"),
+            ("memory is short", "bad") if self.room.info.memory_short else (size if memory else "", "muted"),
         ]
+
+    def note(self) -> Line:
+        if self._folded:
+            return (
+                (f"{self._folded} stopped earlier · ", "muted"),
+                (self.ui.keymap.key("filter"), "key"),
+            )
+        return super().note()
 
     def empty(self) -> str:
         return f"No agents. {self.ui.keymap.key('start_room')} starts the room, as `controlroom up` does."
@@ -114,6 +130,12 @@ class Agents(Panel):
 
     def do_details(self) -> None:
         AgentDetails(self.dialogs, self.state, self.current()).open()
+
+    def do_fold_agents(self) -> None:
+        self.fold = not self.fold
+        self.update(None)
+        if self.fold and not self._folded:
+            self.ui.tell("Workers fold once they have been stopped for an hour")
 
     def do_peek(self) -> None:
         self._peek(self.room.agents[self.current()])
@@ -196,11 +218,13 @@ class Agents(Panel):
     def _detail(self, agent: Agent, done: bool, task: Task | None) -> Line:
         parts: list[Span] = [("pinned", "accent")] if agent.pinned else []
         if agent.stops_at is not None and agent.live:
-            parts.append((f"stops in {self.ui.clock.left(agent.stops_at - self.ui.clock.now())}", "warn"))
+            parts.append((f"stops in {self.ui.clock.left(agent.stops_at - self.ui.clock.now())}", "muted"))
         elif done:
             parts.append(("ready to shut down", "good"))
         if task:
-            state = "" if task.status == "in_progress" else f" {words.task_state(self.room, task)}"
+            state = ""
+            if task.status != "in_progress":
+                state = f" {words.waits_for(self.room, task)}" if self.room.blocked(task) else " is next"
             parts.append((words.task_ids([task.key]) + state, "accent" if not state else "muted"))
         if agent.error:
             parts.append((brief(agent.error), "bad"))

@@ -12,6 +12,7 @@ from controlroom.ui.toolkit.keys import Keymap
 from controlroom.ui.toolkit.lines import Line, Span, brief, hanging, joined, spread, tinted, width_of, wrap
 
 TEXT_ROWS = 4
+OPTION_ROWS = 3
 
 
 class Card(NamedTuple):
@@ -32,18 +33,25 @@ def draw_card(ui: ViewContext, state: RoomState, decision: Decision, held_up: in
     text, whole = _command(decision, width) if command else _summary(decision, width)
     whole = whole and len(text) <= TEXT_ROWS
     text = text[:TEXT_ROWS]
-    stakes = _stakes(ui, state, decision, held_up, width)
-    last = _options(ui.keymap, decision, whole)
+    stakes = _stakes(ui, state, decision, held_up)
+    last = _how_to_answer(ui.keymap, decision, whole)
+    if decision.kind == "choice" and width_of(last) > width:
+        whole = whole and width_of(last[:2]) < width  # the proposed option is in the first two spans
+    if options := _options(decision, whole):
+        option_rows, default_is_shown = _numbered(options, decision.default, width)
+        whole = whole and default_is_shown
+        *above, last = option_rows
+    else:
+        above = []
     if len(text) == 1 and last and not command and width_of(head + text[0]) + 3 <= width:
         head, text = (*head, (" · ", "muted"), *text[0]), []
+    text += above
     if last and width_of(last + stakes) < width:
         rows = [head, *text, spread(last, stakes, width)]
     elif width_of(head + stakes) < width:
         rows = [spread(head, stakes, width), *text, last]
     else:
         rows = [head, *text, last, stakes]
-    if decision.kind == "choice" and width_of(last) > width:
-        whole = whole and width_of(last[:2]) < width  # the option that is taken is in the first two spans
     return Card(hanging((("◆ ", "warn"),), filter(None, rows)), whole)
 
 
@@ -64,23 +72,17 @@ def _summary(decision: Decision, width: int) -> Card:
     return Card(text, whole=False)
 
 
-def _options(keymap: Keymap, decision: Decision, whole: bool) -> Line:
-    """The last row, which says what can be answered, or how to see the rest."""
+def _how_to_answer(keymap: Keymap, decision: Decision, whole: bool) -> Line:
+    """The last row of a card that lists no options."""
     if not decision.answerable:
         return ((keymap.key("open_pane"), "key"), (" answers it in the pane", "muted"))
     if decision.proposed:
         proposal = (("main proposes: ", "other"), (brief(visible(decision.proposed), 1000), "bold+good"))
         then = " confirms" if whole else " shows it all"
         return (*proposal, (" · ", "muted"), (keymap.key("approve"), "key"), (then, "muted"))
-    if decision.kind == "choice" and whole:
-        others = _listed([option for option in decision.options if option != decision.default])
-        if decision.default is None:
-            return others
-        default = ((brief(visible(decision.default), 1000), "bold+good"), (" (default)", "muted"))
-        return (*default, (" | " if others else "", "muted"), *others)
-    if decision.kind == "question" and len(decision.questions) == 1:
-        return _listed(decision.questions[0]["options"])
-    if decision.kind == "permission" and whole:
+    if decision.kind == "choice" and not decision.options:
+        return ((keymap.key("approve"), "key"), (" to answer", "muted"))
+    if decision.kind in ("permission", "choice") and whole:
         return ()
     what = "the diff" if decision.syntax == "diff" else "it all"
     return (
@@ -89,17 +91,41 @@ def _options(keymap: Keymap, decision: Decision, whole: bool) -> Line:
     )
 
 
-def _listed(options: list[str]) -> Line:
-    return joined([(brief(option, 80), "") for option in options], " | ")
+def _options(decision: Decision, whole: bool) -> list[str]:
+    """Those that its card lists."""
+    if not decision.answerable or decision.proposed:
+        return []
+    if decision.kind == "question" and len(decision.questions) == 1:
+        return decision.questions[0]["options"]
+    return decision.options if decision.kind == "choice" and whole else []
 
 
-def _stakes(ui: ViewContext, state: RoomState, decision: Decision, held_up: int, width: int) -> Line:
+def _numbered(options: list[str], default: str | None, width: int) -> Card:
+    """The options in the order and with the numbers of the dialog. It is `whole` if the default shows."""
+    rows: list[Line] = []
+    default_is_shown = default is None
+    for number, option in enumerate(options, 1):
+        label = brief(visible(option), 1000)
+        item: Line = ((f"{number} ", "muted"), (label, "bold+good" if option == default else ""))
+        if rows and width_of(rows[-1] + item) + len("   (default)" if option == default else "  ") <= width:
+            rows[-1] += (("  ", ""), *item)
+        elif len(rows) < OPTION_ROWS:
+            rows.append(item)
+        else:
+            rows[-1] += (("  …", "muted"),)
+            break
+        if option == default:
+            default_is_shown = width_of(rows[-1]) < width
+            rows[-1] += ((" (default)", "muted"),)
+    return Card(rows, default_is_shown)
+
+
+def _stakes(ui: ViewContext, state: RoomState, decision: Decision, held_up: int) -> Line:
     parts: list[Span] = []
     if decision.deadline is not None:
         left = decision.deadline - state.room.age(decision.time, ui.clock.now())
         parts.append((f"default in {ui.clock.left(left)}", "warn"))
     if direct := state.tasks.stopped_by(decision):
-        behind = held_up - len(direct)
-        more = f" +{behind} behind" if behind > 0 and width >= 40 else ""
-        parts.append((f"blocks {words.task_ids(direct)}{more}", "muted"))
+        tasks = f"task {words.task_ids(direct)}" if held_up <= 1 else f"{held_up} tasks"
+        parts.append((f"holds up {tasks}", "muted"))
     return joined(parts)

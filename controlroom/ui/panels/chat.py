@@ -45,6 +45,7 @@ class Chat(Stream):
         self.composer = TextBox("composer")
         self._drafts, self._editor = drafts, editor
         self._saving: asyncio.TimerHandle | None = None
+        self.unread_reports = 0  # in the Coordinator panel
         self.box_rows = 0  # how many of its last rows the text box covers
         self.sending: list[str] = []  # what the hub has yet to acknowledge
         self._back, self._recalled = 0, ""  # how many messages back the text box is, and that message
@@ -63,6 +64,17 @@ class Chat(Stream):
             return [("Main agent", ""), *words.state_of(agent)]
         return [(f"Chat with {words.who(self.room, agent.key)}", ""), *words.state_of(agent)]
 
+    def note(self) -> Line:
+        if not self.unread_reports or self.query or not self.following:
+            return super().note()
+        key = self.ui.keymap.key("coordinator")
+        count = "new report" if self.unread_reports == 1 else f"{self.unread_reports} reports"
+        return (
+            (f"● {count} · ", "bold+other"),
+            (f"esc {key}" if self.typing else key, "key"),
+            (" to read", "muted"),
+        )
+
     def empty(self) -> str:
         agent = self.room.agents.get(self.state.chat_target or "")
         if agent and agent.live:
@@ -80,7 +92,9 @@ class Chat(Stream):
         return [*lines, (), *wrap(_ALSO, width, "muted")]
 
     def wants(self, width: int) -> int:
-        return (12 * len(self.keys) or super().wants(width)) + (2 if self.writable else 0)
+        talk = self.rows_of_latest(width) if self.ui.in_sight else 0
+        talk = talk or super().wants(width)
+        return talk + (1 + min(self.composer.rows, BOX_ROWS) if self.writable else 0)
 
     @property
     def _deserted(self) -> bool:

@@ -22,6 +22,10 @@ class Coordinator(Stream):
     def empty(self) -> str:
         return "What it runs, says and reports shows here." if self.state.chat_target else "Nothing yet."
 
+    def wants(self, width: int) -> int:
+        rows = self.rows_of_latest(width) if self.ui.in_sight else 0
+        return rows or super().wants(width)
+
     def unread(self) -> int:
         seen = self.room.info.reports_seen_at
         return sum(item.time > seen and self._is_report(item) for item in self.items.values())

@@ -1,4 +1,4 @@
-"""Every message between agents with its receipt, and every alert."""
+"""What agents said to each other, with its receipt, and every alert. The rest is folded away."""
 
 from controlroom.model import summary
 from controlroom.model.records import HUB, USER, Alert, Message, StreamItem
@@ -22,17 +22,17 @@ class Inbox(Stream):
         super().__init__(dialogs, state, hub)
         self.fold = True
         self._pinned: dict[str, Alert] = {}
-        self._folded: dict[str, int] = {}  # the last of a run of chatter -> how many came before it
 
     def heading(self) -> list[Span]:
         return [("Inbox", ""), (summary.needs(self.room)[1], "bold+bad")]
 
     def empty(self) -> str:
-        return "Messages between agents show here."
+        return "What agents say to each other shows here."
 
     def hints(self) -> list[Hint]:
-        chatter = self.ui.hints("chatter") if self._folded or not self.fold else []
-        return super().hints() + chatter
+        hints = super().hints()
+        label = "show all" if self.fold else "hide automatic"
+        return [*hints[:-3], *((key, label) for key, _ in self.ui.hints("chatter")), *hints[-3:]]
 
     def wants(self, width: int) -> int:
         return len(self.keys) + ALERT_ROWS * len(self._pinned) or 1
@@ -41,21 +41,13 @@ class Inbox(Stream):
         return self._pinned.get(key) or self.items[key]
 
     def arrange(self, keys: list[str]) -> list[str]:
-        """Runs of chatter become one row, and the latest open alerts stay at the end, in sight."""
+        """The latest open alerts stay at the end, in sight."""
         alerts = [a for a in self.room.alerts.values() if not a.dismissed and self._wanted(a)]
         pinned = self._pinned = {f"alert {alert.id}": alert for alert in alerts[-PINNED_ALERTS:]}
-        listed: list[str] = []
-        self._folded = {}
-        for key in keys:
-            if key in pinned:
-                continue
-            if listed and self._chatter(key) and self._chatter(listed[-1]) and listed[-1] != self._held():
-                self._folded[key] = self._folded.pop(listed.pop(), 0) + 1
-            listed.append(key)
-        return listed + list(pinned)
+        return [key for key in keys if key not in pinned] + list(pinned)
 
     def variant(self, key: str) -> object:
-        return min(self.height, ALERT_ROWS + 1), self._folded.get(key)
+        return min(self.height, ALERT_ROWS + 1)
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
         when = (self.ui.clock.label(item.time) + " ", "muted")
@@ -78,10 +70,8 @@ class Inbox(Stream):
             return hanging(head, wrap_to(item.text or item.summary, width - width_of(head), rows, "bold"))
         sender, to = words.who(self.room, item.sender), words.who(self.room, item.to)
         quiet = item.protocol or item.sender == HUB
-        more = self._folded.get(f"message {item.id}")
         kind = "" if item.protocol or item.kind == "text" else item.kind
         gist: Line = (
-            (f"{more} folded · " if more else "", "accent"),
             ("(automatic) " if item.automatic else "", "muted"),
             (brief(item.summary or item.text), "muted" if quiet else ""),
         )
@@ -98,12 +88,4 @@ class Inbox(Stream):
 
     def do_chatter(self) -> None:
         self.fold = not self.fold
-        self.relist()
-
-    def _held(self) -> str | None:
-        return None if self.following else self.selected
-
-    def _chatter(self, key: str) -> bool:
-        item = self.items[key]
-        folding = self.fold and not self.query
-        return folding and isinstance(item, Message) and item.protocol and item.state != "failed"
+        self.reload()

@@ -23,6 +23,7 @@ from controlroom.ui.toolkit.picker import Choice, Picker
 PAGE = 100
 KEPT = 300  # items held while following
 KEPT_SCROLLED = 2000
+TALLEST = 70  # rows
 
 
 class Stream(Panel):
@@ -35,6 +36,7 @@ class Stream(Panel):
         self.following = True
         self.items: dict[str, StreamItem] = {}
         self.only: str | None = None  # the agent whose traffic alone is shown
+        self.fold = False  # whether plumbing is left out, unless the user searches
         self.new = 0  # items that came while the user was scrolled up
         self._order: list[tuple[float, str, str]] = []  # time, key in its table, key here
         self._drawn: dict[str, tuple[object, list[Line]]] = {}
@@ -68,12 +70,21 @@ class Stream(Panel):
     def wants(self, width: int) -> int:
         return 2 * len(self.keys) or super().wants(width)
 
+    def rows_of_latest(self, width: int) -> int:
+        """The rows that its items fill, counted from the end for as far as any panel could show them."""
+        rows = 0
+        for key in reversed(self.keys):
+            rows += len(self.lines(key, width))
+            if rows >= TALLEST:
+                break
+        return rows
+
     def update(self, changed: list[Record] | None) -> None:
         chat = self.state.chat_target
         parties = (chat, views.coordinator_of(self.room, chat))
         if changed is None or parties != self._parties:
             self._parties = parties
-            self._reload()
+            self.reload()
             return
         items = _stream_items(changed)
         taken = [item for item in items if self._take(item)]
@@ -105,7 +116,7 @@ class Stream(Panel):
         super().select(key)
         self.following = key == self.keys[-1]
         if self.following and self._newer:
-            self._reload()
+            self.reload()
         elif self.following:
             self.new = 0
         elif self.index[key] < PAGE // 4:
@@ -114,7 +125,7 @@ class Stream(Panel):
     def clear_filter(self) -> bool:
         only, self.only = self.only, None
         if only and not self.query:
-            self._reload()
+            self.reload()
         return super().clear_filter() or bool(only)
 
     def do_details(self) -> None:
@@ -126,7 +137,7 @@ class Stream(Panel):
     def do_by_agent(self) -> None:
         def show(agent: str | None) -> None:
             self.only = agent
-            self._reload()
+            self.reload()
 
         names = {None: "Everyone"} | {key: words.who(self.room, key) for key in self.room.agents}
         Picker(
@@ -180,6 +191,8 @@ class Stream(Panel):
     def _wanted(self, item: StreamItem) -> bool:
         if self.only and self.only not in views.parties(item):
             return False
+        if self.fold and not self.query and views.is_plumbing(item):
+            return False
         return not self.query or self.matches(
             mail.text_of(item), item.summary if isinstance(item, Message) else ""
         )
@@ -196,7 +209,7 @@ class Stream(Panel):
         del self._order[part]
         self._older, self._newer = self._older or oldest, self._newer or not oldest
 
-    def _reload(self) -> None:
+    def reload(self) -> None:
         self._generation += 1
         self.items, self._order = {}, []
         self.following, self.new = True, 0
@@ -227,6 +240,7 @@ class Stream(Panel):
             chat=self._parties[0],
             agent=self.only,
             team=self.state.team,
+            plumbing=not self.fold or bool(self.query),
         )
         self.hub.ask(request, then=add)
 

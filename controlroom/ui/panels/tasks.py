@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from controlroom.errors import Refused
+from controlroom.model import aging
 from controlroom.model.records import Record, Task, name_of
 from controlroom.ui import words
 from controlroom.ui.panels.base import Panel
@@ -32,6 +33,8 @@ class Tasks(Panel):
         self._list = state.tasks
         self._relinks = self._recounts = 0  # those of the list, when it was last followed
         self._folded = 0
+        self._old: set[str] = set()  # left out of the counts too
+        self._old_completed = 0
         self._rows: dict[str, lanes.Row] = {}
         self._coming: Iterator[lanes.Row] = iter(())
         self._cap = self._columns = 0
@@ -45,8 +48,13 @@ class Tasks(Panel):
         if changed is not None and self._recounts == self._list.recounts and not self.query:
             return
         self._recounts = self._list.recounts
-        folding = self.fold and not self.query and len(self.room.tasks) > FOLD_FROM
-        folded = self._list.foldable() if folding else set()
+        folding = self.fold and not self.query
+        self._old = set()
+        if folding and not self.state.team:
+            self._old = aging.old_tasks(self.room, self.ui.clock.now(), self.state.away_since)
+        self._old_completed = sum(self.room.tasks[key].status == "completed" for key in self._old)
+        crowded = len(self.room.tasks) - len(self._old) > FOLD_FROM
+        folded = self._old | (self._list.foldable() if folding and crowded else set())
         if self.active and self._folded:
             folded.discard(self.selected or "")
         self._folded = len(folded)
@@ -58,8 +66,8 @@ class Tasks(Panel):
         self.set_keys(keys)
 
     def heading(self) -> list[Span]:
-        completed, failed = self._list.completed, self._list.failed
-        total = len(self.room.tasks)
+        completed, failed = self._list.completed - self._old_completed, self._list.failed
+        total = len(self.room.tasks) - len(self._old)
         return [
             (f"Tasks {completed}/{total}" if total else "Tasks", ""),
             (f"{failed} failed" if failed else "", "bad"),
@@ -71,7 +79,7 @@ class Tasks(Panel):
         return super().note()
 
     def empty(self) -> str:
-        return "No tasks yet."
+        return "No tasks today." if self._folded else "No tasks yet."
 
     def agent(self) -> str | None:
         return self._task().owner
@@ -141,7 +149,7 @@ class Tasks(Panel):
         self.fold = not self.fold
         self.update(None)
         if self.fold and not self._folded:
-            self.ui.tell(f"Finished tasks fold once there are more than {FOLD_FROM} tasks")
+            self.ui.tell(f"Finished tasks fold after a day, or once there are more than {FOLD_FROM} tasks")
 
     def do_nudge(self) -> None:
         self.hub.ask(NudgeTask(id=self._task().key), done="Its owner is being reminded")
@@ -227,14 +235,16 @@ class Tasks(Panel):
         word: Span = (state, words.TASK_MARKS[state][1])
         if state == "done":
             word = (
-                ("unreleased", "warn") if not task.released else ("verified" if task.verified else "", "good")
+                ("not released", "other")
+                if not task.released
+                else ("verified" if task.verified else "", "good")
             )
         elif state == "blocked" and any(task.key in d.blocks for d in self.room.decisions.values()):
-            word = ("decision", "warn")
+            word = ("needs you", "warn")
         elif state == "blocked" and task.confirm:
             word = ("asks first", "muted")
         elif state == "ready" and task.waiting:
-            word = (brief(task.waiting), "warn")
+            word = (brief(task.waiting), "muted")
         elif state in ("blocked", "working"):
             word = ("", "")
         if narrow:

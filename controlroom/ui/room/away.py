@@ -2,15 +2,21 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
 
-from controlroom.api.screen import Digest, DigestLines, Seen
+from controlroom.api.screen import Seen, Undelivered
 from controlroom.errors import Refused
+from controlroom.model.records import Task, name_of
+from controlroom.model.room import Room
+from controlroom.model.summary import counted
 from controlroom.model.text import span
+from controlroom.ui import words
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.context import ViewContext
 from controlroom.ui.toolkit.dialog import DialogStack
-from controlroom.ui.toolkit.lines import Line, brief, hanging, joined, wrap
+from controlroom.ui.toolkit.lines import Line, Span, brief, hanging, joined, wrap
 from controlroom.ui.toolkit.questions import Reader
 
 AWAY_SECONDS = 600
@@ -21,11 +27,25 @@ _LISTED = 12
 class AwayDigest:
     def __init__(self, ui: ViewContext, state: RoomState, hub: HubRequests) -> None:
         self._ui, self._state, self._hub = ui, state, hub
-        self.banner: Line = ()
-        self._here_at = self._reported_at = self._left_at = 0.0
+        self._away_for: float | None = None  # set while the banner greets them
+        self._lost: list[str] = []
+        self._here_at = self._reported_at = 0.0
+
+    @property
+    def banner(self) -> Line:
+        parts = [] if self._away_for is None else self._parts()
+        if not parts:
+            return ()
+        return (
+            (f" Away {span(self._away_for or 0)}: ", "bold"),
+            *joined((part.count, part.mark[1]) for part in parts),
+            (f"  {self._ui.keymap.key('digest')}", "key"),
+            (" shows them", "muted"),
+        )
 
     def opened(self) -> None:
-        self._here_at = self._left_at = self._state.room.info.seen_at or self._ui.clock.now()
+        self._here_at = self._state.room.info.seen_at or self._ui.clock.now()
+        self._state.away_since = self._here_at
         self.touched(reading_reports=False)
 
     def touched(self, *, reading_reports: bool) -> None:
@@ -36,24 +56,26 @@ class AwayDigest:
         now = self._ui.clock.now()
         last = max(self._here_at, state.room.info.seen_at)  # they may have been at another screen
         if now - last >= AWAY_SECONDS:
-            self._left_at = last
-            self._hub.ask(Digest(since=last, team=state.team), then=self._greet)
+            state.away_since = last
+            self._lost = []
+            self._hub.ask(Undelivered(since=last, team=state.team), then=partial(self._greet, now - last))
         self._here_at = now
         if not self._ui.read_only and (reading_reports or now - self._reported_at >= REPORT_SECONDS):
             self._reported_at = now
             self._hub.ask(Seen(reports=reading_reports))
 
     def dismiss(self) -> None:
-        self.banner = ()
+        self._away_for = None
 
     def show(self, dialogs: DialogStack) -> None:
         self.dismiss()
-        reader = Reader(dialogs, f"In the last {span(self._ui.clock.now() - self._left_at)}")
+        since = self._state.away_since
+        reader = Reader(dialogs, f"In the last {span(self._ui.clock.now() - self._state.away_since)}")
         reader.widest = 90
         reader.open()
         self._hub.ask(
-            Digest(since=self._left_at, team=self._state.team),
-            then=lambda digest: reader.show(lambda width: _lines(digest, width)),
+            Undelivered(since=self._state.away_since, team=self._state.team),
+            then=lambda lost: reader.show(partial(_lines, _parts(self._state.room, since, lost))),
             failed=reader.fail,
         )
 
@@ -63,31 +85,46 @@ class AwayDigest:
             with suppress(Refused, TimeoutError):
                 await asyncio.wait_for(self._hub.call(Seen()), 0.5)
 
-    def _greet(self, digest: DigestLines) -> None:
-        counts = [(f"{len(items)} {name}", role) for name, items, _, role in reversed(_parts(digest))]
-        if counts:
-            self.banner = (
-                (f" Away {span(self._ui.clock.now() - self._left_at)}: ", "bold"),
-                *joined(counts),
-                (f"  {self._ui.keymap.key('digest')}", "key"),
-                (" shows them", "muted"),
-            )
+    def _greet(self, away_for: float, lost: list[str]) -> None:
+        self._lost = lost
+        self._away_for = away_for if self._parts() else None
+
+    def _parts(self) -> list[_Part]:
+        return _parts(self._state.room, self._state.away_since, self._lost)
 
 
-def _parts(digest: DigestLines) -> list[tuple[str, list[str], str, str]]:
-    """The name, lines, mark and colour of each part that has any lines."""
+class _Part(NamedTuple):
+    count: str  # in the words of the top line and the panels
+    mark: Span
+    items: list[str]
+
+
+def _parts(room: Room, since: float, lost: list[str]) -> list[_Part]:
+    """Those that have any items. They are read from the room that the panels show, so the two agree."""
+    ended = [task for task in room.tasks.values() if not task.open]
+    ended.sort(key=lambda task: -(task.finished_at or 0))
+    failed = [_about(task) for task in ended if task.status == "failed"]
+    done = [_about(task) for task in ended if task.status == "completed" and (task.finished_at or 0) > since]
+    asked = [f"{words.asker(room, decision)}: {decision.summary}" for decision in room.decisions.values()]
+    alerts = [alert.message for alert in room.alerts.values() if not alert.dismissed]
     parts = [
-        ("waiting", digest["waiting"], "◆", "warn"),
-        ("failed", digest["failed"], "✗", "bad"),
-        ("finished", digest["finished"], "✓", "good"),
+        _Part(counted(len(asked), "decision"), ("◆", "warn"), asked),
+        _Part(counted(len(alerts), "alert"), ("!", "bad"), alerts),
+        _Part(f"{counted(len(failed), 'task')} failed", ("✗", "bad"), failed),
+        _Part(f"{counted(len(done), 'task')} done", ("✓", "good"), done),
+        _Part(f"{counted(len(lost), 'message')} not delivered", ("✗", "bad"), lost),
     ]
-    return [part for part in parts if part[1]]
+    return [part for part in parts if part.items]
 
 
-def _lines(digest: DigestLines, width: int) -> list[Line]:
+def _about(task: Task) -> str:
+    return " · ".join(filter(None, (f"#{task.id} {task.subject}", name_of(task.owner or ""), task.reason)))
+
+
+def _lines(parts: list[_Part], width: int) -> list[Line]:
     lines: list[Line] = []
-    for name, items, mark, role in _parts(digest):
-        lines += [(), ((f"{name.title()} ({len(items)})", "bold"),)]
+    for count, (mark, role), items in parts:
+        lines += [(), ((count, "bold"),)]
         for item in items[:_LISTED]:
             lines += hanging(((f"{mark} ", role),), wrap(brief(item), width - 2))
         if len(items) > _LISTED:

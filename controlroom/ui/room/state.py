@@ -1,5 +1,6 @@
 """A screen's copy of one room."""
 
+import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class RoomState:
         self.chat_target: str | None = None
         self.last_closed: dict[str, Decision] = {}
         self.loaded = False
+        self.away_since = 0.0  # when the user's latest absence began
         self.outage: Outage | None = None  # set while the hub is out of reach
 
     def replace(self, rows: list[PackedRecord], team: str | None) -> None:
@@ -41,6 +43,8 @@ class RoomState:
         whole = Room(unpacked(rows))
         self.room = Room(record for record in whole.records() if in_scope(whole, team, record))
         self.tasks.replace(self.room.tasks.values())
+        if not self.loaded:
+            self.away_since = self.room.info.seen_at or time.time()
         self.loaded, self.outage = True, None
         self._follow_chat()
 

@@ -39,7 +39,7 @@ def status_line(ui: ViewContext, state: RoomState, zoomed: bool, width: int) -> 
 
 def note_lines(notes: Sequence[str], back: str, width: int, rows: int) -> list[Line]:
     """The notes of `up`, in at most that many rows. They take no key, since the user may type at once."""
-    lines = [line for note in notes for line in hanging(((" ! ", "bold+warn"),), wrap(note, width - 4))]
+    lines = [line for note in notes for line in hanging(((" ! ", "bold+other"),), wrap(note, width - 4))]
     if not lines or rows < 2:
         return []
     hint: list[Span] = [(f"   {back} {back}", "key"), (" hides this", "muted")]

@@ -21,8 +21,20 @@ def widths(width: int, zoomed: bool = False) -> dict[str, int]:
     return sizes if width >= WIDE else sizes | {"decisions": width}
 
 
-def arrange(area: Box, wants: Mapping[str, int], active: str, zoomed: bool = False) -> dict[str, Box]:
-    """`wants` is the height at which each panel would show all that it has."""
+def arrange(
+    area: Box,
+    wants: Mapping[str, int],
+    active: str,
+    zoomed: bool = False,
+    *,
+    spare: str = "chat",
+    report: bool = False,
+) -> dict[str, Box]:
+    """`wants` is the height at which each panel would show all that it has.
+
+    Of the chat and the Coordinator panel, `spare` gets the rows that neither wants. With an unread
+    `report`, the latter has as good a claim to rows as the chat.
+    """
     if zoomed or area.height < len(_WEIGHTS) + FRAMED - 1:
         return {active: area}
     roomy = area.width >= WIDE and area.height >= 30
@@ -38,7 +50,11 @@ def arrange(area: Box, wants: Mapping[str, int], active: str, zoomed: bool = Fal
         boxes[right.pop(0)] = area._replace(height=height)
         area = area._replace(y=area.y + height, height=area.height - height)
     split = widths(area.width)["chat"]
-    boxes |= _stack(area._replace(width=split), ["chat", "coordinator"], wants, weights, active, "chat")
+    if report:
+        weights = weights | {"coordinator": max(weights["chat"], weights["coordinator"])}
+    boxes |= _stack(
+        area._replace(width=split), ["chat", "coordinator"], wants, weights, active, "coordinator"
+    )
     rest = area._replace(x=area.x + split, width=area.width - split)
     return boxes | _stack(rest, right, wants, weights, active, spare="inbox")
 

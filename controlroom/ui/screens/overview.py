@@ -36,10 +36,16 @@ class Overview(Page):
         """Draws the panels that are stale or have moved, and keeps the lines of the others."""
         chat, dialog = self.panels.chat, self.dialogs.top
         chat.stale = chat.stale or (chat.writable and chat.box_rows != chat.composer.rows)
+        if chat.unread_reports != (unread := self.panels.coordinator.unread()):
+            chat.unread_reports, chat.stale = unread, True
         widths = layout.widths(area.width, self.zoomed)
         wants = {panel.name: panel.wants(widths[panel.name] - 4) + 2 for panel in self.panels}
         sheets = {}
-        for name, box in layout.arrange(area, wants, self.panels.active.name, self.zoomed).items():
+        spare = "coordinator" if self.panels.coordinator.keys else "chat"
+        boxes = layout.arrange(
+            area, wants, self.panels.active.name, self.zoomed, spare=spare, report=unread > 0
+        )
+        for name, box in boxes.items():
             panel, before = self.panels.by_name[name], self.sheets.get(name)
             in_front = panel is self.front
             if before and before.box == box and panel.in_front == in_front and not panel.stale:

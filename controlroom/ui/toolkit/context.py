@@ -53,7 +53,7 @@ class ViewContext:
         self.redraw_soon()
 
     def complain(self, text: str) -> None:
-        self.tell(text, "warn")
+        self.tell(text, "other")
 
     def _end_flash(self) -> None:
         self.flash = None

@@ -86,7 +86,7 @@ class Dialog(View):
         return ((brief(self.name), "key"),)
 
     def note(self) -> Line:
-        return ((f"↓ {self.unread} more lines", "warn"),) if self.unread > 0 else ()
+        return ((f"↓ {self.unread} more lines", "other"),) if self.unread > 0 else ()
 
     def hints(self) -> list[Hint]:
         return self.ui.hints("back", "down", "up", "copy")
