@@ -55,6 +55,7 @@ ACTIONS = [
         ("diff", "D", "", "diff", "Show the diff of its worktree"),
         ("chat_with", "t", "w", "talk to", "Make it the agent that the chat goes to"),
         ("adopt", "+", "w", "adopt", "Adopt a running agent into the room"),
+        ("fold_agents", "f", "", "fold", "Show or fold workers that stopped over an hour ago"),
         ("compact", "", "w", "compact", "Compact its context"),
     ),
     *_in(
@@ -68,7 +69,7 @@ ACTIONS = [
     *_in(
         "stream",
         ("by_agent", "f", "", "by agent", "Show one agent's traffic only"),
-        ("chatter", ".", "", "chatter", "Fold or unfold protocol chatter"),
+        ("chatter", ".", "", "chatter", "In the Inbox, show or fold automatic messages"),
         ("fix", "a", "w1", "fix", "Apply an alert's fix"),
         ("dismiss", "d", "w1", "dismiss", "Dismiss an alert"),
     ),

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from controlroom.api.agents import Compact, Diff, Interrupt, Pin, Resume, Stop
 from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
-from controlroom.model import aging
+from controlroom.model import aging, trouble
 from controlroom.model.records import Agent, Record, Task
 from controlroom.ui import words
 from controlroom.ui.dialogs.asking import RequestPrompt
@@ -73,7 +73,7 @@ class Agents(Panel):
         if self._folded:
             return (
                 (f"{self._folded} stopped earlier · ", "muted"),
-                (self.ui.keymap.key("filter"), "key"),
+                (self.ui.keymap.key("fold_agents"), "key"),
             )
         return super().note()
 
@@ -228,9 +228,11 @@ class Agents(Panel):
             parts.append((words.task_ids([task.key]) + state, "accent" if not state else "muted"))
         if agent.error:
             parts.append((brief(agent.error), "bad"))
-        parts.append(
-            (brief(agent.activity if agent.status == "working" and agent.activity else agent.why), "muted")
-        )
+        if described := trouble.described(self.room, agent):
+            parts.append((brief(described), "bad"))
+        else:
+            doing = agent.activity if agent.status == "working" and agent.activity else agent.why
+            parts.append((brief(doing), "muted"))
         if agent.background:
             parts.append((f"{agent.background} in background", "muted"))
         if agent.scheduled:

@@ -80,7 +80,7 @@ def _how_to_answer(keymap: Keymap, decision: Decision, whole: bool) -> Line:
         proposal = (("main proposes: ", "other"), (brief(visible(decision.proposed), 1000), "bold+good"))
         then = " confirms" if whole else " shows it all"
         return (*proposal, (" · ", "muted"), (keymap.key("approve"), "key"), (then, "muted"))
-    if decision.kind == "choice" and not decision.options:
+    if decision.takes_words:
         return ((keymap.key("approve"), "key"), (" to answer", "muted"))
     if decision.kind in ("permission", "choice") and whole:
         return ()

@@ -38,7 +38,7 @@ class AwayDigest:
             return ()
         return (
             (f" Away {span(self._away_for or 0)}: ", "bold"),
-            *joined((part.count, part.mark[1]) for part in parts),
+            *joined((part.heading, part.mark[1]) for part in parts),
             (f"  {self._ui.keymap.key('digest')}", "key"),
             (" shows them", "muted"),
         )
@@ -94,7 +94,7 @@ class AwayDigest:
 
 
 class _Part(NamedTuple):
-    count: str  # in the words of the top line and the panels
+    heading: str  # in the words of the top line and the panels
     mark: Span
     items: list[str]
 
@@ -123,8 +123,8 @@ def _about(task: Task) -> str:
 
 def _lines(parts: list[_Part], width: int) -> list[Line]:
     lines: list[Line] = []
-    for count, (mark, role), items in parts:
-        lines += [(), ((count, "bold"),)]
+    for heading, (mark, role), items in parts:
+        lines += [(), ((heading, "bold"),)]
         for item in items[:_LISTED]:
             lines += hanging(((f"{mark} ", role),), wrap(brief(item), width - 2))
         if len(items) > _LISTED:

@@ -52,9 +52,7 @@ def arrange(
     split = widths(area.width)["chat"]
     if report:
         weights = weights | {"coordinator": max(weights["chat"], weights["coordinator"])}
-    boxes |= _stack(
-        area._replace(width=split), ["chat", "coordinator"], wants, weights, active, "coordinator"
-    )
+    boxes |= _stack(area._replace(width=split), ["chat", "coordinator"], wants, weights, active, spare)
     rest = area._replace(x=area.x + split, width=area.width - split)
     return boxes | _stack(rest, right, wants, weights, active, spare="inbox")
 
