@@ -39,5 +39,5 @@ def old_tasks(room: Room, now: float, seen_until: float | None = None) -> set[st
 
 def _stopped_long_ago(agent: Agent, now: float) -> bool:
     """An agent that the config names is part of the team even while it is stopped."""
-    comes_and_goes = agent.template is not None or agent.origin == "watched"
+    comes_and_goes = agent.template is not None or not agent.is_member
     return comes_and_goes and agent.status == "stopped" and 0 < agent.since < now - AGENT_SECONDS

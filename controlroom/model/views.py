@@ -23,7 +23,7 @@ def chat_target(room: Room, team: str | None = None) -> str | None:
 def coordinator_of(room: Room, chat: str | None) -> str | None:
     """Whose traffic the Coordinator panel shows: with no coordinator, that of the agent in the chat."""
     coordinator = room.with_role("coordinator")
-    watched = chat in room.agents and room.agents[chat].origin == "watched"
+    watched = chat in room.agents and not room.agents[chat].is_member
     return coordinator.key if coordinator and not watched else chat
 
 

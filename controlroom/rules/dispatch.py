@@ -104,8 +104,8 @@ class _DispatchPass:
                 yield from self._offer(work, room.agents[work.owner])
             elif work.creator not in self.held_up:
                 yield from self._find_owner(work)
-            elif work.waiting != BEHIND:
-                yield Set(work, waiting=BEHIND)
+            else:
+                yield from _explain([work], BEHIND)
         yield from _explain(room.task_index.stale_waiting, "")
         yield from self._watch_inputs()
         if self.slots.kept_down:

@@ -122,7 +122,7 @@ class Agents(Panel):
             "stop": True,
             "interrupt": agent.status == "working",
             "diff": bool(agent.worktree),
-            "adopt": agent.origin == "watched" and agent.role in ("agent", "lead"),
+            "adopt": not agent.is_member and agent.role in ("agent", "lead"),
             "pin": agent.role == "worker",
             "details": True,
         }
@@ -243,7 +243,7 @@ class Agents(Panel):
 def _tree(agents: dict[str, Agent]) -> dict[str, str]:
     """Each agent's branch lines, in the order of the tree. The main agent stands beside the coordinator."""
     below: dict[str | None, list[str]] = {}
-    for agent in sorted(agents.values(), key=lambda a: (a.origin == "watched", _ROLE_ORDER.get(a.role, 3))):
+    for agent in sorted(agents.values(), key=lambda a: (not a.is_member, _ROLE_ORDER.get(a.role, 3))):
         rooted = agent.parent in agents and agent.role != "coordinator"
         below.setdefault(agent.parent if rooted else None, []).append(agent.key)
     branches: dict[str, str] = {}

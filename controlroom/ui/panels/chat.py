@@ -55,7 +55,7 @@ class Chat(Stream):
     def writable(self) -> bool:
         """The text box never leaves while it is typed in: the next letters would become commands."""
         agent = self.room.agents.get(self.state.chat_target or "")
-        reachable = agent is not None and (agent.live or agent.origin != "watched")
+        reachable = agent is not None and (agent.live or agent.is_member)
         return self.typing or (reachable and not self.ui.read_only)
 
     def heading(self) -> list[Span]:
