@@ -15,6 +15,7 @@ PLACES = {
     "agents": "Agents",
     "tasks": "Tasks",
     "stream": "Chat, Coordinator and Inbox",
+    "reading": "In a full-screen view",
     "typing": "In the chat's text box",
     "moving": "In every panel and dialog",
     "anywhere": "Anywhere",
@@ -72,6 +73,14 @@ ACTIONS = [
         ("chatter", ".", "", "chatter", "In the Inbox, show or fold automatic messages"),
         ("fix", "a", "w1", "fix", "Apply an alert's fix"),
         ("dismiss", "d", "w1", "dismiss", "Dismiss an alert"),
+    ),
+    *_in(
+        "reading",
+        ("read_on", "space", "", "read on", "Move a page down"),
+        ("search", "/", "", "search", "Search, as you type"),
+        ("next_match", "n", "", "next match", "Go to the next match"),
+        ("previous_match", "N", "", "previous match", "Go to the previous match"),
+        ("page_keys", "?", "", "keys", "List this view's keys"),
     ),
     *_in(
         "typing",

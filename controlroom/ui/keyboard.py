@@ -65,7 +65,10 @@ class Keyboard:
             if page.front is front and box.text != before:
                 front.edited(box.text)
             return
-        places = [page.front.place, "moving"] if page.keeps_keys else [page.front.place, "moving", "anywhere"]
+        shared = page.front.shared_places if isinstance(page.front, WidgetPage) else ()
+        places = [page.front.place, *shared, "moving"]
+        if not page.keeps_keys:
+            places.append("anywhere")
         action = self._ui.keymap.find(key, *places)
         for_widget = not (action and self._runner.handles(action))
         if for_widget and await self._press_in_widget(key, action.name if action else ""):

@@ -15,6 +15,7 @@ from controlroom.ui.commands import ScreenCommands
 from controlroom.ui.panels import agents, chat, decisions, inbox, tasks
 from controlroom.ui.room_commands import RoomCommands
 from controlroom.ui.screens.overview import Overview
+from controlroom.ui.toolkit.reading_page import ReadingPage
 from controlroom.ui.visits import PaneVisits
 from tests.ui.rooms import NOW, agent, alert, choice, message, orders, task, team
 
@@ -232,6 +233,7 @@ def test_what_comes_soon_after_a_notification_is_gathered_into_the_next():
 def test_every_action_has_a_handler_and_no_key_means_two_things():
     homes = {"decisions": decisions.Decisions, "agents": agents.Agents, "tasks": tasks.Tasks}
     homes |= {"stream": inbox.Inbox, "typing": chat.Chat, "moving": inbox.Inbox, "anywhere": Overview}
+    homes |= {"reading": ReadingPage}
     general = (Overview, RoomCommands, ScreenCommands, PaneVisits)
     for action in ACTIONS:
         built_in = action.name == "newline"

@@ -1,7 +1,7 @@
 """Actions, the keys that they are bound to, and the guard against a held key.
 
-Three places mean the same in any table: `typing` is a text box, `moving` is every list and dialog, and
-`anywhere` is every page that does not keep the keys to itself.
+Four places mean the same in any table: `typing` is a text box, `moving` is every list and dialog, `reading`
+is every page of long text, and `anywhere` is every page that does not keep the keys to itself.
 """
 
 import difflib
@@ -102,6 +102,7 @@ class Keymap:
         for other in self.actions.values():
             places = {other.place, winner.place}
             meet = len(places) == 1 or (places & {"moving", "anywhere"} and "typing" not in places)
+            meet = meet and places != {"reading", "anywhere"}
             if other is not winner and meet and set(other.keys) & set(winner.keys):
                 left = tuple(key for key in other.keys if key not in winner.keys)
                 self.actions[other.name] = replace(other, keys=left)

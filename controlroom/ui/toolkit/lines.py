@@ -86,6 +86,16 @@ def tinted(line: Line, role: str) -> Line:
     return tuple((text, f"{own}+{role}") for text, own in line)
 
 
+def restyled(line: Line, start: int, end: int, role: str) -> Line:
+    """The line with a role added to its characters from `start` up to `end`."""
+    spans: list[Span] = []
+    for text, own in line:
+        low, high = max(start, 0), max(end, 0)
+        spans += [(text[:low], own), (text[low:high], f"{own}+{role}"), (text[high:], own)]
+        start, end = start - len(text), end - len(text)
+    return tuple(span for span in spans if span[0])
+
+
 def hanging(head: Line, lines: Iterable[Line]) -> list[Line]:
     """The lines indented, with `head` in front of the first."""
     indent: Line = ((" " * width_of(head), ""),)
@@ -110,6 +120,26 @@ def wrap_to(text: str, width: int, rows: int, role: str = "") -> list[Line]:
 def chop(text: str, width: int, role: str = "") -> list[Line]:
     """All of some outside text, broken at the margin with every space kept."""
     return [((row, role),) for line in clean(text).split("\n") for row in _chopped(line, max(width, 2))]
+
+
+def chop_line(line: Line, width: int) -> list[Line]:
+    """A styled line, broken at the margin."""
+    if width_of(line) <= width:
+        return [line]
+    rows: list[Line] = []
+    index = taken = 0  # the span that the next row starts in, and how much of it is placed
+    for row in _chopped(text_of(line), max(width, 2)):
+        spans: list[Span] = []
+        missing = len(row)
+        while missing:
+            text, role = line[index]
+            part = text[taken : taken + missing]
+            spans.append((part, role))
+            missing, taken = missing - len(part), taken + len(part)
+            if taken == len(text):
+                index, taken = index + 1, 0
+        rows.append(tuple(spans))
+    return rows
 
 
 def date_time(when: float) -> str:

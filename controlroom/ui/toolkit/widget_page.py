@@ -30,17 +30,24 @@ class WidgetPage(Page):
     """
 
     place = ""
+    shared_places: tuple[str, ...] = ()  # those whose keys it has as well
 
     def __init__(self, ui: ViewContext, content: Widget) -> None:
         """`content` has the id `content`, and is given all rows between the header and the footer."""
         super().__init__(DialogStack(ui))
         self.content = content
         self.closing = False
+        self._had_dialog = False
         self._focus_under_dialog: Widget | None = None
 
     @property
     def keeps_keys(self) -> bool:
         return True
+
+    @property
+    def covered(self) -> bool:
+        """Whether a dialog is over the widgets. One that does not fade the page stands below them."""
+        return self.dialogs.top is not None and self.dialogs.top.fades
 
     def compose(self) -> ComposeResult:
         yield from super().compose()
@@ -67,19 +74,27 @@ class WidgetPage(Page):
         )
         self.set_focus(next(focusable, None), scroll_visible=False)
 
+    def content_box(self, area: Box) -> Box:
+        end = self.sheets["footer"].box.y
+        if self.dialogs.top and not self.covered:
+            end = min(end, self.sheets["dialog"].box.y)
+        return area._replace(height=max(0, end - area.y))
+
     def place_widgets(self, area: Box) -> None:
-        self.put(self.content, area._replace(height=self.sheets["footer"].box.y - area.y))
+        self.put(self.content, self.content_box(area))
 
     def show_cursor(self) -> None:
         """The widgets are hidden under a dialog, which they would otherwise cut into pieces."""
-        covered = self.dialogs.top is not None
-        if covered and self.content.visible:
-            self._focus_under_dialog, self.content.visible = self.focused, False
-        elif not covered and not self.content.visible:
-            self.content.visible = True
-            self.set_focus(self._focus_under_dialog, scroll_visible=False)
-        if covered:
+        in_dialog = self.dialogs.top is not None
+        if in_dialog and not self._had_dialog:
+            self._focus_under_dialog = self.focused
+        if self.content.visible == self.covered:
+            self.content.visible = not self.covered
+        if in_dialog:
             super().show_cursor()
+        elif self._had_dialog:
+            self.set_focus(self._focus_under_dialog, scroll_visible=False)
+        self._had_dialog = in_dialog
 
     async def press_widget_key(self, key: str, action: str = "") -> bool:
         """Runs a widget's binding for the key, or for the action, to its end. Returns whether it has one."""
