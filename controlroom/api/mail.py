@@ -9,10 +9,14 @@ MailKind = Literal["request", "reply", "fyi"]
 
 
 class Say(Request[MessageRow], who="user"):
-    """The user's words, for the agent in the chat or the one named."""
+    """The user's words, for the agent in the chat or the one named.
+
+    With `command`, they are one of that agent's slash commands with its arguments, and are run.
+    """
 
     text: str
     to: str | None = None
+    command: bool = False
 
 
 class ChooseChat(Request[None], who="user"):

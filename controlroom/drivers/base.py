@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+from controlroom.api.conversations import SlashCommand
 from controlroom.api.teams import TeamRow
 from controlroom.drivers.ports import Feed, Port
 from controlroom.errors import Refused
@@ -173,6 +174,10 @@ class Driver:
 
     async def compact(self) -> None:
         raise Refused(f"{self.feed.agent.name} cannot be compacted from here")
+
+    async def commands(self) -> list[SlashCommand]:
+        """The slash commands and skills that `deliver` runs when a parcel is a `command`."""
+        return []
 
     async def has_draft(self) -> bool:
         """Whether the user may have unsent text in its pane."""

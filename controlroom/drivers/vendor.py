@@ -9,9 +9,11 @@ from typing import Literal
 
 lazy from controlroom.drivers.base import Adoption, Driver, Source, SourcePort
 lazy from controlroom.drivers.findings import Finding
+lazy from controlroom.drivers.paging import ConversationReader
 lazy from controlroom.drivers.ports import Feed, Port
 lazy from controlroom.drivers.survey import Survey
 lazy from controlroom.host.versions import Requirement
+lazy from controlroom.model.records import Agent
 
 # The keys of an agent's table in the config that only some CLIs take.
 ConfigKey = Literal["command", "teams"]
@@ -28,6 +30,10 @@ class Vendor:
     requirement: Requirement | None = None  # the oldest version of that program, and how to install it
     uses_mcp: bool = False  # its agents get our tools from the MCP server
     config_keys: tuple[ConfigKey, ...] = ()
+
+    # Finds the CLI's own record of an agent or, by a step's `subagent`, of one below it; None until there is
+    # one. For a CLI without this, the conversation is the agent's mail and what its driver reported.
+    conversation: Callable[[Port, Agent, str], ConversationReader | None] | None = None
 
     # Agents that controlroom did not start.
     sources: tuple[Callable[[SourcePort], Source], ...] = ()

@@ -22,6 +22,7 @@ from controlroom.hub.agents.supervisor import Supervisor
 from controlroom.hub.agents.tokens import Tokens
 from controlroom.hub.agents.tool_listener import ToolListener
 from controlroom.hub.alerts import Alerts
+from controlroom.hub.conversations.operations import ConversationOperations
 from controlroom.hub.decisions.operations import DecisionOperations
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.driver_table import DriverTable
@@ -140,6 +141,7 @@ class Hub:
                 teams,
                 AdoptionOperations(store, project, drivers, outbox, port, lifecycle),
                 RoomOperations(store, project, drivers, lifecycle, teams),
+                ConversationOperations(store, drivers, port),
                 ScreenOperations(store),
             ]
         )

@@ -3,11 +3,15 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import batched
 
 from controlroom.model.records import HUB, USER, Message, name_of
 from controlroom.model.text import plain
 
 _HEADER = re.compile(r"^\[controlroom (m\d+):", re.MULTILINE)
+_WHOLE_HEADER = re.compile(
+    r"^\[controlroom m\d+: \w+ from (?:agent ([^\s,]+)|the (user))?.*\]\n", re.MULTILINE
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,11 +21,21 @@ class Parcel:
     ids: list[str]
     text: str
     from_user: bool = False
+    command: bool = False  # the text is a slash command that the user picked, and is to run
+    images: Sequence[str] = ()  # files for the model to see
+
+    @property
+    def command_and_arguments(self) -> tuple[str, str]:
+        name, *rest = self.text.split(maxsplit=1)
+        return name.removeprefix("/"), "".join(rest).strip()
 
 
 def parcel_of(messages: Sequence[Message]) -> Parcel:
     if len(messages) == 1 and is_users(messages[0]):
-        return Parcel([messages[0].id], messages[0].text, from_user=True)
+        words = messages[0]
+        return Parcel(
+            [words.id], words.text, from_user=True, command=words.command, images=tuple(words.images)
+        )
     return Parcel([m.id for m in messages], "\n\n".join(frame(m) for m in messages))
 
 
@@ -46,6 +60,15 @@ def frame(message: Message, *, whole: bool = False) -> str:
     if message.file and not whole:
         text = f"{message.summary}\n(The whole text: {message.file}, or read_messages with id={message.id})"
     return f"[controlroom {message.id}: {header}]\n" + plain(text).replace("[controlroom", "[ controlroom")
+
+
+def unframed(text: str) -> list[tuple[str, str]]:
+    """The sender's name and the words of each framed message, if a text starts with one. Only for showing."""
+    before, *parts = _WHOLE_HEADER.split(text)
+    if before.strip():
+        return []
+    messages = batched(parts, 3, strict=True)
+    return [(agent or user or HUB, words.strip()) for agent, user, words in messages]
 
 
 def ids_in(text: str) -> list[str]:

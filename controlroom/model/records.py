@@ -224,6 +224,8 @@ class Message:
     automatic: bool = False
     reply_to: str | None = None
     task: str | None = None
+    command: bool = False  # the user picked the slash command that it starts with
+    images: list[str] = field(default_factory=list)  # the files that the user's text names, in full
     file: str | None = None  # a copy of a long text, which is all that the recipient is pointed to
     attempts: int = 0
     attempted_at: float | None = None  # set while a delivery is under way

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field, replace
 
-from controlroom.drivers.claude.receipts import digest, to_fetch
+from controlroom.drivers.claude.receipts import digest, prompt_of, to_fetch
 from controlroom.drivers.claude.rows import as_typed
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import ids_in
@@ -65,7 +65,7 @@ class BlockedPrompts:
 
     def _describe(self, text: str) -> Prompt:
         key, sent = digest(text), self._feed.in_flight()
-        words = next((p.ids for p in sent if p.from_user and digest(p.text) == key), [])
+        words = next((p.ids for p in sent if p.from_user and digest(prompt_of(p)) == key), [])
         pasted = words or to_fetch(as_typed(text))
         ours = {id for parcel in sent for id in parcel.ids}
         return Prompt(key, [id for id in pasted or ids_in(text) if id in ours], bool(pasted))

@@ -19,9 +19,6 @@ INTERRUPTED = "Interrupted"
 _UNLISTED = ("ToolSearch", f"{OURS}__send_message", "SendMessage")  # mail is shown as mail
 _LOCAL = ("<command-", "<local-command-", "<bash-")
 _FROM_OTHERS = re.compile(r"(Another Claude session sent a message:\s*)?<(teammate|cross-session)-message")
-_COMMAND = re.compile(
-    r"<command-name>(.*?)</command-name>(?:.*<command-args>(.*)</command-args>)?", re.DOTALL
-)
 
 
 class Conversation:
@@ -34,6 +31,7 @@ class Conversation:
         self._counted: str = saved.get("counted", "")  # the last API message whose tokens were added up
         self.session_jobs = saved.get("scheduled", 0)  # its scheduled jobs that are not durable
         self._last_user_row: Row | None = None
+        self._our_command: str | None = None  # the row of the last slash command, if we typed that
         self._typed_ahead = False  # the user has queued a prompt behind the running turn
         self._blocked = BlockedPrompts(feed)
         self.prompt: Prompt | None = None  # the last that a hook reported, unless it was blocked by then
@@ -123,6 +121,8 @@ class Conversation:
 
     def read(self, row: Row, *, past: bool, show: bool = True) -> None:
         """Takes in a row. A `past` one wakes nobody, and is not even shown unless `show`."""
+        if not past:
+            self._read_command(row)
         if row.type == "assistant":
             self._read_reply(row, past, show)
         elif row.type == "user":
@@ -154,6 +154,14 @@ class Conversation:
             self._read_blocked(row)
         elif added := context_of(row):
             self.receipts.report_framed(added, "read")
+
+    def _read_command(self, row: Row) -> None:
+        """Gives the receipt for a slash command that the user picked, and shows them what it printed."""
+        if command := row.command:
+            self._our_command = row.uuid if self.receipts.confirm_by_transcript(command) else None
+        elif self._our_command and (output := row.command_output):
+            shown = f"````\n{output}\n````" if "\n" in output else output
+            self._feed.said_to_user(row.uuid, shown, at=row.at)
 
     def _read_blocked(self, row: Row) -> None:
         """Takes in the notice that a hook of the user's refused a prompt."""
@@ -280,10 +288,8 @@ class Conversation:
         command, last = self._last_user_row, self.turns.latest
         for_user = command is not None or (last is not None and last.for_user)
         turn = self._enter(command or row, for_user, past)
-        found = _COMMAND.search(command.text) if command else None
-        if command and found and show:
-            typed = f"{found[1]} {found[2] or ''}".strip()
-            self._feed.user_typed(command.uuid, typed, at=command.at, live=not past)
+        if show and command and command.command and command.uuid != self._our_command:
+            self._feed.user_typed(command.uuid, command.command, at=command.at, live=not past)
         return turn
 
     def end_turn(self, at: float, *, past: bool) -> None:

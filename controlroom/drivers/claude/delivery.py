@@ -6,11 +6,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from controlroom.api.conversations import SlashCommand
 from controlroom.drivers.base import NotNow, pane_of, process_of
 from controlroom.drivers.claude import inbox, pane
+from controlroom.drivers.claude.commands import CommandList
 from controlroom.drivers.claude.keybindings import submit_key
 from controlroom.drivers.claude.prompts import Prompts
-from controlroom.drivers.claude.receipts import fetch_line
+from controlroom.drivers.claude.receipts import fetch_line, prompt_of
 from controlroom.drivers.claude.registry import Session
 from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.ports import Feed
@@ -30,6 +32,7 @@ class Delivery:
         self.how_to_fetch = how_to_fetch
         self.bypass = False  # as last seen
         self._typing = asyncio.Lock()
+        self._commands = CommandList()
         self._avoid_socket_until = 0.0
         self._by_socket: list[str] = []  # the ids last written to its socket
         self._to_fetch: set[str] = set()  # mail for which it is given only a fetch line
@@ -46,12 +49,33 @@ class Delivery:
         return screen
 
     async def deliver(self, parcel: Parcel, session: Session | None) -> None:
-        if parcel.from_user:
-            await self.submit(pane.inert(parcel.text), session)
+        if parcel.command:
+            await self._run_command(parcel, session)
+        elif parcel.from_user:
+            if odd := next((image for image in parcel.images if '"' in image or "#" in image), None):
+                raise Refused(f'Claude Code cannot attach an image with " or # in its path. Rename {odd}')
+            await self.submit(pane.inert(prompt_of(parcel)), session)
         elif self._nothing_new():
             raise NotNow("it was told to fetch its mail and did not; it is told again after its next turn")
         elif not await self._send_by_socket(parcel, session):
             await self.submit(self._announce(parcel), session)
+
+    async def commands(self, session: Session | None) -> list[SlashCommand]:
+        if self._feed.agent.pane is None or self._feed.agent.role == "teammate":
+            return []
+        if session is None or session.status is None:
+            raise Refused(f"{self._feed.agent.name} has not finished starting")
+        return await self._commands.get(session.pid, session.cwd, self._feed.port.env)
+
+    async def _run_command(self, parcel: Parcel, session: Session | None) -> None:
+        if self._feed.agent.status == "working":  # queued in the CLI, it would leave no receipt
+            raise NotNow("a command runs once the turn is over")
+        name, _ = parcel.command_and_arguments
+        if not self._commands.has(name):
+            await self.commands(session)
+        if not self._commands.has(name):  # the CLI would drop it, or take another for it
+            raise Refused(f"it has no command /{name}")
+        await self.submit(pane.sendable(parcel.text), session)
 
     def as_context(self, held: Parcel) -> str:
         """What a hook adds to a prompt for held mail to ride along."""

@@ -1,6 +1,6 @@
 """What is journalled about a Claude Code process, so that the next hub can go on where this one stopped."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from controlroom.model.notes import Note
 
@@ -23,11 +23,12 @@ class SavedTurn(TypedDict):
 
 
 class SavedProse(TypedDict):
-    """The fields of a message in `speech`."""
+    """The fields of a message in `speech`. Its text is that of its entry, and then `ending`."""
 
     entry: str
     turn: str
-    text: str
+    ending: NotRequired[str]
+    text: NotRequired[str]  # whole, in what the first release saved
     shown_as: str | None
     written_as: str | None
     probe: str
@@ -56,5 +57,6 @@ PROGRESS = Note[Progress]("claude")
 COST = Note[float]("claude-cost")  # the CLI's own last figure
 HAS_TOOLS = Note[bool]("claude-tools")  # whether its process has listed our tools, once that is known
 HOME = Note[str]("claude-home")  # the folder that a wrapper script gave the CLI
+TRANSCRIPT = Note[str]("claude-transcript")  # the last one of a team's member, which outlives its process
 # Our reply to one hook. It shares the prefix of clients' calls, with an empty caller, to expire as they do.
 HOOK_REPLY = Note[str]("call:")

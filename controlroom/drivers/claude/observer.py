@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from controlroom.api.conversations import SlashCommand
 from controlroom.drivers.base import Answer, Driver, Hook, HookReply, NotNow
 from controlroom.drivers.claude import TESTED_VERSION, events, guards, jobs, outage, registry, transcript
 from controlroom.drivers.claude.conversation import Conversation
@@ -144,6 +145,8 @@ class ClaudeObserver(Driver):
         session, turn = self.session, self.conversation.turns.latest
         if turn and (not session or session.idle_after(turn.started_at)):
             self.conversation.turns.confirm_stop("registry" if session else "hook")
+        if session:
+            self.conversation.receipts.report_commands(session)
         agent = self.feed.agent
         leading = agent.leads and any(a.live and a.team for a in self.feed.port.room.children(agent.key))
         reading = status_of(session, turn, self.feed.prompts(), leading=bool(leading))
@@ -277,6 +280,9 @@ class ClaudeObserver(Driver):
             await self.delivery.submit("/compact ", self.session)
         except NotNow as why:
             raise Refused(f"{self.feed.agent.name} cannot be compacted now: {why}") from None
+
+    async def commands(self) -> list[SlashCommand]:
+        return await self.delivery.commands(self.session)
 
     async def has_draft(self) -> bool:
         return self.feed.agent.pane is not None and (await self.delivery.look()).showing != "empty"

@@ -169,6 +169,12 @@ def inert(text: str) -> str:
     # A leading space does not keep the CLI from running a command that it knows.
     if _COMMAND.match(essence(text)):
         text = f"Message: {text}"
+    return sendable(text)
+
+
+def sendable(text: str) -> str:
+    """The text as it must be pasted for the Enter after it to send it. A leading `/` or `!` will run."""
+    text = plain(text).strip()
     # While the CLI looks for an image of that name it ignores Enter. It removes this mark when it sends.
     text = _IMAGE_NAME.sub("\\g<0>\u200b", text)
     # The space keeps a final backslash from escaping Enter, and closes the menu that a final @name opens.

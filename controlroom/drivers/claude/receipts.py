@@ -5,6 +5,7 @@ import re
 
 from controlroom.drivers.claude.notes import Progress
 from controlroom.drivers.claude.pane import essence, inert
+from controlroom.drivers.claude.registry import Session
 from controlroom.drivers.claude.rows import Row, as_typed
 from controlroom.drivers.ports import Feed
 from controlroom.model.mail import Parcel, ids_in
@@ -34,6 +35,11 @@ def digest(prompt: str) -> str:
     return hashlib.sha256(essence(inert(as_typed(prompt))).encode()).hexdigest()[:16]
 
 
+def prompt_of(parcel: Parcel) -> str:
+    """The user's words as they are typed. The CLI attaches a file that is mentioned with `@`."""
+    return " ".join([parcel.text.rstrip(), *(f'@"{image}"' for image in parcel.images)])
+
+
 def context_of(row: Row) -> str:
     """What a hook added to a prompt."""
     if row.attachment is None or row.attachment.type != "hook_additional_context":
@@ -44,10 +50,10 @@ def context_of(row: Row) -> str:
 
 def shows(row: Row, parcel: Parcel) -> bool:
     """Whether a row is the agent receiving this."""
-    if row.type not in ("user", "attachment", "queue-operation"):
+    if row.type not in ("user", "attachment", "queue-operation") and not row.command:
         return False
     if parcel.from_user:
-        return digest(row.text) == digest(parcel.text)
+        return digest(row.command or row.text) == digest(prompt_of(parcel))
     return set(parcel.ids) <= set(ids_in(f"{row.text}\n{context_of(row)}"))
 
 
@@ -85,10 +91,17 @@ class Receipts:
         """Gives a receipt if what was typed is a message that we pasted, and says whether it is."""
         wanted = digest(prompt)
         for parcel in self._feed.in_flight():
-            if parcel.from_user and digest(parcel.text) == wanted:
+            if parcel.from_user and digest(prompt_of(parcel)) == wanted:
                 self._feed.receipt(parcel.ids, state, why)
                 return True
         return False
+
+    def report_commands(self, session: Session) -> None:
+        """A command that opens a dialog, or takes long, is in no record yet. The registry shows it run."""
+        for parcel in self._feed.in_flight():
+            attempted_at = self._feed.port.room.messages[parcel.ids[0]].attempted_at or 0
+            if parcel.command and session.since >= attempted_at and session.status in ("busy", "waiting"):
+                self._feed.receipt(parcel.ids, "delivered" if session.status == "busy" else "read")
 
     def unfetched(self) -> list[Message]:
         """Between turns, hands back the mail that it was told to fetch and did not."""

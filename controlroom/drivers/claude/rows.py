@@ -7,8 +7,13 @@ from typing import Any
 from pydantic import Field
 
 from controlroom.drivers.claude.formats import Format, ToolInput
+from controlroom.model.text import plain
 
 _PASTE_TAGS = re.compile(r'</?pasted_content id="\w+">')
+_COMMAND = re.compile(
+    r"<command-name>(.*?)</command-name>(?:.*<command-args>(.*)</command-args>)?", re.DOTALL
+)
+_OUTPUT = re.compile(r"<local-command-(stdout|stderr)>(.*)</local-command-\1>", re.DOTALL)
 
 
 class Block(Format):
@@ -17,7 +22,8 @@ class Block(Format):
     id: str = ""  # these three of a tool_use
     name: str = ""
     input: ToolInput = Field(default_factory=dict)
-    tool_use_id: str = ""  # these two of a tool_result
+    tool_use_id: str = ""  # these three of a tool_result
+    content: object = None
     is_error: bool | None = None
 
 
@@ -120,6 +126,19 @@ class Row(Format):
         if self.attachment:
             return text_of(self.attachment.prompt)
         return text_of(self.message.content if self.message else self.content or "")
+
+    @property
+    def command(self) -> str | None:
+        """The slash command that it records, as it was typed."""
+        is_one = self.type in ("user", "system") and self.text.startswith("<command-")
+        found = _COMMAND.search(self.text) if is_one else None
+        return f"{found[1]} {found[2] or ''}".strip() if found else None
+
+    @property
+    def command_output(self) -> str | None:
+        """What a slash command printed, if it records that."""
+        found = _OUTPUT.match(self.text) if self.type in ("user", "system") else None
+        return plain(found[2]).strip() if found else None
 
     def blocks(self, type: str) -> list[Block]:
         content = self.message.content if self.message else ""

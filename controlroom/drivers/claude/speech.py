@@ -3,11 +3,11 @@
 The two share no id, so they are paired by their text, and each message becomes one entry.
 """
 
-from dataclasses import asdict, dataclass
-from typing import cast
+from dataclasses import dataclass
 
 from controlroom.drivers.claude.notes import SavedProse
 from controlroom.drivers.ports import Feed
+from controlroom.model.records import Entry
 
 KEPT = 12
 _PROBE = 40
@@ -28,14 +28,27 @@ class _Message:
     streaming: bool = False
 
 
+def _saved(message: _Message) -> SavedProse:
+    """This is saved after every line, so it leaves out the text that the entry has."""
+    return {
+        "entry": message.entry,
+        "turn": message.turn,
+        "ending": message.text[len(message.text.rstrip()) :],
+        "shown_as": message.shown_as,
+        "written_as": message.written_as,
+        "probe": message.probe,
+        "streaming": message.streaming,
+    }
+
+
 class Speech:
     def __init__(self, feed: Feed, saved: list[SavedProse]) -> None:
         self._feed = feed
-        self._messages = [_Message(**each) for each in saved]
+        self._messages = [self._restored(each) for each in saved]
 
     def saved(self) -> list[SavedProse]:
         """What the next hub needs to pair the messages that are under way."""
-        return [cast(SavedProse, asdict(each)) for each in self._messages if not each.written_as]
+        return [_saved(each) for each in self._messages if not each.written_as]
 
     def shown(self, id: str, delta: str, *, turn: str, for_user: bool, streaming: bool) -> None:
         message = next((each for each in self._messages if each.shown_as == id), None)
@@ -70,6 +83,19 @@ class Speech:
             if message.streaming:
                 message.streaming = False
                 self._feed.said(message.entry, message.text.rstrip(), for_user=for_user)
+
+    def _restored(self, saved: SavedProse) -> _Message:
+        entry = self._feed.port.get("entry", f"{self._feed.agent.key}:{saved['entry']}")
+        shown = entry.text if isinstance(entry, Entry) else ""
+        return _Message(
+            entry=saved["entry"],
+            turn=saved["turn"],
+            text=saved.get("text", shown + saved.get("ending", "")),
+            shown_as=saved["shown_as"],
+            written_as=saved["written_as"],
+            probe=saved["probe"],
+            streaming=saved["streaming"],
+        )
 
     def _add(self, id: str, turn: str) -> _Message:
         self._messages = [*self._messages[-KEPT:], _Message(id, turn)]

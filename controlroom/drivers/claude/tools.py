@@ -63,7 +63,7 @@ class Call:
             plan = str(self.input.get("plan", ""))
             summary = one_line(plan.strip().partition("\n")[0].lstrip("# ")) or "Leave plan mode"
             return Decision(kind="plan", summary=summary, details=plan, syntax="markdown", options=_YES_NO)
-        details, syntax = self._details()
+        details, syntax = self.details()
         return Decision(
             kind="permission",
             summary=self.line,
@@ -74,7 +74,7 @@ class Call:
             fingerprint=self.fingerprint,
         )
 
-    def _details(self) -> tuple[str, Literal["text", "shell", "diff"]]:
+    def details(self) -> tuple[str, Literal["text", "shell", "diff"]]:
         """All that the call would do, with nothing of its input left out but its description and timeout."""
         rest = dict(self.input)
         syntax: Literal["shell", "diff"]

@@ -54,7 +54,7 @@ class Transcript:
                 if not line.endswith(b"\n") or (end is not None and self.offset >= end):
                     return
                 self.offset += len(line)
-                wanted = _wanted(line) and (not only or any(word in line for word in only))
+                wanted = is_wanted(line) and (not only or any(word in line for word in only))
                 if wanted and (row := self._parse(line)):
                     yield row
 
@@ -76,7 +76,7 @@ class Transcript:
             while span < size:
                 file.seek(size - span)
                 self.offset = size - span + len(file.readline())
-                if span >= RECENT_BYTES or sum(map(_wanted, file)) >= rows:
+                if span >= RECENT_BYTES or sum(map(is_wanted, file)) >= rows:
                     return
                 span *= 2
             self.offset = 0
@@ -94,7 +94,7 @@ class Transcript:
         return row if (row.attachment.type if row.attachment else row.type) in _KIND_NAMES else None
 
 
-def _wanted(line: bytes) -> bool:
+def is_wanted(line: bytes) -> bool:
     """False if the start of a line shows that we have no use for it."""
     found = _KIND.search(line, 0, _HEAD)
     return found is None or (found[1] or found[2]) in KINDS

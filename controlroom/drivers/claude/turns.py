@@ -70,6 +70,7 @@ class Turns:
         interrupted: bool = False,
         past: bool = False,
     ) -> None:
+        turn.parting = ""  # or it would be journalled again with every step of the next turns
         if turn.ended_at is not None:
             return
         turn.ended_at, turn.evidence, turn.error = at, evidence, error

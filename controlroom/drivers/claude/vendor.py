@@ -7,6 +7,7 @@ lazy from controlroom.drivers.claude.checks import check
 lazy from controlroom.drivers.claude.driver import ClaudeDriver
 lazy from controlroom.drivers.claude.identity import inherited
 lazy from controlroom.drivers.claude.imports import claude_files
+lazy from controlroom.drivers.claude.steps import conversation
 lazy from controlroom.drivers.claude.teams.source import TeamsSource
 
 CLAUDE = Vendor(
@@ -21,6 +22,7 @@ CLAUDE = Vendor(
     ),
     uses_mcp=True,
     config_keys=("teams",),
+    conversation=lambda port, agent, subagent: conversation(port, agent, subagent),
     sources=(lambda port: TeamsSource(port),),
     adoption=lambda port: AdoptedSettings(port),
     shell_variables=("CLAUDE_PID",),

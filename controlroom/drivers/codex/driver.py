@@ -8,10 +8,12 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from controlroom.api.conversations import SlashCommand
 from controlroom.drivers.base import Answer, Driver, Launch, NotNow, pane_of, process_of
 from controlroom.drivers.codex import (
     TESTED_VERSION,
     command,
+    commands,
     context,
     mail,
     prompts,
@@ -142,6 +144,10 @@ class CodexDriver(Driver):
         if own.in_turn:
             raise Refused(f"{self.feed.agent.name} is in a turn; compact it once that ends")
         await session.server.call("thread/compact/start", threadId=own.thread.id)
+
+    async def commands(self) -> list[SlashCommand]:
+        session, own = self._connected(Refused)
+        return await commands.listed(session.server, own.thread)
 
     async def has_draft(self) -> bool:
         pane = pane_of(self.feed.agent)

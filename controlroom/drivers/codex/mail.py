@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from controlroom.drivers.base import NotNow
-from controlroom.drivers.codex import rollout
+from controlroom.drivers.codex import commands, rollout
 from controlroom.drivers.codex.rpc import Gone, Rejected, Server
 from controlroom.drivers.codex.threads import ThreadState
 from controlroom.drivers.codex.wire import Turn
@@ -24,7 +24,8 @@ _ID = re.compile(rf"{OURS}(m\d+);")
 def submission(parcel: Parcel) -> dict[str, object]:
     """Codex hands the client id back once it reads the message, which is the receipt."""
     label = "".join(f"{OURS}{id};" for id in parcel.ids) or OURS
-    return {"input": [{"type": "text", "text": parcel.text}], "clientUserMessageId": label}
+    images = [{"type": "localImage", "path": path} for path in parcel.images]
+    return {"input": [{"type": "text", "text": parcel.text}, *images], "clientUserMessageId": label}
 
 
 def ids_of(client_id: str | None) -> list[str]:
@@ -51,19 +52,26 @@ class MailSender:
         return time.monotonic() >= self._connected_at + TURN_STARTS_IN
 
     async def send(self, own: ThreadState, parcel: Parcel) -> None:
-        if own.in_turn and not parcel.from_user:
+        if own.in_turn and (parcel.command or not parcel.from_user):
             raise NotNow(BUSY)
         self._turns = {id: turn for id, turn in self._turns.items() if id in self._unread()}
         self._turns |= dict.fromkeys(parcel.ids, "")
         try:
+            turn = submission(parcel)
+            if parcel.command:
+                name, arguments = parcel.command_and_arguments
+                if await commands.run_built_in(self._server, own.thread, name, arguments):
+                    self._feed.receipt(parcel.ids, "read")
+                    return
+                turn["input"] = await commands.skill_input(self._server, own.thread, name, arguments)
             if parcel.from_user:
                 if not own.in_turn:
                     await self.add_held(own)
-                reply = await self._server.call("turn/start", threadId=own.thread.id, **submission(parcel))
+                reply = await self._server.call("turn/start", threadId=own.thread.id, **turn)
                 self._turns |= dict.fromkeys(parcel.ids, reply["turn"]["id"])
             else:
                 # Unlike turn/start, this cannot cut into a turn that the user has just begun.
-                await self._server.call("thread/queue/add", threadId=own.thread.id, **submission(parcel))
+                await self._server.call("thread/queue/add", threadId=own.thread.id, **turn)
             self._feed.receipt(set(parcel.ids) & self._unread(), "delivered")
             await self._start_queue(own)
         except Rejected:

@@ -6,6 +6,11 @@ from controlroom.model.notes import Note
 _CODEX = Note[str]("codex")
 
 
+def rollout_of(port: Port, agent: str) -> str:
+    """`Notes.rollout`, for whoever has no feed."""
+    return port.recall(_CODEX.of(agent).of("rollout")) or ""
+
+
 class _Store:
     def __init__(self, feed: Feed) -> None:
         self.port: Port = feed.port

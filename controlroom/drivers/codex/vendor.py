@@ -6,6 +6,7 @@ lazy from controlroom.drivers.codex.checks import check, own_files
 lazy from controlroom.drivers.codex.context import inherited
 lazy from controlroom.drivers.codex.driver import CodexDriver
 lazy from controlroom.drivers.codex.source import CodexSource
+lazy from controlroom.drivers.codex.steps import conversation
 
 CODEX = Vendor(
     name="codex",
@@ -18,6 +19,7 @@ CODEX = Vendor(
         pattern=r"^codex-cli (\d+\.\d+\.\d+)",
     ),
     uses_mcp=True,
+    conversation=lambda port, agent, subagent: conversation(port, agent, subagent),
     sources=(lambda port: CodexSource(port),),
     shell_variables=("CODEX_THREAD_ID",),
     check=lambda survey: check(survey),

@@ -17,6 +17,8 @@ from controlroom.model.records import USER, Decision
 from controlroom.model.text import one_line
 from controlroom.rules.delivery import may_start
 
+HEARD_EVERY = 1.0  # seconds between updates of `heard_at` while prose streams, as each is journalled
+
 
 @dataclass
 class ProgramOperations:
@@ -41,7 +43,8 @@ class ProgramOperations:
     @Report.handler
     def report(self, caller: Caller, request: Report) -> None:
         driver = self._driver(caller)
-        driver.feed.update(heard_at=time.time())
+        if not request.more or time.time() - driver.feed.agent.heard_at > HEARD_EVERY:
+            driver.feed.update(heard_at=time.time())
         if request.text is not None:
             driver.say(request.text, more=request.more)
         if request.running is not None:

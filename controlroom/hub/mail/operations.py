@@ -6,6 +6,7 @@ from controlroom.api import public
 from controlroom.api.mail import ChooseChat, NudgeRequest, ReadMessages, Resend, Say, SendMessage, Sent
 from controlroom.api.rows import MessageRow
 from controlroom.errors import Refused
+from controlroom.host import images
 from controlroom.hub.callers import Caller
 from controlroom.hub.mail.delivery import MailDelivery
 from controlroom.hub.mail.outbox import Outbox
@@ -41,7 +42,11 @@ class MailOperations:
             raise Refused(
                 f"{agent.name} cannot be reached from here" if agent.live else f"{agent.name} is gone"
             )
-        return public.message(self.outbox.send(USER, agent.key, "text", request.text))
+        if request.command and not request.text.startswith("/"):
+            raise Refused("A command starts with /")
+        named = [] if request.command else images.named_in(request.text, agent.cwd)
+        message = self.outbox.send(USER, agent.key, "text", request.text)
+        return public.message(self.store.update(message, command=request.command, images=named))
 
     @ChooseChat.handler
     def choose_chat(self, caller: Caller, request: ChooseChat) -> None:

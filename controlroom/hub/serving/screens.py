@@ -3,8 +3,11 @@
 import json
 from collections.abc import Callable
 
+from controlroom.api.screen import PackedRecord
 from controlroom.hub.storage.store import Changes
-from controlroom.model.records import pack
+from controlroom.model.records import Entry, Record, pack
+from controlroom.model.states import Table
+from controlroom.model.streaming import ADDED, added_text
 
 Send = Callable[[bytes], None]
 
@@ -12,6 +15,7 @@ Send = Callable[[bytes], None]
 class Screens:
     def __init__(self) -> None:
         self._answers: dict[Send, bool] = {}
+        self._streaming: dict[str, Entry] = {}  # as every open screen has them
 
     @property
     def answering(self) -> int:
@@ -20,6 +24,7 @@ class Screens:
 
     def add(self, send: Send, *, answers: bool) -> None:
         self._answers[send] = answers
+        self._streaming.clear()
 
     def remove(self, send: Send) -> None:
         self._answers.pop(send, None)
@@ -27,7 +32,16 @@ class Screens:
     def show(self, changes: Changes) -> None:
         if not changes or not self._answers:
             return
-        rows = [(*place, pack(record) if record else None) for place, record in changes.items()]
+        rows = [self._row(table, key, record) for (table, key), record in changes.items()]
         line = json.dumps({"changes": rows}).encode() + b"\n"
         for send in list(self._answers):
             send(line)
+
+    def _row(self, table: Table, key: str, record: Record | None) -> PackedRecord:
+        before = self._streaming.pop(key, None) if table == "entry" else None
+        if isinstance(record, Entry) and record.streaming:
+            self._streaming[key] = record
+        added = added_text(before, record)
+        if added is not None:
+            return table, key, {ADDED: added}
+        return table, key, pack(record) if record else None

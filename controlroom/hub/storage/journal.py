@@ -14,6 +14,7 @@ from typing import Any, get_args
 
 from controlroom.errors import Refused
 from controlroom.host.folders import inode_of
+from controlroom.hub.storage.pieces import Pieces
 from controlroom.model.records import Alert, Decision, Entry, Message, Record, pack, unpack
 from controlroom.model.room import Room
 from controlroom.model.states import Table
@@ -76,6 +77,7 @@ class Journal:
         self._db.execute("PRAGMA checkpoint_fullfsync = ON")
         if not found:
             self._db.executescript(_SCHEMA)
+        self._pieces = Pieces(self._db)
         self._inodes = self._on_disk()
 
     def sync(self) -> None:
@@ -125,6 +127,8 @@ class Journal:
         return {key: json.loads(value) for key, value in self._db.execute("SELECT key, value FROM notes")}
 
     def get(self, table: Table, key: str) -> Record | None:
+        if table == "entry" and key in self._pieces.growing:
+            return self._pieces.growing[key]
         row = self._db.execute("SELECT data FROM records WHERE kind = ? AND key = ?", (table, key)).fetchone()
         return self._unpack(table, json.loads(row[0])) if row and table in _FIELDS else None
 
@@ -141,7 +145,7 @@ class Journal:
     ) -> None:
         """All of it or none. None removes a record or note."""
         with self._db as db:
-            db.executemany(_PUT, [self._row(record) for record in records.values() if record is not None])
+            db.executemany(_PUT, [self._row(record) for record in self._pieces.write(records)])
             gone = [key for key, record in records.items() if record is None]
             db.executemany("DELETE FROM records WHERE kind = ? AND key = ?", gone)
             for key, value in notes.items():
@@ -151,6 +155,7 @@ class Journal:
                     db.execute("REPLACE INTO notes VALUES (?, ?)", (key, json.dumps(value)))
             entries = [(key, time.time(), json.dumps(value)) for key, value in log.items()]
             db.executemany("REPLACE INTO log VALUES (?, ?, ?)", entries)
+        self._pieces.committed(records)
         self.writes += 1
 
     def _row(self, record: Record) -> tuple[object, ...]:
@@ -195,7 +200,7 @@ class Journal:
                 if not query or any(needle in str(data.get(name, "")).lower() for name in _SEARCHED):
                     record = self._unpack(table, data)
                     assert isinstance(record, Dated)
-                    yield record
+                    yield self._pieces.growing.get(record.key, record) if table == "entry" else record
 
     def set_aside(self) -> Path:
         """Keeps a damaged file under another name, and goes on in a new one with all that can be read."""

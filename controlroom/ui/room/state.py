@@ -1,12 +1,14 @@
 """A screen's copy of one room."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from controlroom.api.screen import PackedRecord
-from controlroom.model.records import Decision, Record, Task, unpack
+from controlroom.model.records import Decision, Entry, Record, Task, unpack
 from controlroom.model.room import Room
+from controlroom.model.streaming import ADDED
 from controlroom.model.views import chat_target, in_scope
 from controlroom.ui.room.tasklist import TaskList
 
@@ -33,6 +35,7 @@ class RoomState:
         self.tasks = TaskList()
         self.chat_target: str | None = None
         self.last_closed: dict[str, Decision] = {}
+        self.streaming: dict[str, Entry] = {}  # prose that is being written, by key
         self.loaded = False
         self.away_since = 0.0  # when the user's latest absence began
         self.outage: Outage | None = None  # set while the hub is out of reach
@@ -45,18 +48,19 @@ class RoomState:
         self.tasks.replace(self.room.tasks.values())
         if not self.loaded:
             self.away_since = self.room.info.seen_at or time.time()
+        self.streaming.clear()
         self.loaded, self.outage = True, None
         self._follow_chat()
 
     def apply(self, rows: list[PackedRecord]) -> Changes:
         records: list[Record] = []
         gone: set[str] = set()
-        for table, key, data in rows:
+        for table, key, data in _joined_pieces(rows):
             if data is None:
                 self.room.drop(table, key)
                 gone.add(table)
                 continue
-            record = unpack(table, data)
+            record = self._entry(key, data) if table == "entry" else unpack(table, data)
             if in_scope(self.room, self.team, record):
                 records.append(record)
                 self._put(record)
@@ -66,6 +70,17 @@ class RoomState:
             self.tasks.take(record for record in records if isinstance(record, Task))
         self._follow_chat()
         return Changes({table for table, _, _ in rows}, records, dropped=bool(gone - {"entry"}))
+
+    def _entry(self, key: str, data: dict[str, object]) -> Record:
+        """An entry as it now is, whether it came whole or as a piece."""
+        before = self.streaming.pop(key, None)
+        if before and ADDED in data:
+            entry: Record = replace(before, text=f"{before.text}{data[ADDED]}")
+        else:
+            entry = unpack("entry", data)
+        if isinstance(entry, Entry) and entry.streaming:
+            self.streaming[key] = entry
+        return entry
 
     def _put(self, record: Record) -> None:
         self.room.put(record)
@@ -79,6 +94,20 @@ class RoomState:
         chosen = self.room.info.chat and not self.team
         if chosen or self.chat_target not in self.room.agents:
             self.chat_target = chat_target(self.room, self.team)
+
+
+def _joined_pieces(rows: list[PackedRecord]) -> Iterator[PackedRecord]:
+    """The rows with each run of pieces as one, since thousands wait while the screen is out of sight."""
+    pieces: dict[str, list[str]] = {}
+    for table, key, data in rows:
+        if table == "entry" and data and ADDED in data:
+            pieces.setdefault(key, []).append(str(data[ADDED]))
+            continue
+        if table == "entry":
+            pieces.pop(key, None)  # this row has the whole of it
+        yield table, key, data
+    for key, texts in pieces.items():
+        yield "entry", key, {ADDED: "".join(texts)}
 
 
 def unpacked(rows: Iterable[PackedRecord]) -> list[Record]:

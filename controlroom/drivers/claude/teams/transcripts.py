@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from controlroom.drivers.claude import transcript
+from controlroom.drivers.claude.notes import TRANSCRIPT
 from controlroom.drivers.claude.teams import files
 from controlroom.drivers.claude.teams.notes import HOLDER
 from controlroom.drivers.claude.teams.reading import Backlog, stamp
@@ -14,6 +15,7 @@ from controlroom.drivers.claude.teams.state import TeamState
 from controlroom.drivers.claude.teams.transcript_mail import MailReader
 from controlroom.drivers.claude.transcript import Transcript
 from controlroom.drivers.ports import Port
+from controlroom.model.records import key_of
 
 HEAD_BYTES = 1 << 20
 
@@ -126,6 +128,8 @@ class Transcripts:
             )
             if reader.behind:
                 self._backlog.add(path, reader.read(), now=False)
+            last = self.latest(name, 0) or path
+            self._port.remember(TRANSCRIPT.of(key_of(self._team.name, name)), str(last))
 
     def _writer(self, path: Path) -> str | None:
         """The teammate whose transcript this is. One that cannot be told yet is looked at when it changes."""

@@ -1,0 +1,1 @@
+"""Reading agents' conversations, and completing what the user types to them."""
