@@ -79,6 +79,7 @@ class Agent:
     cwd: str = ""
     tmux: str | None = None  # the socket of its tmux server
     pane: str | None = None
+    pane_only: bool = False  # all that is known of it is what tmux-agents says of its pane
     pid: int | None = None
     pid_started: float | None = None
     session: str | None = None  # the CLI's id for its conversation
@@ -401,6 +402,8 @@ def _implied(table: Table, data: dict[str, Any]) -> dict[str, Any]:
     """The fields that the first release journalled only as part of a text."""
     if table == "decision" and data.get("kind") == "choice" and data.get("ref"):
         return {"cause": data["ref"].partition(":")[0]}
+    if table == "agent" and data.get("evidence") == "tmux-agents":
+        return {"pane_only": True}
     if table == "message" and data.get("why") == "it has been told to fetch its mail":
         return {"to_fetch": True}
     return {}

@@ -35,7 +35,7 @@ class PaneRows:
         """Drops the rows that an earlier hub made, except on the servers that did not answer."""
         mine = set(self._rows.values())
         for agent in list(self._port.room.agents.values()):
-            if agent.evidence == EVIDENCE and agent.key not in mine and agent.tmux not in unanswered:
+            if agent.pane_only and agent.key not in mine and agent.tmux not in unanswered:
                 self._port.drop(agent)
 
     def sync(self, listed: list[ListedPane]) -> None:
@@ -68,7 +68,7 @@ class PaneRows:
             self.drop_row(each.pane)
         self._rows[each.pane] = name
         process = Process.find(each.pid)
-        agent = port.room.agents.get(name) or Agent(name=name, origin="watched")
+        agent = port.room.agents.get(name) or Agent(name=name, origin="watched", pane_only=True)
         port.put(
             replace(
                 agent,

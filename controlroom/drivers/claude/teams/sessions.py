@@ -18,7 +18,7 @@ from controlroom.drivers.claude.teams.running import Running
 from controlroom.drivers.claude.teams.team import Team
 from controlroom.drivers.claude.teams.watched import WatchedDriver, keep_place
 from controlroom.drivers.names import free_name
-from controlroom.drivers.tmux_agents.rows import EVIDENCE, PaneRows
+from controlroom.drivers.tmux_agents.rows import PaneRows
 from controlroom.host import paths, processes, tmux
 from controlroom.host.processes import Process
 from controlroom.model.records import Agent, Alert
@@ -99,9 +99,7 @@ class Sessions:
         self.elsewhere.pop(found.process.pid, None)
         self.running[found.process.pid] = found
         if not found.own:
-            rows = (
-                a for a in self._port.room.agents.values() if not a.is_supervised and a.evidence != EVIDENCE
-            )
+            rows = (a for a in self._port.room.agents.values() if not a.is_supervised and not a.pane_only)
             found.key = next((a.key for a in rows if _runs_as(a, found.process)), None)
         self._port.spawn(self._await_end(found))
 
