@@ -11,6 +11,7 @@ from controlroom.model.records import Agent
 from controlroom.ui import words
 from controlroom.ui.editor import Editor
 from controlroom.ui.panels.group import PanelGroup
+from controlroom.ui.review.opening import Reviews
 from controlroom.ui.room.away import AwayDigest
 from controlroom.ui.room.drafts import Drafts
 from controlroom.ui.room.link import Link
@@ -49,7 +50,8 @@ class OpenRoom:
         self.hub = HubRequests(link, jobs, self._ui.tell)
         self.away = AwayDigest(self._ui, self.state, self.hub)
         drafts = Drafts(paths.state_dir(link.project) / "draft.txt")
-        self.panels = PanelGroup(dialogs, self.state, self.hub, drafts, editor, self._peek)
+        reviews = Reviews(dialogs, self.state, self.hub, observer.open_page)
+        self.panels = PanelGroup(dialogs, self.state, self.hub, drafts, editor, self._peek, reviews)
         self.loaded = asyncio.Event()
         self._waiting: list[PackedRecord] = []
         self._next_team = team

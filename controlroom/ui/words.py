@@ -25,6 +25,11 @@ TASK_MARKS = {
     "cancelled": ("–", "muted"),
     "gone": ("–", "muted"),
 }
+_MERGE_STATES = {
+    "queued": ("merging", "accent"),
+    "merged": ("merged", "good"),
+    "dropped": ("dropped", "muted"),
+}
 _RECEIPTS = {
     "held": ("· for its next turn", "muted"),
     "queued": ("… waiting", "muted"),
@@ -44,8 +49,13 @@ def who(room: Room, key: str | None) -> str:
     return brief(key or "" if shared else name, 60)
 
 
+def agent_of(decision: Decision) -> str:
+    """Whom a decision is from. The hub asks for a review on behalf of the change's owner."""
+    return decision.change["owner"] if decision.change else decision.agent
+
+
 def asker(room: Room, decision: Decision) -> str:
-    return who(room, decision.agent or HUB) + (f" › {brief(decision.via, 30)}" if decision.via else "")
+    return who(room, agent_of(decision) or HUB) + (f" › {brief(decision.via, 30)}" if decision.via else "")
 
 
 def receipt(message: Message) -> Span:
@@ -79,6 +89,16 @@ def waits_for(room: Room, task: Task) -> str:
     """What a blocked task is waiting for."""
     holders = [holder.key for holder in room.holders(task)]
     return f"waits for {task_ids(holders, most=2) if holders else 'you'}"
+
+
+def merge_state(room: Room, task: Task) -> Span | None:
+    """How far its change has come, if it has handed one in."""
+    if task.merge == "review":
+        is_the_users = any(d.kind == "review" and d.task == task.key for d in room.decisions.values())
+        return ("review it", "warn") if is_the_users else ("in review", "other")
+    if task.merge == "queued" and task.hold:
+        return ("sent", "other") if task.hold in ("sending", "sent") else ("merge held", "bad")
+    return _MERGE_STATES[task.merge] if task.merge else None
 
 
 def task_ids(keys: list[str], most: int = 4) -> str:

@@ -13,6 +13,7 @@ from controlroom.ui.actions import ACTIONS, PLACES
 from controlroom.ui.actions import keymap as keymap_of
 from controlroom.ui.commands import ScreenCommands
 from controlroom.ui.panels import agents, chat, decisions, inbox, tasks
+from controlroom.ui.review.page import ReviewPage
 from controlroom.ui.room_commands import RoomCommands
 from controlroom.ui.screens.overview import Overview
 from controlroom.ui.toolkit.reading_page import ReadingPage
@@ -89,7 +90,7 @@ async def test_selecting_a_task_marks_its_kin_and_statuses_move_nothing(screen):
         await s.press("escape", "4", "z", "j")
         assert marks() == "↑  ↓↓  "
         assert "failed" in s.row("Benchmark") and "ready" in s.row("Changelog")
-        assert "decision" in s.row("Refund tests")
+        assert "needs you" in s.row("Refund tests")
         await s.put(task(2, 1, subject="Refund endpoint", status="completed", finished_at=NOW))
         assert marks() == "↑  ↓↓  " and "Refund endpoint" in s.selected()
         s.results["complete_task"] = {}
@@ -179,7 +180,7 @@ async def test_the_mouse_selects_opens_closes_and_scrolls(screen):
         await s.mouse(MouseDown, 1, 38)
         await s.mouse(MouseScrollDown, 90, y)
         assert "Allow partial" in s.selected()
-        await s.mouse(MouseDown, 5, 20)
+        await s.mouse(MouseDown, 5, s.text().splitlines().index(s.row("to write to main")))
         await s.press("a")
         assert s.composer.text == "a" and s.acts == []
 
@@ -233,7 +234,7 @@ def test_what_comes_soon_after_a_notification_is_gathered_into_the_next():
 def test_every_action_has_a_handler_and_no_key_means_two_things():
     homes = {"decisions": decisions.Decisions, "agents": agents.Agents, "tasks": tasks.Tasks}
     homes |= {"stream": inbox.Inbox, "typing": chat.Chat, "moving": inbox.Inbox, "anywhere": Overview}
-    homes |= {"reading": ReadingPage}
+    homes |= {"reading": ReadingPage, "review": ReviewPage}
     general = (Overview, RoomCommands, ScreenCommands, PaneVisits)
     for action in ACTIONS:
         built_in = action.name == "newline"

@@ -89,7 +89,7 @@ class TaskDetails(Dialog):
         task = room.tasks.get(self._key)
         if task is None:
             return wrap("This task is gone.", width)
-        holds = room.holds(task)
+        holds, merge = room.holds(task), words.merge_state(room, task)
         rows = {
             "Status": _listed(
                 words.task_state(room, task), "verified" if task.verified else None, task.waiting
@@ -108,6 +108,8 @@ class TaskDetails(Dialog):
                 task.on_done, None if task.released else "its dependents wait for a release"
             ),
             "Branch": task.branch,
+            "Commit": task.commit and _listed(task.commit[:12], f"round {task.round}"),
+            "Merge": _listed(merge and merge[0], task.merge and f"into {task.into}", task.merge_note),
             "Started": date_time(task.first_dispatched_at) if task.first_dispatched_at else None,
             "Finished": date_time(task.finished_at) if task.finished_at else None,
         }

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from controlroom.model.records import Decision
 from controlroom.model.text import visible
 from controlroom.ui import words
+from controlroom.ui.review import facts
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit import prose
 from controlroom.ui.toolkit.context import ViewContext
@@ -23,6 +24,8 @@ class Card(NamedTuple):
 def draw_card(ui: ViewContext, state: RoomState, decision: Decision, held_up: int, width: int) -> Card:
     """`held_up` is the number of tasks that wait for it, directly or not."""
     width -= 2
+    if decision.change:
+        return _review(ui, state, decision, held_up, width)
     command = decision.kind == "permission" and decision.syntax in ("shell", "text")
     kind = {"choice": "", "permission": brief(decision.tool or "", 40)}.get(decision.kind, decision.kind)
     named_twice = not command and decision.summary.startswith(kind)
@@ -53,6 +56,26 @@ def draw_card(ui: ViewContext, state: RoomState, decision: Decision, held_up: in
     else:
         rows = [head, *text, last, stakes]
     return Card(hanging((("◆ ", "warn"),), filter(None, rows)), whole)
+
+
+def _review(ui: ViewContext, state: RoomState, decision: Decision, held_up: int, width: int) -> Card:
+    """Never whole, since only the review shows the diff."""
+    assert decision.change
+    task, number = state.room.tasks.get(decision.task or ""), decision.change["round"]
+    subject = f"#{brief(task.id)} {brief(task.subject)}" if task else brief(decision.summary)
+    head = joined(
+        [
+            (words.asker(state.room, decision), "bold"),
+            (ui.clock.since(decision.time), "muted"),
+            (f"review, round {number}" if number > 1 else "review", "accent"),
+        ]
+    )
+    rows = [head, ((subject, "bold"),)]
+    if width_of(head + rows[1]) + 3 <= width:
+        rows = [(*head, (" · ", "muted"), *rows[1])]
+    rows += facts.card_rows(decision.change, width)
+    rows.append(_stakes(ui, state, decision, held_up))
+    return Card(hanging((("◆ ", "warn"),), filter(None, rows)), whole=False)
 
 
 def _command(decision: Decision, width: int) -> Card:

@@ -8,6 +8,7 @@ from controlroom.ui import words
 from controlroom.ui.dialogs.answers import Answers, require_permission, suggested
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.panels.cards import Card, draw_card
+from controlroom.ui.review.opening import Reviews
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState, unpacked
 from controlroom.ui.toolkit.dialog import DialogStack
@@ -23,11 +24,16 @@ class Decisions(Panel):
     resting_mark = "›"  # `2 a` answers the selected card, which need not be the top one
 
     def __init__(
-        self, dialogs: DialogStack, state: RoomState, hub: HubRequests, user_types: Callable[[], bool]
+        self,
+        dialogs: DialogStack,
+        state: RoomState,
+        hub: HubRequests,
+        reviews: Reviews,
+        user_types: Callable[[], bool],
     ) -> None:
         super().__init__(dialogs, state, hub)
         self._answers = Answers(dialogs, state, hub)
-        self._user_types = user_types
+        self._reviews, self._user_types = reviews, user_types
         self._proposals: dict[str, str | None] = {}
         self._held_up: dict[str, int] = {}
         self._read: Decision | None = None  # the selected card, if it was last drawn whole
@@ -61,7 +67,7 @@ class Decisions(Panel):
         return sum(len(self.lines(key, width)) for key in self.keys[:20]) or 1
 
     def agent(self) -> str | None:
-        return self.room.decisions[self.current()].agent
+        return words.agent_of(self.room.decisions[self.current()])
 
     def lines(self, key: str, width: int) -> list[Line]:
         return self._card(self.room.decisions[key], width).lines
@@ -81,6 +87,10 @@ class Decisions(Panel):
             return self.ui.hints("history")
         if not decision.answerable:
             return self.ui.hints("open_pane", "details", "history")
+        if decision.kind == "review":
+            hints = [(self.ui.keymap.key("details"), "review")]
+            hints += [(key, "revise") for key, _ in self.ui.hints("deny")]
+            return hints + self.ui.hints("open_pane", "history")
         label = {"choice": "take default", "question": "answer", "plan": "read"}.get(decision.kind, "approve")
         label = "answer" if decision.takes_words else label
         hints = [(key, "confirm" if decision.proposed else label) for key, _ in self.ui.hints("approve")]
@@ -108,10 +118,17 @@ class Decisions(Panel):
             self.do_details()
 
     def do_deny(self) -> None:
-        self._answers.deny(self._settled())
+        decision = self._settled()
+        if decision.kind == "review":
+            self._reviews.revise(decision)
+        else:
+            self._answers.deny(decision)
 
     def do_add_note(self) -> None:
         decision = self._settled()
+        if decision.kind == "review":
+            self._reviews.revise(decision)
+            return
         self._answers.require_answerable(decision)
         dialog = DecisionDialog(self.dialogs, self.state, self._answers, decision)
         dialog.open()
@@ -140,7 +157,10 @@ class Decisions(Panel):
         return self.room.decisions[self.current(settled=True)]
 
     def _open(self, decision: Decision) -> None:
-        DecisionDialog(self.dialogs, self.state, self._answers, decision).open()
+        if decision.kind == "review" and decision.open:
+            self._reviews.open_card(decision)
+        else:
+            DecisionDialog(self.dialogs, self.state, self._answers, decision).open()
 
     def _as_choice(self, closed: Decision) -> Choice:
         when = self.ui.clock.label(closed.answered_at or closed.time)

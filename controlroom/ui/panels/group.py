@@ -13,6 +13,7 @@ from controlroom.ui.panels.decisions import Decisions
 from controlroom.ui.panels.inbox import Inbox
 from controlroom.ui.panels.stream import Stream
 from controlroom.ui.panels.tasks import Tasks
+from controlroom.ui.review.opening import Reviews
 from controlroom.ui.room.drafts import Drafts
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import Changes, RoomState
@@ -28,12 +29,13 @@ class PanelGroup:
         drafts: Drafts,
         editor: Editor,
         peek: Callable[[Agent], None],
+        reviews: Reviews,
     ) -> None:
         self.chat = Chat(dialogs, state, hub, drafts, editor)
-        self.decisions = Decisions(dialogs, state, hub, user_types=lambda: self.chat.typing)
+        self.decisions = Decisions(dialogs, state, hub, reviews, user_types=lambda: self.chat.typing)
         self.agents = Agents(dialogs, state, hub, peek)
         self.coordinator = Coordinator(dialogs, state, hub)
-        tasks, inbox = Tasks(dialogs, state, hub), Inbox(dialogs, state, hub)
+        tasks, inbox = Tasks(dialogs, state, hub, reviews), Inbox(dialogs, state, hub)
         panels = (self.chat, self.decisions, self.agents, tasks, self.coordinator, inbox)
         self.by_name: dict[str, Panel] = {panel.name: panel for panel in panels}
         self.active: Panel = self.decisions

@@ -7,6 +7,7 @@ from controlroom.model import aging
 from controlroom.model.records import Record, Task, name_of
 from controlroom.ui import words
 from controlroom.ui.panels.base import Panel
+from controlroom.ui.review.opening import Reviews
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.room.tasklist import FINISHED
@@ -27,8 +28,9 @@ class Tasks(Panel):
     name = place = "tasks"
     watches = frozenset({"task", "decision"})
 
-    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests, reviews: Reviews) -> None:
         super().__init__(dialogs, state, hub)
+        self._reviews = reviews
         self.fold = True
         self._list = state.tasks
         self._relinks = self._recounts = 0  # those of the list, when it was last followed
@@ -92,6 +94,8 @@ class Tasks(Panel):
             names = ["nudge", "complete"] if task.owner else ["complete"]
         else:
             names = [] if task.released else ["release"]
+        if task.commit:
+            names.insert(0, "show_change")
         return self.ui.hints("details", *names, "fold", "filter")
 
     def body(self, width: int, height: int) -> list[Line]:
@@ -145,6 +149,9 @@ class Tasks(Panel):
         task = self._task()
         self.ui.copy(f"{task.subject}\n\n{task.description}".strip())
 
+    def do_show_change(self) -> None:
+        self._reviews.open_task(self._task())
+
     def do_fold(self) -> None:
         self.fold = not self.fold
         self.update(None)
@@ -192,7 +199,9 @@ class Tasks(Panel):
         return self.room.tasks[self.current(settled=True)]
 
     def _found(self, task: Task) -> bool:
-        return self.matches(f"#{task.id}", task.subject, task.owner, words.task_state(self.room, task))
+        return self.matches(
+            f"#{task.id}", task.subject, task.owner, words.task_state(self.room, task), task.merge
+        )
 
     def _row(self, key: str, width: int) -> lanes.Row:
         """A long list is laid out only as far as it is read, and is given every column from the start."""
@@ -233,7 +242,10 @@ class Tasks(Panel):
             ids.append(brief(name_of(key), 12) + mark)
         role = "bad" if broken else "muted"
         word: Span = (state, words.TASK_MARKS[state][1])
-        if state == "done":
+        merge = words.merge_state(self.room, task)
+        if merge and (task.released or task.merge != "merged"):
+            word = merge
+        elif state == "done":
             word = (
                 ("not released", "other")
                 if not task.released

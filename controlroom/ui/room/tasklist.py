@@ -63,8 +63,8 @@ class TaskList:
         return {*direct, *(key for key in lanes.reachable(self.after, *direct) if self.tasks[key].open)}
 
     def foldable(self) -> set[str]:
-        """Finished tasks, but for the latest and those that an unfinished task follows."""
-        finished = self.finished
+        """Tasks with nothing left to do or merge, but for the latest and those that another follows."""
+        finished = {key for key in self.finished if not self.tasks[key].awaits_merge}
         latest = heapq.nlargest(
             KEEP_FINISHED, finished, key=lambda key: (self.tasks[key].finished_at or 0, key)
         )
@@ -94,4 +94,4 @@ class TaskList:
 
 
 def _standing(task: Task) -> tuple[object, ...]:
-    return task.status, task.owner, task.archived, task.finished_at
+    return task.status, task.owner, task.archived, task.finished_at, task.merge

@@ -1,0 +1,1 @@
+"""Reviewing a task's change: its card, and the page that shows its diff."""
