@@ -46,6 +46,7 @@ class Template(Section):
     peers: list[str] = []
     worktree: bool = False
     setup: str | None = None
+    allow: list[str] = []
 
     @field_validator("cli", mode="before")
     @classmethod
@@ -61,6 +62,18 @@ class Template(Section):
             raise ValueError(f"`command` and cli = {_clis_that_take('command')} go together")
         if self.teams and "teams" not in takes:
             raise ValueError(f"`teams` needs cli = {_clis_that_take('teams')}")
+        return self
+
+    @model_validator(mode="after")
+    def _allows_by_usable_rules(self) -> Self:
+        check_rule = VENDORS[self.cli].check_rule
+        for rule in self.allow:
+            if check_rule is None:
+                raise ValueError(f'cli = "{self.cli}" takes no `allow`')
+            try:
+                check_rule(rule)
+            except Refused as error:
+                raise ValueError(f"`allow`: {error}") from None
         return self
 
 

@@ -39,6 +39,7 @@ class Launch:
     teams: bool = False
     exclude_instructions: list[str] | None = None  # absolute paths; None leaves the choice to the driver
     writable: list[str] = field(default_factory=list)  # folders that a sandbox must also allow
+    rules: list[str] = field(default_factory=list)  # what the user has granted, if its vendor `keeps_rules`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,6 +49,7 @@ class Answer:
     allow: bool
     reason: str = ""
     answers: list[list[str]] = field(default_factory=list)  # labels or free text, for each question
+    rules: list[str] = field(default_factory=list)  # what the user has granted, if its vendor `keeps_rules`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -160,6 +162,10 @@ class Driver:
 
     def carries(self, id: str) -> bool:
         """Whether the text of that message is on its way to the agent, so that a fetch would repeat it."""
+        return False
+
+    def allows(self, decision: Decision, granted: Sequence[str]) -> bool:
+        """Whether one of these rules covers an open prompt. For a CLI that cannot be handed rules."""
         return False
 
     async def answer(self, decision: Decision, answer: Answer) -> None:

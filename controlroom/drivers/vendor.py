@@ -35,6 +35,11 @@ class Vendor:
     # one. For a CLI without this, the conversation is the agent's mail and what its driver reported.
     conversation: Callable[[Port, Agent, str], ConversationReader | None] | None = None
 
+    # Standing rules, as in `model/grants.py`.
+    check_rule: Callable[[str], object] | None = None  # refuses one that it cannot use; None if it takes none
+    keeps_rules: bool = False  # it is handed them until it ends; otherwise its driver says what they allow
+    sandboxed: bool = False  # it runs ordinary commands without asking, so `init` proposes no rules
+
     # Agents that controlroom did not start.
     sources: tuple[Callable[[SourcePort], Source], ...] = ()
     adoption: Callable[[Port], Adoption] | None = None

@@ -287,6 +287,8 @@ class Decision:
     deadline: float | None = None  # seconds awake after `time`
     tool: str | None = None
     fingerprint: str | None = None  # the tool with its exact input, for "always allow"
+    takes_rules: bool = False  # a rule can allow calls like it
+    similar: list[list[str]] = field(default_factory=list)  # sets of rules to offer, the CLI's own first
     answerable: bool = True  # False: only in the pane
     cause: ChoiceCause | None = None  # why the hub itself asks, about the one task that this blocks
     task: str | None = None  # the one that a review is about

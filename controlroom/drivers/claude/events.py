@@ -34,6 +34,19 @@ class BatchCall(Format):
     tool_use_id: str = ""
 
 
+class SuggestedRule(Format):
+    tool_name: str
+    rule_content: str | None = None
+
+
+class Suggestion(Format):
+    """A change of permissions that would spare the user a prompt."""
+
+    type: str = ""
+    behavior: str = ""
+    rules: list[SuggestedRule] = Field(default_factory=list)
+
+
 class Event(Format):
     hook_event_name: str
     session_id: str = ""
@@ -54,6 +67,7 @@ class Event(Format):
     tool_name: str = ""
     tool_input: ToolInput = Field(default_factory=dict)
     tool_use_id: str = ""
+    permission_suggestions: list[Suggestion] | None = None
     tool_calls: list[BatchCall] = Field(default_factory=list)
     last_assistant_message: str | None = None
     background_tasks: list[object] | None = None

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from controlroom.drivers.base import Launch
-from controlroom.drivers.claude import events
+from controlroom.drivers.claude import events, rules
 from controlroom.drivers.claude.settings import value_of
 from controlroom.drivers.claude.tools import OURS, QUESTION
 from controlroom.drivers.ports import Feed
@@ -106,6 +106,10 @@ def _settings(feed: Feed, launch: Launch, wanted: Context, given: str | None) ->
         settings["claudeMdExcludes"] = [*settings.get("claudeMdExcludes", []), *patterns]
     if launch.env.get("NO_COLOR"):  # a suggestion in the prompt box would look like the user's own draft
         settings["promptSuggestionEnabled"] = False
+    if launch.rules:
+        permissions = settings.get("permissions", {})
+        allowed = [*permissions.get("allow", []), *rules.for_settings(feed.agent, launch.rules)]
+        settings["permissions"] = permissions | {"allow": allowed}
     if launch.teams:
         settings["env"] = settings.get("env", {}) | TEAMS_ON
     return settings

@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 
 from controlroom.drivers.base import Answer, HookReply
-from controlroom.drivers.claude import events
+from controlroom.drivers.claude import events, rules
 from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.notes import HOOK_REPLY
 from controlroom.drivers.claude.rows import Row
@@ -102,7 +102,11 @@ class Prompts:
         waiting = self._waiting[id] = _Waiting(call, self._key(event), asyncio.Future())
         in_lead = self._feed.agent.role == "teammate" and self._feed.agent.pid is None
         via = (event.agent_type or "subagent") if event.agent_id and not in_lead else None
-        decision = self._feed.ask(replace(call.decision(), ref=CALL + id, via=via))
+        asked = replace(call.decision(in_context=True), ref=CALL + id, via=via)
+        if asked.kind == "permission" and self._feed.agent.is_member:
+            offers = rules.offers(self._feed.agent, call, event.permission_suggestions or [])
+            asked = replace(asked, takes_rules=True, similar=offers)
+        decision = self._feed.ask(asked)
         if not decision.answerable:
             self._feed.port.put(replace(decision, answerable=True))
         try:
@@ -120,7 +124,10 @@ class Prompts:
         self.last_change_at = time.time()
         self._calls.pop(id, None)
         self._started[id] = waiting.call
-        reply = events.reply("PermissionRequest", decision=_verdict(waiting.call, answer))
+        verdict = _verdict(waiting.call, answer)
+        if answer.rules:
+            verdict["updatedPermissions"] = rules.for_answer(self._feed.agent, answer.rules)
+        reply = events.reply("PermissionRequest", decision=verdict)
         self._feed.port.once(waiting.key, reply.text)
         waiting.reply.set_result(reply)
 
@@ -163,8 +170,9 @@ class Prompts:
         asked = call.decision()
         for decision in self.open():
             id = _call_id(decision)
-            same = decision.summary == asked.summary and decision.details == asked.details
-            if same and id not in self._waiting:
+            same_input = decision.fingerprint == call.fingerprint
+            reads_the_same = decision.summary == asked.summary and decision.details == asked.details
+            if (same_input or reads_the_same) and id not in self._waiting:
                 return id
         # The CLI fills in a plan's text, and another hook may rewrite any input.
         return next((id for id in alike if free[id] == call), alike[0] if len(alike) == 1 else None)

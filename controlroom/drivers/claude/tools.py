@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from controlroom.drivers.claude.formats import ToolInput
+from controlroom.drivers.edit_context import hunks, present_text
 from controlroom.drivers.talk import TALK_TOOLS, only_talks
 from controlroom.model.records import Decision
 from controlroom.model.states import Question
@@ -55,15 +56,15 @@ class Call:
     def fingerprint(self) -> str:
         return hashlib.sha256(json.dumps([self.name, self.input], sort_keys=True).encode()).hexdigest()
 
-    def decision(self) -> Decision:
-        """What the user is asked when this call needs them."""
+    def decision(self, *, in_context: bool = False) -> Decision:
+        """What the user is asked when this call needs them. `in_context` reads a file that it edits."""
         if self.name == QUESTION and (asked := self.input.get("questions")):
             return _question(asked)
         if self.name == PLAN:
             plan = str(self.input.get("plan", ""))
             summary = one_line(plan.strip().partition("\n")[0].lstrip("# ")) or "Leave plan mode"
             return Decision(kind="plan", summary=summary, details=plan, syntax="markdown", options=_YES_NO)
-        details, syntax = self.details()
+        details, syntax = self.details(in_context=in_context)
         return Decision(
             kind="permission",
             summary=self.line,
@@ -74,7 +75,7 @@ class Call:
             fingerprint=self.fingerprint,
         )
 
-    def details(self) -> tuple[str, Literal["text", "shell", "diff"]]:
+    def details(self, *, in_context: bool = False) -> tuple[str, Literal["text", "shell", "diff"]]:
         """All that the call would do, with nothing of its input left out but its description and timeout."""
         rest = dict(self.input)
         syntax: Literal["shell", "diff"]
@@ -87,11 +88,26 @@ class Call:
             lines = difflib.unified_diff(
                 old.split("\n") if old else [], new.split("\n"), path, path, lineterm=""
             )
-            text, syntax = "\n".join(lines) or path, "diff"
+            changed = self._hunks(path, old, new) if in_context else None
+            text = f"--- {path}\n+++ {path}\n{changed}" if changed else "\n".join(lines) or path
+            syntax = "diff"
         else:
             return json.dumps(rest, indent=2, ensure_ascii=False), "text"
         options = [f"# {key}: {json.dumps(value)}" for key, value in rest.items() if value]
         return "\n".join([text, *options]), syntax
+
+    def _hunks(self, path: str, old: str, new: str) -> str | None:
+        """The change among the file's present lines. None unless it is certain where it goes."""
+        before = present_text(path)
+        if before is None:
+            return None
+        if self.name == "Write":
+            return hunks(before, new)
+        before = before.replace("\r\n", "\n")  # the CLI edits it so, and puts the line ends back
+        places = before.count(old) if old else 0
+        if places == 0 or (places > 1 and not self.input.get("replace_all")):
+            return None
+        return hunks(before, before.replace(old, new))
 
 
 _YES_NO = ["allow", "deny"]

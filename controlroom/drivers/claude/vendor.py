@@ -9,6 +9,7 @@ lazy from controlroom.drivers.claude.identity import inherited
 lazy from controlroom.drivers.claude.imports import claude_files
 lazy from controlroom.drivers.claude.steps import conversation
 lazy from controlroom.drivers.claude.teams.source import TeamsSource
+lazy from controlroom.model.grants import Rule
 
 CLAUDE = Vendor(
     name="claude",
@@ -23,6 +24,8 @@ CLAUDE = Vendor(
     uses_mcp=True,
     config_keys=("teams",),
     conversation=lambda port, agent, subagent: conversation(port, agent, subagent),
+    check_rule=lambda rule: Rule.read(rule),
+    keeps_rules=True,
     sources=(lambda port: TeamsSource(port),),
     adoption=lambda port: AdoptedSettings(port),
     shell_variables=("CLAUDE_PID",),

@@ -2,7 +2,7 @@
 
 import asyncio
 import shlex
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from controlroom.drivers.codex import (
     mail,
     prompts,
     rollout,
+    rules,
     screen,
     threads,
     wire,
@@ -116,6 +117,13 @@ class CodexDriver(Driver):
 
     def carries(self, id: str) -> bool:
         return any(id in parcel.ids for parcel in self.feed.in_flight())
+
+    def allows(self, decision: Decision, granted: Sequence[str]) -> bool:
+        session = self._session
+        prompt = session.prompts.get(decision.ref or "") if session else None
+        if session is None or prompt is None:
+            return False
+        return rules.allows(self.feed.agent, prompt, session.step_of(prompt), granted)
 
     async def answer(self, decision: Decision, answer: Answer) -> None:
         ref = decision.ref or ""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from controlroom.drivers.base import Answer
 from controlroom.drivers.codex.wire import Change, Item, Request, script_of
+from controlroom.drivers.edit_context import with_more_context
 from controlroom.model.records import Decision
 from controlroom.model.text import one_line
 
@@ -127,6 +128,8 @@ def _unified(change: Change) -> str:
         old, body = "/dev/null", "+" + body.replace("\n", "\n+")
     elif change.kind.type == "delete":
         new, body = "/dev/null", "-" + body.replace("\n", "\n-")
+    else:
+        body = with_more_context(change.path, body)
     return f"--- {old}\n+++ {new}\n{body}\n"
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from controlroom.drivers.base import pane_of
-from controlroom.drivers.codex import brief, mail, prompts, rollout, screen, threads
+from controlroom.drivers.codex import brief, mail, prompts, rollout, rules, screen, threads
 from controlroom.drivers.codex.conversation import Conversation
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.prompts import Prompt
@@ -297,9 +297,17 @@ class Session:
     def _ask(self, track: ThreadState, prompt: Prompt) -> None:
         ref = f"{REQUEST}{prompt.id}"
         self.prompts[ref] = prompt
-        item = track.steps.get(prompt.request.item_id or "")
+        agent, item = self._feed.agent, self.step_of(prompt)
         via = track.label if track.is_subagent else None
-        self._feed.ask(replace(prompt.decision(item, self._feed.agent.cwd), ref=ref, via=via))
+        decision = replace(prompt.decision(item, agent.cwd), ref=ref, via=via)
+        if decision.kind == "permission":
+            decision = replace(decision, takes_rules=True, similar=rules.offers(agent, prompt, item))
+        self._feed.ask(decision)
+
+    def step_of(self, prompt: Prompt) -> Item | None:
+        """The step that a request is about."""
+        track = self.tracks.get(prompt.request.thread_id)
+        return track.steps.get(prompt.request.item_id or "") if track else None
 
     def _withdraw(self, gone: Callable[[str], bool]) -> None:
         for decision in self._feed.prompts():

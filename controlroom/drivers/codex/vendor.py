@@ -5,6 +5,7 @@ from controlroom.host.versions import Requirement
 lazy from controlroom.drivers.codex.checks import check, own_files
 lazy from controlroom.drivers.codex.context import inherited
 lazy from controlroom.drivers.codex.driver import CodexDriver
+lazy from controlroom.drivers.codex.rules import check_rule
 lazy from controlroom.drivers.codex.source import CodexSource
 lazy from controlroom.drivers.codex.steps import conversation
 
@@ -20,6 +21,8 @@ CODEX = Vendor(
     ),
     uses_mcp=True,
     conversation=lambda port, agent, subagent: conversation(port, agent, subagent),
+    check_rule=lambda rule: check_rule(rule),
+    sandboxed=True,
     sources=(lambda port: CodexSource(port),),
     shell_variables=("CODEX_THREAD_ID",),
     check=lambda survey: check(survey),

@@ -234,6 +234,7 @@ class Request(Payload):
     command: str | None = None
     cwd: str | None = None
     grant_root: str | None = None
+    proposed_execpolicy_amendment: list[str] | None = None  # the words of a prefix rule
     network_approval_context: dict[str, object] | None = None
     additional_permissions: dict[str, object] | None = None
     permissions: dict[str, object] | None = None
