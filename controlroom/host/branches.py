@@ -1,12 +1,13 @@
 """The branches of tasks and agents, and the work on them."""
 
 import itertools
-import os
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from pathlib import Path
 
-from controlroom.host.git import Checkout
+from controlroom.errors import Refused
+from controlroom.host.git import PINS, Checkout
 
 FOLDER = "controlroom"
 _SUBJECT_KEPT = 30  # characters
@@ -16,12 +17,17 @@ def of_agent(name: str) -> str:
     return f"{FOLDER}/{name}"
 
 
-def name_for(repository: Checkout, id: str, subject: str, taken: Collection[str] = ()) -> str:
+def is_ours(branch: str | None) -> bool:
+    """Whether it is an agent's or a task's, and so not the user's."""
+    return branch is not None and branch.startswith(f"{FOLDER}/")
+
+
+def name_for(repository: Checkout, id: str, subject: str) -> str:
     """A name for a task's branch that is not in use."""
     words = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:_SUBJECT_KEPT].strip("-")
     first = f"{FOLDER}/{id}-{words or 'task'}"
     names = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
-    return next(name for name in names if name not in taken and not repository.tip(name))
+    return next(name for name in names if not repository.tip(name))
 
 
 def create(repository: Checkout, branch: str, commit: str) -> None:
@@ -44,6 +50,38 @@ def settle(repository: Checkout, alias: str) -> None:
         repository.run("symbolic-ref", "--delete", ref)
 
 
+def checkouts_of(repository: Checkout, branch: str) -> list[Checkout]:
+    """The working trees that are on a branch. One whose folder was deleted does not count."""
+    # Asked from a linked worktree, git can miss that the repository is bare.
+    listed = repository.run("worktree", "list", "--porcelain", "-z", env={"GIT_DIR": str(repository.common)})
+    found = []
+    for number, entry in enumerate(listed.split("\0\0")):
+        facts = dict(line.partition(" ")[::2] for line in entry.split("\0"))
+        if facts.get("branch") != f"refs/heads/{branch}" or "prunable" in facts:
+            continue
+        root = Path(facts["worktree"]).resolve()
+        if number > 0:
+            found.append(repository if root == repository.root else repository.linked(root))
+        elif repository.private == repository.common:  # git lists a submodule's git folder in its place
+            found.append(repository)
+        else:
+            found.append(Checkout.find(root, repository.env))
+            if found[-1].private != repository.common:
+                raise Refused(f"{branch} is checked out in a folder that git cannot name")
+    return found
+
+
+def stray_tip(tree: Checkout, name: str, target: str, ignoring: Collection[str]) -> str | None:
+    """The commit of that name, if it is not merged and is on no branch but those, and was never pinned."""
+    tip = tree.commit(name)
+    if tip is None:
+        return None
+    holders = tree.run("for-each-ref", "--format=%(refname)", "--contains", tip, "refs/heads", PINS).split()
+    if set(holders) - {f"refs/heads/{branch}" for branch in ignoring}:
+        return None
+    return tip if tree.unmerged(tip, f"refs/heads/{target}") else None
+
+
 def commit_files(tree: Checkout, paths: Iterable[str], message: str) -> None:
     """Commits these files as they are. A name that ends in a slash is a repository, and is left out."""
     if names := "\0".join(path for path in paths if not path.endswith("/")):
@@ -57,8 +95,8 @@ def stamp(repository: Checkout, branches: Iterable[str]) -> list[tuple[int, int]
     return [_stamp(repository.common / name) for name in files]
 
 
-def _stamp(file: os.PathLike[str]) -> tuple[int, int] | None:
+def _stamp(file: Path) -> tuple[int, int] | None:
     with suppress(OSError):
-        found = os.stat(file)
+        found = file.stat()
         return found.st_ino, found.st_mtime_ns
     return None

@@ -88,6 +88,13 @@ def _sections(lines: Iterable[bytes]) -> Iterator[bytes]:
         yield b"".join(hunks)
 
 
+def submodules(repository: Checkout, old: str, new: str) -> list[str]:
+    """The submodules that differ."""
+    fields = repository.run("diff-tree", "-r", "-z", "--raw", *PLAIN_DIFF, old, new).split("\0")[:-1]
+    entries = zip(fields[::2], fields[1::2], strict=True)
+    return [readable(path) for header, path in entries if SUBMODULE_MODE in header[1:].split()[:2]]
+
+
 def whole_patch(repository: Checkout, old: str, new: str) -> str:
     return readable(repository.run(*_DIFF_TREE, "--patch", old, new))
 

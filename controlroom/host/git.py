@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -36,7 +36,7 @@ _UNDER_WAY = {
     "BISECT_LOG": "bisect",
     "sequencer": "cherry-pick or revert",
 }
-_PINS = "refs/controlroom"
+PINS = "refs/controlroom"
 _SQUASH_CANDIDATES = 200  # commits of the target that are compared with a whole change
 TIMEOUT = 300
 # It brought `merge-tree --write-tree`. Before 2.31, git would also ignore _SETTINGS and run hooks.
@@ -66,7 +66,7 @@ class Checkout:
     root: Path
     private: Path  # its own part of the git folder: HEAD and the index
     common: Path
-    env: Mapping[str, str]
+    env: Mapping[str, str] = field(hash=False)
     blanked: tuple[str, ...] = ()  # settings that git is to take as empty
 
     @classmethod
@@ -169,7 +169,7 @@ class Checkout:
 
     def pin(self, commit: str) -> None:
         """Keeps a commit from `git gc`, whatever becomes of its branch."""
-        self.run("update-ref", f"{_PINS}/{commit}", commit)
+        self.run("update-ref", f"{PINS}/{commit}", commit)
 
     def branch(self) -> str | None:
         return self.run("branch", "--show-current").strip() or None
@@ -197,8 +197,8 @@ class Checkout:
         commits += [
             id for id in merges if self.run("diff-tree", "--cc", "--no-commit-id", *PLAIN_DIFF, id).strip()
         ]
-        if commits and (paths := self._differing(self.fork(tip, target), tip)):
-            same_files = not paths & self._differing(target, tip)
+        if commits and (paths := self.differing(self.fork(tip, target), tip)):
+            same_files = not paths & self.differing(target, tip)
             return 0 if same_files or self._was_squashed(tip, target, min(paths)) else len(commits)
         return len(commits)
 
@@ -220,9 +220,9 @@ class Checkout:
 
     def changed(self, target: str) -> set[str]:
         """The paths that commits have touched since HEAD left `target`."""
-        return self._differing(self.fork("HEAD", target), "HEAD")
+        return self.differing(self.fork("HEAD", target), "HEAD")
 
-    def _differing(self, old: str, new: str) -> set[str]:
+    def differing(self, old: str, new: str) -> set[str]:
         return set(self.run("diff-tree", "-r", "--name-only", "-z", old, new).split("\0")) - {""}
 
     def diff(self, target: str, untracked: Sequence[str]) -> str:

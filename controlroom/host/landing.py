@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path, PurePosixPath
 
-from controlroom.errors import Refused
+from controlroom.host.branches import checkouts_of
 from controlroom.host.git import Checkout, readable
 
 _LOOKED_INTO = 200  # paths that fit on any command line. More are named once those are out of the way
@@ -67,27 +67,6 @@ def _outcome(repository: Checkout, branch: str, old: str, new: str) -> Outcome |
     if tip == old:
         return None
     return Outcome.LANDED if tip and repository.contains(tip, new) else Outcome.STALE
-
-
-def checkouts_of(repository: Checkout, branch: str) -> list[Checkout]:
-    """The working trees that are on a branch. One whose folder was deleted does not count."""
-    # Asked from a linked worktree, git can miss that the repository is bare.
-    listed = repository.run("worktree", "list", "--porcelain", "-z", env={"GIT_DIR": str(repository.common)})
-    found = []
-    for number, entry in enumerate(listed.split("\0\0")):
-        facts = dict(line.partition(" ")[::2] for line in entry.split("\0"))
-        if facts.get("branch") != f"refs/heads/{branch}" or "prunable" in facts:
-            continue
-        root = Path(facts["worktree"]).resolve()
-        if number > 0:
-            found.append(repository if root == repository.root else repository.linked(root))
-        elif repository.private == repository.common:  # git lists a submodule's git folder in its place
-            found.append(repository)
-        else:
-            found.append(Checkout.find(root, repository.env))
-            if found[-1].private != repository.common:
-                raise Refused(f"{branch} is checked out in a folder that git cannot name")
-    return found
 
 
 def _held(repository: Checkout, branch: str, trees: list[Checkout]) -> Obstacle | None:

@@ -1,7 +1,7 @@
 """Making merges without touching any branch or file.
 
-Git reads merge attributes from the working tree that it runs in, uncommitted edits included. So each function
-here is given the hub's own worktree.
+Git reads merge attributes from the working tree that it runs in, uncommitted edits included. So a merge
+that is to land is made in the hub's own worktree, and none is ever made in an agent's.
 """
 
 from collections.abc import Sequence
@@ -47,6 +47,11 @@ def commit(tree: Checkout, merged: Merge, message: str) -> str:
     return tree.run("commit-tree", signing, "-p", ours, "-p", theirs, merged.tree, input=message).strip()
 
 
+def on_trial(tree: Checkout, merged: Merge) -> str:
+    """The merge as a commit that serves only to try others against."""
+    return _scratch_commit(tree, merged.tree, *merged.parents)
+
+
 def independent(tree: Checkout, commits: Sequence[str]) -> list[str]:
     """Those of the commits that no other of them contains."""
     kept = tree.run("merge-base", "--independent", *commits).split()
@@ -75,7 +80,7 @@ def base_of(tree: Checkout, tip: str, target: str, others: Sequence[str]) -> str
     forks = tree.run("merge-base", "--all", tip, target, check=False).split() or [target]
     base, *rest = independent(tree, [*forks, *carried(tree, tip, target, others)])
     for other in rest:
-        base = _scratch_commit(tree, merge(tree, base, other).tree, base, other)
+        base = on_trial(tree, merge(tree, base, other))
     return base
 
 

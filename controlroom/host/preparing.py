@@ -21,14 +21,18 @@ def copy_included(main: Checkout, project: Path, tree: Checkout) -> list[str]:
     listed = main.run("ls-files", "-z", "--others", "--ignored", f"--exclude-per-directory={INCLUDE_NAME}")
     # A name that ends in a slash is a repository of its own.
     named = [name for name in listed.split("\0")[:-1] if not name.endswith("/")]
-    due = [name for name in named if _is_due(main.root / name, tree.root / name)]
-    # A file that only an uncommitted rule ignores would be committed by the agent.
-    copied = _ignored(tree, _ignored(main, due))
+    return copy_ignored(main, named, tree)
+
+
+def copy_ignored(source: Checkout, names: Sequence[str], tree: Checkout) -> list[str]:
+    """Copies those of the files that both worktrees ignore: any other would be committed by the agent."""
+    due = [name for name in names if _is_due(source.root / name, tree.root / name)]
+    copied = _ignored(tree, _ignored(source, due))
     for name in copied:
         try:
-            _copy(main.root, name, tree.root / name)
+            _copy(source.root, name, tree.root / name)
         except OSError as error:
-            raise Refused(f"{name}, which {INCLUDE_NAME} names, cannot be copied: {error.strerror}") from None
+            raise Refused(f"{source.root / name} cannot be copied: {error.strerror}") from None
     return copied
 
 
@@ -60,12 +64,16 @@ def _copy(root: Path, name: str, copy: Path) -> None:
         shutil.copy2(source, copy, follow_symlinks=False)
 
 
+def is_usable(main: Checkout, root: Path) -> bool:
+    with suppress(Refused):
+        return main.linked(root).commit() is not None
+    return False
+
+
 def own_worktree(main: Checkout, root: Path, commit: str) -> Checkout:
     """The hub's own worktree. It holds nobody's work, so one that is broken is made again, at `commit`."""
-    with suppress(Refused):
-        tree = main.linked(root)
-        if tree.commit():
-            return tree
+    if is_usable(main, root):
+        return main.linked(root)
     shutil.rmtree(root, ignore_errors=True)
     return main.add_worktree(root, commit)
 

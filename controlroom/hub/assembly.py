@@ -22,6 +22,15 @@ from controlroom.hub.agents.supervisor import Supervisor
 from controlroom.hub.agents.tokens import Tokens
 from controlroom.hub.agents.tool_listener import ToolListener
 from controlroom.hub.alerts import Alerts
+from controlroom.hub.changes.hand_in import HandIn
+from controlroom.hub.changes.lander import Lander
+from controlroom.hub.changes.opening import Opening
+from controlroom.hub.changes.operations import ReviewOperations
+from controlroom.hub.changes.rounds import Rounds
+from controlroom.hub.changes.survey import ChangeSurvey
+from controlroom.hub.changes.task_branches import TaskBranches
+from controlroom.hub.changes.verdicts import Verdicts
+from controlroom.hub.changes.workbench import Workbench
 from controlroom.hub.conversations.operations import ConversationOperations
 from controlroom.hub.decisions.operations import DecisionOperations
 from controlroom.hub.decisions.queue import DecisionQueue
@@ -46,6 +55,7 @@ from controlroom.hub.serving.operations import Operations
 from controlroom.hub.serving.screens import Screens
 from controlroom.hub.serving.server import Server
 from controlroom.hub.storage.store import Store
+from controlroom.hub.tasks.checks import CheckRunner
 from controlroom.hub.tasks.choices import TaskChoices
 from controlroom.hub.tasks.claims import ClaimOperations
 from controlroom.hub.tasks.editor import TaskEditor
@@ -56,6 +66,8 @@ from controlroom.hub.tasks.operations import TaskOperations
 from controlroom.hub.tasks.pipelines import PipelineOperations
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.hub.worktrees.pool import WorktreePool
+from controlroom.hub.worktrees.repository import Repository
+from controlroom.hub.worktrees.slots import Slots
 from controlroom.model.records import Alert
 lazy from controlroom.hub.serving.mcp import ToolServer
 
@@ -76,11 +88,15 @@ class Hub:
         self.delivery = delivery = MailDelivery(store, scheduler, drivers, questions)
 
         files = TaskFiles(store, project)
-        handoff = Handoff(store, outbox, files)
-        verifier = Verifier(store, project, drivers, outbox, files, handoff)
+        repository, slots, rounds = Repository(store, project), Slots(store, project), Rounds(store)
+        hand_in = HandIn(store, project, repository, slots, rounds)
+        handoff = Handoff(store, project, outbox, files, hand_in)
+        checks = CheckRunner(store, project)
+        verifier = Verifier(store, project, drivers, outbox, files, handoff, checks, hand_in)
+        verdicts = Verdicts(store, outbox, handoff, rounds)
         choices = TaskChoices(store, scheduler, handoff, verifier)
-        decisions = DecisionQueue(store, scheduler, drivers, outbox, choices)
-        worktrees = WorktreePool(store, project, scheduler)
+        decisions = DecisionQueue(store, scheduler, drivers, outbox, choices, verdicts)
+        worktrees = WorktreePool(store, project, scheduler, repository, slots)
 
         def make_feed(port: Port, agent: str) -> Feed:
             return AgentFeed(
@@ -121,6 +137,7 @@ class Hub:
             supervisor,
             tools,
             keeper,
+            Opening(store, project, repository, slots, hand_in),
         )
         self.move = ProjectMove(store, project, alerts, lifecycle)
 
@@ -138,6 +155,7 @@ class Hub:
                 claims,
                 PipelineOperations(store, project, tasks),
                 TaskFixOperations(store, project, files, handoff, verifier),
+                ReviewOperations(store, decisions, repository, rounds, hand_in, verdicts),
                 teams,
                 AdoptionOperations(store, project, drivers, outbox, port, lifecycle),
                 RoomOperations(store, project, drivers, lifecycle, teams),
@@ -149,6 +167,10 @@ class Hub:
         identity = CallerIdentity(store, tokens)
         self.server = Server(store, project, alerts, scheduler, drivers, self.operations, identity, screens)
 
+        self.branches = TaskBranches(store, project, repository, slots, rounds, hand_in)
+        self.survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts)
+        bench = Workbench(store, project, repository, slots, checks)
+        self.lander = Lander(store, project, outbox, repository, rounds, verdicts, bench)
         actions = ActionRunner(
             store, alerts, scheduler, drivers, delivery, files, handoff, verifier, decisions, supervisor
         )

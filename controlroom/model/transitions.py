@@ -79,6 +79,25 @@ def require_standing(task: Task, standing: Standing) -> None:
         raise Refused(f"You can change only your own tasks and those below you, not task {task.id}. {whose}")
 
 
+def require_open(task: Task) -> None:
+    if not task.open or task.archived:
+        raise Refused(f"Task {task.id} is already {'gone from its list' if task.open else task.status}")
+
+
+def require_claimable(task: Task, agent: str) -> None:
+    require_open(task)
+    if task.owner not in (None, agent) and not task.unassigned:
+        raise Refused(f"Task {task.id} is already {task.owner}'s")
+
+
+def require_releasable(task: Task, hint: str) -> None:
+    if task.status != "completed":
+        raise Refused(
+            f"Only a completed task can be released, and task {task.id} is {task.status}.{hint} "
+            'To give a task up, use update_task with owner=""'
+        )
+
+
 def decide(before: Task, edited: Task, status: TaskStatus | None, standing: Standing) -> Move:
     """The move that a change of a task amounts to, unless it is refused. With no status it keeps its own."""
     require_standing(before, standing)

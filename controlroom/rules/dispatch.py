@@ -83,7 +83,7 @@ class _DispatchPass:
             elif why := why_gone(room, key):
                 yield from _explain(tasks, why)
                 yield owner_gone(room, self.clock, tasks[0], why)
-            elif not is_limited(room.agents[key]):
+            elif not is_limited(room.agents[key]) and not room.agents[key].worktree:
                 yield from (Dispatch(task, key) for task in tasks)
             else:
                 if why := self._why_busy(room.agents[key]):
@@ -128,11 +128,13 @@ class _DispatchPass:
         resting = worker.status == "idle" and key not in room.mail_index.woken
         if key in self.given:
             return f"{key} has another task"
-        if tasks := room.task_index.under_way.get(key):
+        under_way = room.task_index.under_way.get(key, ())
+        if tasks := [task for task in under_way if task.team or not task.unassigned]:
             free = resting and not (worker.fresh or worker.error or worker.interrupted)
             stopped_by_lead = worker.stopped_by == "lead" and not worker.fresh
             left_idle = free and not any(t.checking or (t.told_at or 0) > worker.since for t in tasks)
-            if not (stopped_by_lead or left_idle):
+            # A worktree is on one task's branch at a time.
+            if worker.worktree or not (stopped_by_lead or left_idle):
                 return f"{key} has another task"
         if _needs_renewal(worker) and (not resting or waiting.expects_news(room, worker)):
             return f"{key} starts a new conversation for it once it is free"
@@ -157,6 +159,8 @@ class _DispatchPass:
         else:
             yield Dispatch(task, worker.name)
             why = f"it cannot be handed to {worker.name}. See the other alerts, or give it to another agent"
+            if worker.worktree and task.waiting:
+                why = task.waiting
         yield not_started(task, self.clock.patience, why)
 
     def _find_owner(self, task: Task) -> Found:

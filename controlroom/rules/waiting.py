@@ -88,10 +88,14 @@ def _is_occupied(room: Room, agent: Agent) -> bool:
 def _next_to_act(room: Room, key: str) -> Iterator[str | None]:
     """Who must act next on its requests, its delegated tasks and their blockers. None is the hub or user."""
     yield from room.mail_index.awaiting.get(key, ())
+    if any(task.merge == "queued" and task.reviewer == key for task in room.task_index.changes):
+        yield None
     tasks = list(room.task_index.delegated.get(key, ()))
     seen = {task.key for task in tasks}
     for task in tasks:
-        if not task.open:
+        if task.awaits_merge:
+            yield task.reviewer if task.merge == "review" else None
+        elif not task.open:
             yield lead_of(room, task)
         elif task.checking or task.key in room.task_index.undecided:
             yield None

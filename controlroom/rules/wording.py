@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from controlroom.model.records import Task, name_of
 from controlroom.model.text import one_line
+from controlroom.rules import change_wording
 
 
 def named(task: Task) -> str:
@@ -22,8 +23,16 @@ def listed(tasks: Sequence[Task]) -> str:
     return f"{noun} {', '.join(task.id for task in tasks[:10])}{more}"
 
 
-def brief(task: Task, blockers: Sequence[Task], inputs: Sequence[str], outputs: Sequence[str]) -> str:
+def brief(
+    task: Task,
+    blockers: Sequence[Task],
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    check_command: str = "",
+    revision: str = "",
+) -> str:
     """All that an owner needs, even in a new conversation. The paths are in full."""
+    runs = f" It runs: {check_command}" if check_command else ""
     parts = [f"Task {task.id}: {task.subject}", task.description.strip()]
     if task.unassigned:
         parts.append(
@@ -31,12 +40,14 @@ def brief(task: Task, blockers: Sequence[Task], inputs: Sequence[str], outputs: 
         )
     parts += [
         task.handover,
+        revision,
         "The user has added a note, which comes in a message of their own." if task.users_note else "",
-        _bullets("It comes after:", map(_result, blockers)),
+        _bullets("It comes after:", (_result(blocker, task) for blocker in blockers)),
         "First read CLAUDE.md and AGENTS.md in your directory, where they exist.",
         _bullets("Read these inputs:", inputs),
         _bullets("Write these outputs, at exactly these paths:", outputs),
-        f"It must pass the check `{task.check}`." if task.check else "",
+        f"It must pass the check `{task.check}`.{runs}" if task.check else "",
+        change_wording.on_branch(task) if task.into else "",
         f'When it is done, call update_task with id="{task.id}", status="completed" and the result as '
         'reason. Stopping is allowed: if you cannot finish, use status="failed" and say why.',
     ]
@@ -50,8 +61,7 @@ def outcome(task: Task, outputs: Sequence[str], dependents: Sequence[Task], lead
     parts = [f"Task {named(task)} {how.get(task.status, 'was cancelled')}{by}.", task.reason]
     if task.status == "completed":
         parts.append(_bullets("Outputs:", outputs))
-        if task.branch:
-            parts.append(f"Its work is on the branch {task.branch}, to be merged.")
+        parts.append(change_wording.state(task))
     return "\n".join(filter(None, [*parts, next_step(task, dependents, lead)]))
 
 
@@ -63,6 +73,8 @@ def next_step(task: Task, dependents: Sequence[Task], lead: str | None) -> str:
         return f'It holds up {listed(dependents)} until it is retried (status="pending") or they are changed.'
     if task.released:
         return f"It no longer holds up {listed(dependents)}."
+    if task.awaits_merge and task.on_done != "notify":
+        return f"It holds up {listed(dependents)} until it has landed."
     return (
         f'It holds up {listed(dependents)} until {lead or "the user"} calls release_task with id="{task.id}".'
     )
@@ -90,9 +102,13 @@ def resume(tasks: Sequence[Task]) -> str:
     )
 
 
-def _result(blocker: Task) -> str:
-    branch = f" Its work is on the branch {blocker.branch}." if blocker.branch else ""
-    return f"Task {named(blocker)}.{branch} {one_line(blocker.reason, 500)}".strip()
+def _result(blocker: Task, task: Task) -> str:
+    parts = [
+        f"Task {named(blocker)}.",
+        change_wording.for_dependent(blocker, task),
+        one_line(blocker.reason, 500),
+    ]
+    return " ".join(filter(None, parts))
 
 
 def _bullets(title: str, lines: Iterable[str]) -> str:

@@ -32,9 +32,11 @@ class Launches:
         self.roster.check(spec)
         cwd, writable = str(self.project.folder_of(spec)), []
         root = self.project.path
+        env = self.project.env
         if spec.worktree:
             placement = await self.worktrees.place(room.agents[key], spec)
             root, cwd, writable = placement.project, placement.cwd, placement.writable
+            env |= placement.env
         if VENDORS[spec.cli].uses_mcp:
             await self.tools.served()
         self.project.require_up()
@@ -48,7 +50,7 @@ class Launches:
         return Launch(
             title=f"{room.info.name}-{key}",
             cwd=cwd,
-            env=self.project.env
+            env=env
             | {
                 paths.TOKEN_VARIABLE: token,
                 paths.PROJECT_VARIABLE: str(self.project.path),

@@ -1,6 +1,6 @@
 """Operations that ask the user, and that answer."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 
 from controlroom.api.decisions import (
@@ -20,6 +20,7 @@ from controlroom.hub.refusals import RefusedWithQuote
 from controlroom.hub.storage.store import Store
 from controlroom.model.notes import Note
 from controlroom.model.records import USER, Decision, name_of
+from controlroom.model.reviews import VERDICTS
 from controlroom.model.text import one_line
 from controlroom.rules import choices
 
@@ -110,6 +111,10 @@ class DecisionOperations:
         ):
             raise Refused("Only a permission can be allowed always")
         denied = request.option == "deny" and "deny" not in [o.casefold() for o in decision.options]
+        if decision.kind == "review":
+            verdict = "revise" if denied else _pick(VERDICTS, request.option or "", "The answer")
+            self.decisions.answer_review(decision, verdict, how=request.how, note=request.reason.strip())
+            return None
         if decision.takes_words and not denied:
             words = answers[0][0] if answers and answers[0] else request.option or ""
             self.decisions.answer_in_words(decision, words, how=request.how, note=request.reason)
@@ -139,7 +144,7 @@ class DecisionOperations:
         return self.decisions.answer_prompt(decision, answer, how=request.how, always=request.always)
 
 
-def _pick(options: list[str], given: str, what: str) -> str:
+def _pick[Option: str](options: Sequence[Option], given: str, what: str) -> Option:
     for option in options:
         if option.casefold() == given.strip().casefold():
             return option

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
+from controlroom.hub.changes.verdicts import Verdicts
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.mail.reach import require_reachable
@@ -14,8 +15,10 @@ from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.choices import TaskChoices
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Decision, name_of
+from controlroom.model.reviews import Verdict
 from controlroom.model.states import ClosedHow
 from controlroom.model.text import plain
+from controlroom.rules import reviews
 
 _ALWAYS = Note[list[list[str | None]]]("always")  # each is [agent, fingerprint]
 
@@ -27,6 +30,7 @@ class DecisionQueue:
     drivers: DriverTable
     outbox: Outbox
     choices: TaskChoices
+    verdicts: Verdicts
     _answering: set[str] = field(default_factory=set, init=False)
 
     def forget_standing_approvals(self) -> None:
@@ -88,6 +92,24 @@ class DecisionQueue:
     def _say(self, decision: Decision, line: str, note: str) -> None:
         """Sends the asker a line by the user's own channel. No agent's text may be in it."""
         self.outbox.send(USER, decision.agent, "answer", f"{line}\nMy note: {note}" if note else line)
+
+    def ask_review(self, decision: Decision) -> None:
+        """Shows the card of a change. One that is open for the same round is brought up to date."""
+        task = self.store.room.tasks[decision.task or ""]
+        shown = next(
+            (each for each in self.store.room.decisions.values() if reviews.is_about(each, task)), None
+        )
+        if shown:
+            self.store.update(
+                shown, summary=decision.summary, details=decision.details, change=decision.change
+            )
+        else:
+            self._add(decision)
+
+    def answer_review(self, decision: Decision, verdict: Verdict, *, how: ClosedHow, note: str) -> None:
+        task = self.verdicts.task_of(decision)
+        self._close(decision, _with_note(verdict, note), USER, how)
+        self.verdicts.give(task, verdict, note, by=USER)
 
     def ask_prompt(self, agent: str, decision: Decision) -> Decision:
         for other in self.store.room.decisions.values():

@@ -19,6 +19,7 @@ from controlroom.hub.agents.roster import Roster, running_members
 from controlroom.hub.agents.supervisor import Supervisor
 from controlroom.hub.agents.tool_listener import ToolListener
 from controlroom.hub.alerts import Alerts
+from controlroom.hub.changes.opening import Opening
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.project import Project
@@ -46,6 +47,7 @@ class Lifecycle:
     supervisor: Supervisor
     tools: ToolListener
     keeper: Keeper
+    opening: Opening
     _own_env: dict[str, str] = field(default_factory=lambda: dict(os.environ), init=False)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)  # one `up` or `down` at a time
 
@@ -60,6 +62,7 @@ class Lifecycle:
         await self.supervisor.find_again()
         if self.store.room.info.up and running_members(self.store.room):
             self.keeper.start()
+            await self.opening.take_over()
             if any(VENDORS[a.cli].uses_mcp for a in running_members(self.store.room) if a.is_supervised):
                 self.tools.listen()
         else:
@@ -111,8 +114,10 @@ class Lifecycle:
 
         async with self._turn:
             notes = await asyncio.to_thread(preflight, self.project.path, config, env)
+            await asyncio.to_thread(self.opening.require_target, config, env)
             was_up = self.store.room.info.up
             self._begin(config, env, demo, without)
+            await self.opening.up(was_up=was_up)
             leads = [a for a in self.store.room.agents.values() if a.is_supervised and a.role != "worker"]
             starts = (self.supervisor.start(agent.key) for agent in leads)
             for outcome in await asyncio.gather(*starts, return_exceptions=True):

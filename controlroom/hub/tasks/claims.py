@@ -10,6 +10,7 @@ from controlroom.hub.callers import Caller
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff
+from controlroom.model import transitions
 from controlroom.model.records import Task
 
 
@@ -26,11 +27,10 @@ class ClaimOperations:
     def claim(self, me: str, id: str | None) -> TaskRow:
         room = self.store.room
         task = self._oldest_on_offer(me) if id is None else room.own_task(id)
-        if not task.open:
-            raise Refused(f"Task {task.id} is already {task.status}")
-        if task.owner not in (None, me) and not task.unassigned:
-            raise Refused(f"Task {task.id} is already {task.owner}'s")
-        if task.status == "pending" or task.owner != me:
+        transitions.require_claimable(task, me)
+        # A task that the coordinator has only for want of an owner has no branch yet.
+        needs_branch = bool(room.agents[me].worktree)
+        if task.status == "pending" or task.owner != me or (needs_branch and task.unassigned):
             if holds := room.holds(task):
                 raise Refused(f"Task {task.id} is blocked: it waits for {', '.join(holds)}")
             if missing := self.files.missing_inputs(task, me):
@@ -40,6 +40,9 @@ class ClaimOperations:
                 return public.task(room, task) | {
                     "note": "End your turn. It comes to you in a new conversation"
                 }
+            if needs_branch:
+                note = "End your turn. Its brief comes once your worktree is on its branch"
+                return public.task(room, task) | {"note": note}
             task = self.handoff.begin(task, me)
         task = self.store.update(task, unassigned=False)
         return public.task(room, task) | {"brief": self.handoff.brief(task)}

@@ -45,27 +45,40 @@ class TaskFiles:
 
     def inputs(self, task: Task) -> list[str]:
         """Its blockers' outputs, then its own inputs. What its worktree lacks comes from the project."""
-        places: list[tuple[Path, str]] = []
+        root = self.root_of(task)
+        found: list[Path] = []
+        handed_on = set()
         for blocker in self.store.room.blockers(task):
-            root = self.root_of(blocker)
+            comes_along = bool(blocker.into) and self._has_worktree(task.owner)
+            if comes_along:  # in its branch, once that is checked out
+                roots = [root]
+            elif blocker.merge == "merged":
+                roots = [self.project.path, self.root_of(blocker)]
+            else:
+                roots = [self.root_of(blocker), self.project.path]
             # The user can accept a task without its outputs, and means the next one to start all the same.
-            places += [
-                (root, path)
-                for path in blocker.outputs
-                if blocker.verified or os.path.exists(_full(root, path))
-            ]
-        handed_on, root = {path for _, path in places}, self.root_of(task)
-        places += [(root, path) for path in task.inputs if path not in handed_on]
-        found = (
-            _full(root if os.path.exists(_full(root, path)) else self.project.path, path)
-            for root, path in places
-        )
+            required = blocker.verified and blocker.merge != "dropped" and not comes_along
+            for path in blocker.outputs:
+                place = _first_with(roots, path)
+                if place or required:
+                    found.append(place or _full(self.project.path, path))
+                if place or required or comes_along:
+                    handed_on.add(path)
+        own = [path for path in task.inputs if path not in handed_on]
+        found += [_first_with([root], path) or _full(self.project.path, path) for path in own]
         return list(dict.fromkeys(map(str, found)))
 
     def missing_inputs(self, task: Task, owner: str | None = None) -> list[str]:
         return [
             path for path in self.inputs(replace(task, owner=owner or task.owner)) if not os.path.exists(path)
         ]
+
+    def _has_worktree(self, owner: str | None) -> bool:
+        """Also if it gets one only as it starts."""
+        agent = self.store.room.agents.get(owner or "")
+        with suppress(Refused):
+            return agent is not None and (bool(agent.worktree) or self.project.spec(agent).worktree)
+        return False
 
     def faults(self, task: Task) -> list[str]:
         """What is wrong with each output that does not count."""
@@ -107,6 +120,10 @@ def _handed_out(task: Task) -> float:
 def _snapshot_key(task: Task, output: str) -> Note[str]:
     """A task that is handed out again keeps its snapshots, unless it goes to another working tree."""
     return _SNAPSHOT.of(f"{task.key}:{_handed_out(task)}:{task.branch}:{output}")
+
+
+def _first_with(roots: list[Path], path: str) -> Path | None:
+    return next((_full(root, path) for root in roots if os.path.exists(_full(root, path))), None)
 
 
 def _full(root: Path, path: str) -> Path:

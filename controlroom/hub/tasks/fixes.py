@@ -14,6 +14,7 @@ from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff, holds_on_completion
 from controlroom.hub.tasks.verifier import Verifier, check_running
+from controlroom.model import transitions
 from controlroom.model.records import USER, Task
 
 
@@ -47,7 +48,7 @@ class TaskFixOperations:
         check = task.check if not task.team or self.store.room.info.up else None
         if not request.force:
             holds = [f"it waits for {hold}" for hold in holds_on_completion(self.store.room, task)]
-            if faults := holds or self.files.faults(task):
+            if faults := holds or self.verifier.faults(task):
                 anyway = f"To accept it all the same: controlroom task complete {task.key} --force"
                 raise Refused(f"Task {task.id} is not complete: {'; '.join(faults)}. {anyway}")
             if check:
@@ -72,6 +73,5 @@ class TaskFixOperations:
 
     def _open_task(self, id: str) -> Task:
         task = self.store.room.find_task(id)
-        if not task.open or task.archived:
-            raise Refused(f"Task {task.id} is already {'gone from its list' if task.open else task.status}")
+        transitions.require_open(task)
         return task

@@ -3,7 +3,10 @@
 import time
 from dataclasses import dataclass, replace
 
+from controlroom.hub.changes.hand_in import HandIn
+from controlroom.hub.changes.rounds import REVISION
 from controlroom.hub.mail.outbox import Outbox
+from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.takeover import account_of
@@ -17,15 +20,16 @@ from controlroom.rules.authority import lead_of
 @dataclass
 class Handoff:
     store: Store
+    project: Project
     outbox: Outbox
     files: TaskFiles
+    hand_in: HandIn
 
     def begin(self, task: Task, owner: str, *, unassigned: bool = False) -> Task:
-        """Puts a task in its owner's hands."""
-        now, branch = time.time(), self.store.room.agents[owner].branch
-        # Every file in another worktree was written as that was checked out, which is no work on this task.
-        moved = branch is not None and branch != task.branch
-        first_time = moved or task.first_dispatched_at is None
+        """Puts a task in its owner's hands. An owner's worktree is on the task's branch by now."""
+        now, first_time = time.time(), task.first_dispatched_at is None
+        if unassigned or not self.store.room.agents[owner].worktree:
+            task = replace(task, branch=None, into=None)
         remembers = owner == task.last_owner and not self.store.room.agents[owner].fresh
         task = replace(
             _afresh(task),
@@ -35,7 +39,6 @@ class Handoff:
             owner=owner,
             unassigned=unassigned,
             attempt=task.attempt + 1,
-            branch=branch,
             first_dispatched_at=now if first_time else task.first_dispatched_at,
             dispatched_at=now,
             told_at=now,
@@ -52,7 +55,9 @@ class Handoff:
 
     def brief(self, task: Task) -> str:
         files = self.files.inputs(task), self.files.outputs(task)
-        return wording.brief(task, self.store.room.blockers(task), *files)
+        command = self.project.config.checks.get(task.check, "") if task.check else ""
+        revision = self.store.recall(REVISION.of(task.key)) or ""
+        return wording.brief(task, self.store.room.blockers(task), *files, command, revision)
 
     def send_brief(self, task: Task) -> None:
         assert task.owner
@@ -94,21 +99,29 @@ class Handoff:
         self.store.put(task)
         return task
 
+    def take_up_again(self, task: Task) -> Task:
+        """Leaves a completed task with its owner, who has gone on working on it."""
+        task = replace(_afresh(task), status="in_progress", marked_by=None)
+        self.store.put(task)
+        return task
+
     def finish(self, task: Task, status: TaskStatus, *, by: str, verified: bool = False) -> Task:
-        """Ends one of the room's own tasks, and passes the news on."""
+        """Ends one of the room's own tasks, and passes the news on. The hub ends one whose check passed."""
         room = self.store.room
         why = "was cancelled" if status == "cancelled" else f"was marked {status}"
         self._call_off(task, (task.marked_by or HUB) if by == HUB else by, why)
         dependents = [t for t in room.dependents(task) if t.open]
-        owner = room.agents.get(task.owner or "")
-        branch = owner.branch if owner else task.branch
-        chain = task.on_done == "chain" if task.on_done else bool(dependents) and not branch
+        if status == "completed":
+            task = self.hand_in.take(room.tasks[task.key], check_passed=by == HUB)
+            self.store.put(task)
+        chain = task.on_done == "chain" if task.on_done else bool(dependents)
+        # What comes after a change waits for it to land, even if it is added later.
+        released = task.on_done == "chain" if task.merge else chain or not dependents
         task = self.store.update(
             task,
             status=status,
             verified=verified,
-            branch=branch,
-            released=status != "completed" or chain or not dependents,
+            released=status != "completed" or released,
             checking=False,
             waiting="",
             users_note="" if status == "completed" else task.users_note,
@@ -174,6 +187,12 @@ def _afresh(task: Task) -> Task:
         nudged_at=None,
         owner_said=[],
         finished_at=None,
+        commit=None,
+        merge=None,
+        merge_note="",
+        hold=None,
+        reviewer=None,
+        approved_at=None,
     )
 
 

@@ -51,6 +51,8 @@ class TaskOperations:
         before = self.store.room.own_task(request.id)
         standing = authority.standing(self.store.room, caller.key, before)
         transitions.require_standing(before, standing)
+        if request.status == "completed" and self.handoff.hand_in.has_more(before, caller.key):
+            before = self.handoff.take_up_again(before)
         task = self.editor.edited(caller, before, request)
         move = transitions.decide(before, task, request.status, standing)
         if move is Move.FAIL and not (request.reason or "").strip():
@@ -79,13 +81,9 @@ class TaskOperations:
     @ReleaseTask.handler
     def release_task(self, caller: Caller, request: ReleaseTask) -> TaskRow:
         task = self.store.room.own_task(request.id)
-        if task.status != "completed":
-            unreleased = [b for b in self.store.room.blockers(task) if not b.released]
-            hint = f" It waits for the release of {wording.listed(unreleased)}." if unreleased else ""
-            raise Refused(
-                f"Only a completed task can be released, and task {task.id} is {task.status}.{hint} "
-                'To give a task up, use update_task with owner=""'
-            )
+        unreleased = [b for b in self.store.room.blockers(task) if not b.released]
+        hint = f" It waits for the release of {wording.listed(unreleased)}." if unreleased else ""
+        transitions.require_releasable(task, hint)
         lead = authority.lead_of(self.store.room, task)
         if caller.key != lead and not authority.manages(self.store.room, caller.key, task):
             raise Refused(f"Task {task.id} is for {lead or 'the user'} to release")

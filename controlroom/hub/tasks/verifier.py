@@ -4,25 +4,22 @@ import time
 from dataclasses import dataclass
 
 from controlroom.errors import Refused
-from controlroom.host import paths, shell
-from controlroom.host.processes import Process
+from controlroom.hub.changes.hand_in import HandIn
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.project import Project
 from controlroom.hub.storage import slow
 from controlroom.hub.storage.store import Store
+from controlroom.hub.tasks.checks import CheckRunner
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Task
-from controlroom.model.text import plain
 from controlroom.rules import wording
 from controlroom.rules.authority import lead_of
 from controlroom.rules.choices import TRIES
 
-OUTPUTS_VARIABLE = "CONTROLROOM_OUTPUTS"
-OUTPUT_SHOWN = 2_500  # characters, from the end of what a check printed
-_CHECK_PROCESS = Note[tuple[int, float]]("check")  # of a task: the id and start time of its running check
+_MARKED_COMMIT = Note[str]("marked_commit")  # of a task: the one that its check is judging
 
 
 @dataclass
@@ -33,19 +30,19 @@ class Verifier:
     outbox: Outbox
     files: TaskFiles
     handoff: Handoff
+    checks: CheckRunner
+    hand_in: HandIn
 
     def require_check(self, name: str) -> str:
-        checks = self.project.config.checks
-        if name not in checks:
-            raise Refused(
-                f"There is no check {name!r} in {paths.CONFIG_NAME}, as read at `up`. "
-                f"A check goes by its name: {', '.join(checks) or 'none is defined'}"
-            )
-        return checks[name]
+        return self.checks.require(name)
+
+    def faults(self, task: Task) -> list[str]:
+        """What keeps a task from being complete, its check aside."""
+        return self.files.faults(task) or self.hand_in.faults(task)
 
     def claim_done(self, task: Task, by: str) -> str | None:
         """Why a task is not complete, or None if its outputs count. Its check is then started."""
-        if faults := self.files.faults(task):
+        if faults := self.faults(task):
             return self._refuse(task, "; ".join(faults), by)
         if task.check:
             self.start_check(task, by)
@@ -58,7 +55,7 @@ class Verifier:
         self.require_check(task.check or "")
         # Asking again does not start it over, unless what it is judging has changed.
         state = self.files.state_of_outputs(task)
-        if not task.checking or state != task.marked_state:
+        if self._has_new_commit(task) or not task.checking or state != task.marked_state:
             self.store.update(task, marked_at=time.time(), marked_state=state)
         self.store.update(task, checking=True, marked_by=by, waiting="")
 
@@ -94,28 +91,54 @@ class Verifier:
 
     async def run_check(self, task: Task) -> None:
         """Runs a task's check and acts on the verdict. Until then `checking` is set, for a new hub to see."""
+        trouble = await self._run(task)
+        if task.team:
+            trouble = trouble or "; ".join(await slow.finish(lambda: self.faults(task)))
+            if not trouble and self._still_checking(task):
+                try:
+                    await self.complete_native(task, verified=bool(task.outputs))
+                except Refused as error:
+                    trouble = f"its check passed, but it could not be marked: {error}"
+                else:
+                    with self.store.atomic():
+                        self._passed(task)
+                    return
+        await slow.finish(lambda: self._conclude(task, trouble))
+
+    async def _run(self, task: Task) -> str | None:
+        root, outputs = self.files.root_of(task), self.files.outputs(task)
         try:
-            trouble = await self._run(task)
+            trouble = await self.checks.run(task.check or "", task.key, root, outputs, task.worktree)
+            await self.hand_in.disregard_untracked(task)
         except (Refused, OSError) as error:
-            trouble = f"the check `{task.check}` could not be run: {error}"
-        trouble = trouble or "; ".join(await slow.finish(lambda: self.files.faults(task)))
+            return f"the check `{task.check}` could not be run: {error}"
+        return trouble
+
+    def _still_checking(self, task: Task) -> bool:
+        """A check that `down` may have ended has no verdict. It is run again after `up`."""
         latest = self.store.room.tasks.get(task.key)
-        if latest is None or _terms(latest) != _terms(task):
+        return latest is not None and _terms(latest) == _terms(task) and self.store.room.info.up
+
+    def _conclude(self, checked: Task, trouble: str | None) -> None:
+        if not self._still_checking(checked):
             return
-        if not self.store.room.info.up:  # `down` may have ended it. It is run again after `up`
-            return
-        task = latest
-        if task.team and not trouble:
-            try:
-                await self.complete_native(task, verified=bool(task.outputs))
-            except Refused as error:
-                trouble = f"its check passed, but it could not be marked: {error}"
-        with self.store.atomic():
-            self.store.remember(_CHECK_PROCESS.of(task.key), None)
-            if trouble:
-                self._failed(self.store.update(task, checking=False, refusal=trouble))
-            else:
-                self._passed(task)
+        task = self.store.room.tasks[checked.key]
+        try:
+            with self.store.atomic():
+                if trouble := trouble or "; ".join(self.faults(task)):
+                    self._failed(self.store.update(task, checking=False, refusal=trouble))
+                elif self._has_new_commit(task):
+                    self.store.update(task, marked_at=time.time())
+                else:
+                    self._passed(task)
+        except Refused as error:
+            self._failed(self.store.update(task, checking=False, refusal=str(error)))
+
+    def _has_new_commit(self, task: Task) -> bool:
+        """Whether its branch has moved since this was last asked."""
+        tip, before = self.hand_in.tip(task), self.store.recall(_MARKED_COMMIT.of(task.key))
+        self.store.remember(_MARKED_COMMIT.of(task.key), tip)
+        return tip != before
 
     def _concerned(self, task: Task) -> list[str]:
         """The agents that hear a verdict: whoever asked for it, and an owner that has had the task."""
@@ -141,28 +164,6 @@ class Verifier:
             wake = key in room.mail_index.owing and key not in room.mail_index.woken
             if wake or task.team or key != lead_of(room, task):  # a lead has had the outcome
                 self.outbox.send(HUB, key, "notice" if wake else "fyi", verdict, task=task.key)
-
-    async def _run(self, task: Task) -> str | None:
-        note, limit = _CHECK_PROCESS.of(task.key), self.project.config.room.check_timeout
-        if left_running := self.store.recall(note):
-            await Process(*left_running).end(grace=1)
-
-        def started(pid: int) -> None:
-            if process := Process.find(pid):
-                self.store.remember(note, (process.pid, process.started))
-                self.store.commit()
-
-        env = self.project.env | {
-            OUTPUTS_VARIABLE: "\n".join(self.files.outputs(task)),
-            paths.PROJECT_VARIABLE: str(self.project.path),
-            paths.TOKEN_VARIABLE: "",  # it runs agents' code, which must not pass for the user
-        }
-        command, root = self.require_check(task.check or ""), self.files.root_of(task)
-        code, output = await shell.run(command, cwd=root, env=env, timeout=limit, started=started)
-        if code == 0:
-            return None
-        how = f"took over {limit:g} seconds" if code is None else f"failed with status {code}"
-        return f"the check `{task.check}` {how}.\n{plain(output).strip()[-OUTPUT_SHOWN:]}".strip()
 
     def _refuse(self, task: Task, trouble: str, by: str) -> str:
         text = f"Task {task.id} is not complete: {trouble}"

@@ -1,0 +1,1 @@
+"""A task's change, from its hand-in through its review to its landing."""
