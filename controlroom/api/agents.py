@@ -99,6 +99,41 @@ class StartAgent(Request[AgentState], who="team", tool_for=NOT_MAIN):
     name: str | None = None
 
 
+AgentReport = TypedDict(
+    "AgentReport",
+    {
+        "name": str,
+        "status": str,
+        "for": str,  # how long it has had that status
+        "why": str,
+        "running": str,
+        "tasks": list[str],
+        "last_words": str,
+        "recent_calls": list[str],  # oldest first
+        "folder": str,
+        "changed_files": list[str],
+    },
+)
+
+
+class InspectAgent(Request[AgentReport], who="team", tool_for=NOT_MAIN):
+    """See an agent below you: its status and why, last words, recent tool calls and changed files."""
+
+    name: str
+
+
+class InterruptAgent(Request[AgentState], who="team", tool_for=NOT_MAIN):
+    """Cut short the turn of an agent below you that is stuck. Then tell it what to do."""
+
+    name: str
+
+
+class ResumeAgent(Request[AgentState], who="team", tool_for=NOT_MAIN):
+    """Restart a dead or stopped agent below you, with its conversation, unless the user stopped it."""
+
+    name: str
+
+
 class StopAgent(Request[AgentState], who="agent", tool_for=NOT_MAIN):
     """Shut down one of your workers. New work for it resumes it with its history."""
 

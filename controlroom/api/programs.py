@@ -25,6 +25,7 @@ class Report(Request[None], who="agent"):
     text: str | None = None
     more: bool = False
     running: str | None = None
+    failed: bool = False  # what it was running has failed
     context: tuple[int, int] | None = None
     idle: bool = False
 

@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from controlroom.api.rows import AgentRow, AlertRow, DecisionRow, MessageRow, RoomStatus, TaskRow
+from controlroom.model import trouble
 from controlroom.model.records import Agent, Alert, Decision, Message, Task, name_of
 from controlroom.model.room import Room
 from controlroom.model.views import in_scope, in_team
@@ -13,14 +14,14 @@ def status(room: Room, team: str | None = None) -> RoomStatus:
         "project": room.info.project,
         "up": room.info.up,
         "chat": room.info.chat,
-        "agents": [agent(a) for a in room.agents.values() if in_team(room, team, a.key)],
+        "agents": [agent(room, a) for a in room.agents.values() if in_team(room, team, a.key)],
         "tasks": [task(room, t) for t in room.tasks.values() if in_scope(room, team, t)],
         "decisions": [decision(d) for d in room.decisions.values() if in_team(room, team, d.agent)],
         "alerts": [alert(a) for a in room.alerts.values() if not a.dismissed and in_scope(room, team, a)],
     }
 
 
-def agent(it: Agent) -> AgentRow:
+def agent(room: Room, it: Agent) -> AgentRow:
     return {
         "name": it.name,
         "team": it.team,
@@ -28,6 +29,7 @@ def agent(it: Agent) -> AgentRow:
         "cli": it.cli,
         "status": it.status,
         "why": it.why,
+        "trouble": trouble.described(room, it),
         "evidence": it.evidence,
         "activity": it.activity,
         "reports_to": it.parent and name_of(it.parent),

@@ -14,6 +14,7 @@ class AgentRow(TypedDict):
     cli: str
     status: Status
     why: str
+    trouble: str  # a stall or a loop, in a line
     evidence: str
     activity: str
     reports_to: str | None

@@ -164,6 +164,9 @@ class Feed(Protocol):
     def ran(self, id: str, text: str, *, at: float | None = None, talk: bool = False) -> None:
         """A tool call, in one line. `talk` is no work: see `drivers.talk`. Does not set the activity."""
 
+    def failed(self, id: str) -> None:
+        """The tool call that `ran` reported under this id ended in an error."""
+
     def note(self, id: str, text: str, *, at: float | None = None) -> None:
         """Something that happened to the conversation, such as an API error or `/clear`."""
 

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import PurePath
 
-TALK_TOOLS = ("send_message", "read_messages", "list_agents", "list_tasks")
-_TALK_COMMANDS = (["send"], ["read"], ["status"], ["task", "list"])
+TALK_TOOLS = ("send_message", "read_messages", "list_agents", "list_tasks", "list_decisions", "inspect_agent")
+_TALK_COMMANDS = (["send"], ["read"], ["status"], ["task", "list"], ["agent", "inspect"])
 _HELPERS = ("cd", "echo", "printf", "cat", "sleep")  # what is commonly chained with those
 _SEPARATORS = ";&|()<\n"
 

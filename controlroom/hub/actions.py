@@ -160,6 +160,15 @@ class ActionRunner:
                 told_at = max(time.time(), self.store.room.agents[agent].launched_at)
                 for task in tasks:
                     self.store.update(task, told_at=told_at, retries=task.retries + after_error)
+            case do.ReportTrouble(key, trouble, times, lead, text):
+                troubled = self.store.room.agents[key]
+                self.store.update(
+                    troubled,
+                    troubles=[*troubled.troubles, trouble],
+                    troubled_at=troubled.troubled_at | {trouble: times},
+                )
+                if lead:
+                    self.handoff.outbox.tell(lead, text)
             case do.Ask(decision):
                 self.decisions.ask_choice(decision)
             case do.Withdraw(decision):

@@ -22,7 +22,7 @@ class Alerts:
         """Raises an alert, or rewords the open one of the same subject."""
         same = next((a for a in self.store.room.alerts.values() if a.subject == alert.subject), None)
         if same:
-            self.store.put(replace(same, message=alert.message, fixes=alert.fixes))
+            self.store.put(replace(same, message=alert.message, fixes=alert.fixes, by_rule=alert.by_rule))
         else:
             self.store.put(replace(alert, id=self.store.next_id("alert", "a"), time=time.time()))
 

@@ -98,6 +98,8 @@ def action(done: do.Action) -> None:
         case do.Continue(agent, _, after_error):
             why = "an API error ended its turn" if after_error else "its work was interrupted"
             _log.info("rule continue %s: %s", agent, why)
+        case do.ReportTrouble(agent, trouble, _, lead):
+            _log.info("rule report %s of %s: %s is woken", trouble, agent, lead or "no lead")
         case do.ApplyDefault(decision):
             _log.info("rule default for decision %s: its deadline has passed", decision.id)
 

@@ -5,6 +5,7 @@ from typing import Any, cast
 
 from controlroom.model.changes import Changeable
 from controlroom.model.records import Agent, Alert, Decision, Message, Task
+from controlroom.model.states import Trouble
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,17 @@ class Continue:
 
 
 @dataclass(frozen=True)
+class ReportTrouble:
+    """Put a trouble on an agent's row and, in the same step, wake its lead if it has one to wake."""
+
+    agent: str
+    trouble: Trouble
+    times: list[float]  # at which it last had this trouble, the present included
+    lead: str | None
+    text: str
+
+
+@dataclass(frozen=True)
 class Ask:
     """Put a choice to the user."""
 
@@ -130,6 +142,7 @@ Action = (
     | Check
     | Nudge
     | Continue
+    | ReportTrouble
     | Ask
     | Withdraw
     | ApplyDefault

@@ -8,7 +8,7 @@ from controlroom.api.fixes import fix
 from controlroom.api.tasks import UpdateTask
 from controlroom.model.records import Agent, Alert, Task
 from controlroom.model.room import Room
-from controlroom.model.states import Fix
+from controlroom.model.states import Fix, Trouble
 from controlroom.rules.actions import Action, Raise, Set
 from controlroom.rules.clock import Clock
 
@@ -24,6 +24,8 @@ class AlertCause:
     task: str | None = None
     about: str = ""
     fixes: Sequence[Fix] = ()
+    trouble: Trouble | None = None  # shown on the agent's row
+    for_lead: str = ""  # what the agent's lead is told first. Without it, the user is told at once
 
 
 def resume_fixes(agent: Agent | None) -> list[Fix]:

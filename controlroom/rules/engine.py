@@ -7,10 +7,20 @@ from operator import attrgetter
 from controlroom.model.records import Agent, Message, Record
 from controlroom.model.room import Room
 from controlroom.model.states import Table
-from controlroom.rules import alerts, choices, dispatch, followup, idle_shutdown, native, watchdog
+from controlroom.rules import (
+    alerts,
+    choices,
+    dispatch,
+    followup,
+    idle_shutdown,
+    native,
+    supervision,
+    watchdog,
+)
 from controlroom.rules.actions import Action
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
+from controlroom.rules.tool_loops import ToolLoops
 from controlroom.rules.traffic import FailedMail, MessageLoops
 
 Rule = Callable[[Room, Clock], Iterable[Action | AlertCause]]
@@ -35,6 +45,7 @@ class Engine:
         self.room, self.clock = room, Clock(room, now)
         self._on_error = on_error
         self._loops, self._failed_mail = MessageLoops(), FailedMail(room)
+        self._tool_loops = ToolLoops()
         self._states: dict[str, object] = {}
         self._stale = True  # something that the rules read has changed
         self._rules: list[Rule] = [
@@ -46,7 +57,9 @@ class Engine:
             followup.ended_tasks,
             followup.failed_checks,
             watchdog.watch_agents,
+            watchdog.watch_deaths,
             watchdog.watch_requests,
+            self._tool_loops.causes,
             self._loops.causes,
             self._failed_mail.causes,
         ]
@@ -57,6 +70,7 @@ class Engine:
             if record is not None:
                 self._loops.see(self.room, record)
                 self._failed_mail.see(record)
+                self._tool_loops.see(record)
             if table == "agent":
                 before = self._states.pop(key, None)
                 if record is not None:
@@ -83,6 +97,12 @@ class Engine:
             except Exception as error:
                 complete = False
                 self._on_error(error)
-        causes = [item for item in found if isinstance(item, AlertCause)]
-        actions = [item for item in found if not isinstance(item, AlertCause)]
-        return [*actions, *alerts.reconcile(self.room, self.clock, causes, complete=complete)]
+        actions, causes = _split(found)
+        reports, causes = _split(supervision.lead_first(self.room, self.clock, causes, complete=complete))
+        return [*actions, *reports, *alerts.reconcile(self.room, self.clock, causes, complete=complete)]
+
+
+def _split(found: Iterable[Action | AlertCause]) -> tuple[list[Action], list[AlertCause]]:
+    items = list(found)
+    actions = [item for item in items if not isinstance(item, AlertCause)]
+    return actions, [item for item in items if isinstance(item, AlertCause)]

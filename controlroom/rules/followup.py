@@ -1,9 +1,11 @@
 """Tasks that were handed out and then went quiet: interrupted, unmarked, orphaned, failed or held."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from controlroom.api.fixes import fix
 from controlroom.api.tasks import CancelChain, CompleteTask, NudgeTask, ReleaseTask
+from controlroom.model import trouble
 from controlroom.model.records import USER, Agent, Task, name_of
 from controlroom.model.room import Room
 from controlroom.model.states import Fix
@@ -79,7 +81,7 @@ def _follow_room_tasks(room: Room, clock: Clock, key: str, tasks: list[Task]) ->
 
 
 def _idle_owner(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: bool) -> Found:
-    """An idle owner is reminded once. If that changes nothing, or it is not ours to do, the user is told."""
+    """An idle owner is reminded once. If that changes nothing, or it is not ours to do, it has stalled."""
     if agent.status != "idle" or agent.error or waiting.expects_news(room, agent) or room.blocked(task):
         return
     if task.outputs:
@@ -94,18 +96,34 @@ def _idle_owner(room: Room, clock: Clock, agent: Agent, task: Task, *, managed: 
         return
     after = clock.soon if task.nudged_at and not (agent.for_user or agent.interrupted) else clock.patience
     start = f"{agent.name} is idle, but task {wording.named(task)} is still open"
+    if task.owner_said:
+        start += f". It said {trouble.quoted(task)}"
     team_fixes = [] if managed else native.reminder_fixes(task, agent, f"Remind {agent.name}")
     if looks_done and not agent.interrupted:
         seen = "Its outputs are there" if task.outputs else "It has no outputs to go by"
         text = f"{start}. {seen}. Mark it complete if it is done"
         fixes = [fix("Mark it complete", CompleteTask(id=task.key)), *team_fixes]
-        yield AlertCause("unmarked_done", after, text, agent.key, task.key, fixes=fixes)
+        cause = AlertCause("unmarked_done", after, text, agent.key, task.key, fixes=fixes)
     else:
         seen = "It was interrupted" if agent.interrupted else "Its outputs are not all there"
         fixes = [fix(f"Remind {agent.name}", NudgeTask(id=task.key))] if managed else team_fixes
         fixes.append(_accept_fix(task))
         text = f"{start}. {seen}. Remind it, or open its pane"
-        yield AlertCause("task_stalled", after, text, agent.key, task.key, fixes=fixes)
+        cause = AlertCause("task_stalled", after, text, agent.key, task.key, fixes=fixes)
+    if task.team is None and not agent.interrupted:  # whoever interrupted it knows
+        cause = replace(cause, trouble="stall", for_lead=_stall_for_lead(agent, task))
+    yield cause
+
+
+def _stall_for_lead(agent: Agent, task: Task) -> str:
+    lines = [f"{agent.name} has stopped with task {wording.named(task)} open, and a reminder did not help."]
+    openings = ("It said", "Then it said")
+    lines += [f"{opening}: {words}" for opening, words in zip(openings, task.owner_said, strict=False)]
+    lines.append(
+        "If that is a question, answer it with send_message, or put it to the user with request_decision "
+        f'and blocks=["{task.id}"]. Otherwise look with inspect_agent, then complete or reassign the task.'
+    )
+    return "\n".join(lines)
 
 
 def _accept_fix(task: Task) -> Fix:

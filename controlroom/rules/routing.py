@@ -1,6 +1,6 @@
 """Who may write to whom, what wakes whom, and what answers a request."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from controlroom.model.mail import frame
 from controlroom.model.records import USER, Agent, Message
@@ -8,6 +8,7 @@ from controlroom.model.room import Room
 from controlroom.model.states import MessageState
 from controlroom.rules.waiting import may_put_off
 
+RETIRED_NAMED = 5
 BATCH_CHARACTERS = 9_000  # Claude Code cuts what a hook adds to a turn at 10,000
 
 
@@ -27,14 +28,22 @@ def contacts(room: Room, agent: Agent) -> list[Agent]:
     ]
 
 
+def worth_naming(room: Room, agents: Sequence[Agent]) -> list[Agent]:
+    """Those agents, less all but the latest few workers from templates that have stopped and have no task."""
+    owners = room.task_index.owners
+    retired = [a for a in agents if a.template and not a.live and a.key not in owners]
+    left_out = {a.key for a in sorted(retired, key=lambda a: a.since)[:-RETIRED_NAMED]}
+    return [agent for agent in agents if agent.key not in left_out]
+
+
 def refusal(room: Room, sender: Agent, to: str) -> str | None:
     """Why an agent may not write to a name, with whom to ask instead."""
-    reachable = [other.key for other in contacts(room, sender)]
-    if to in reachable:
+    reachable = contacts(room, sender)
+    if any(other.key == to for other in reachable):
         return None
-    listed = f"You can write to: {', '.join(reachable) or 'nobody'}"
+    listed = f"You can write to: {', '.join(a.key for a in worth_naming(room, reachable)) or 'nobody'}"
     if to == USER:
-        way = "Just say it" if sender.key == room.info.chat else "For a choice, use request_decision"
+        way = "Just say it" if sender.key == room.info.chat else "To ask them, use request_decision"
         return f"The user has no mailbox. {way}. {listed}"
     if to not in room.agents or to == sender.key or not room.agents[to].is_member:
         if to in room.info.templates:
@@ -61,7 +70,7 @@ def why_down(room: Room, agent: Agent) -> str | None:
     if not room.info.up:
         return "the room is down"
     if agent.status == "dead":
-        return f"{agent.name} is dead, until the user resumes it"
+        return f"{agent.name} is dead, until it is resumed"
     return f"the user stopped {agent.name}" if agent.stopped_by == "user" else None
 
 

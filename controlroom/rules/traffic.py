@@ -10,8 +10,10 @@ from controlroom.model.room import Room
 from controlroom.model.text import one_line
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
+from controlroom.rules.supervision import lead_to_wake
 
 TURNS = 12  # messages back and forth that make a loop
+LOOP = "message_loop"
 MAIL_FAILED = "mail_failed"
 FAILURES_SHOWN = 20
 
@@ -56,16 +58,29 @@ class MessageLoops:
         for pair, exchange in list(self._pairs.items()):
             if room.age(exchange.last.time, clock.now) > 2 * clock.patience:
                 del self._pairs[pair]
-            elif exchange.turns >= TURNS and not clock.past(exchange.last.time, clock.patience):
-                one, other = map(name_of, pair)
-                text = f"{one} and {other} keep answering each other, and do nothing else. Tell one to stop"
-                words = f"You and {other} are going in circles. Send it nothing more, and end your turn."
-                stop = fix(f"Tell {one} to stop", Say(to=pair[0], text=words))
-                yield AlertCause("message_loop", 0, text, pair[0], about=pair[1], fixes=[stop])
+            elif exchange.turns >= TURNS:
+                lower, upper = sorted(pair, key=lambda key: -len(room.chain(key)))
+                raised = any(a.subject == (LOOP, lower, None, upper) for a in room.alerts.values())
+                # A loop that the lead has ended must be seen to be over before the user would be told.
+                with_lead = not raised and lower in room.agents and lead_to_wake(room, room.agents[lower])
+                if not clock.past(exchange.last.time, clock.patience / 2 if with_lead else clock.patience):
+                    yield _loop(lower, upper)
 
     def _end(self, agent: str, at: float) -> None:
         for pair in [p for p, exchange in self._pairs.items() if agent in p and at >= exchange.last.time]:
             del self._pairs[pair]
+
+
+def _loop(lower: str, upper: str) -> AlertCause:
+    one, other = name_of(lower), name_of(upper)
+    what = f"{one} and {other} keep answering each other, and do nothing else"
+    words = f"You and {other} are going in circles. Send it nothing more, and end your turn."
+    stop = fix(f"Tell {one} to stop", Say(to=lower, text=words))
+    advice = f"{what}. If you are one of them, send nothing more. Otherwise settle it, and tell {one}."
+    text = f"{what}. Tell one to stop"
+    return AlertCause(
+        LOOP, 0, text, lower, about=upper, fixes=[stop], trouble="message_loop", for_lead=advice
+    )
 
 
 class FailedMail:

@@ -1,6 +1,7 @@
 """Agents that are silent when they should not be."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from controlroom.api.agents import Compact, Interrupt
 from controlroom.api.fixes import fix
@@ -8,12 +9,13 @@ from controlroom.api.mail import NudgeRequest, Say
 from controlroom.model.records import Agent, name_of
 from controlroom.model.room import Room
 from controlroom.model.text import one_line, span
-from controlroom.rules import waiting
-from controlroom.rules.alerts import AlertCause
+from controlroom.rules import supervision, waiting, wording
+from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.clock import Clock
 from controlroom.rules.followup import TEMPORARY_ERRORS
 
 CONTEXT_FULL = 0.9
+ACCOUNT_ERRORS = ("authentication_failed", "billing_error")  # only the user can mend these
 HOOK_LAG = 3  # seconds by which a transcript's row may be later than the last hook that was noted
 HUNG = 10  # times the patience: a model may think for minutes without a sign
 
@@ -34,6 +36,27 @@ def watch_agents(room: Room, clock: Clock) -> Iterator[AlertCause]:
             compact = fix(f"Compact {agent.name}", Compact(agent=agent.key))
             fixes = [compact] if "compact" in agent.can else []
             yield AlertCause("context_full", 0, text, agent.key, fixes=fixes)
+
+
+def watch_deaths(room: Room, clock: Clock) -> Iterator[AlertCause]:
+    for agent in room.agents.values():
+        if agent.status != "dead" or not agent.is_supervised:
+            continue
+        name, why = agent.name, agent.why.removesuffix(".") + "."
+        if supervision.failed_to_start(agent):
+            last = f" Its last output: {one_line(agent.last_output[-1])}" if agent.last_output else ""
+            text = f"{name} could not be started: {why}{last}"
+            advice = f"{text}\nThe user has been told. Give its work to another agent, or wait."
+        else:
+            text = f"{name} is dead: {why} Resume it when you are ready"
+            tasks = room.task_index.under_way.get(agent.key)
+            on = f" It was on {wording.listed(tasks)}." if tasks else ""
+            advice = (
+                f"{name} died: {why}{on} Call resume_agent, and it goes on where it was. "
+                "To leave it down, give its tasks to another agent and call stop_agent."
+            )
+        fixes = resume_fixes(agent)
+        yield AlertCause("agent_died", 0, text, agent.key, fixes=fixes, trouble="death", for_lead=advice)
 
 
 def watch_requests(room: Room, clock: Clock) -> Iterator[AlertCause]:
@@ -74,9 +97,13 @@ def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[AlertCause]:
     if agent.status == "working" and agent.wrote_at and not agent.activity and not agent.background:
         limit = HUNG * clock.patience
         if clock.past(max(agent.heard_at, agent.wrote_at, agent.since), limit):
-            text = f"{name} has had nothing from its model for {span(limit)}. Open its pane, or interrupt it"
+            what = f"{name} has had nothing from its model for {span(limit)}"
+            text = f"{what}. Open its pane, or interrupt it"
+            advice = f"{what}. Call interrupt_agent, then send it a request to go on."
             interrupt = fix(f"Interrupt {name}", Interrupt(agent=name))
-            yield AlertCause("api_stalled", 0, text, name, fixes=[interrupt])
+            yield AlertCause(
+                "api_stalled", 0, text, name, fixes=[interrupt], trouble="no_model", for_lead=advice
+            )
 
 
 def _api_error(room: Room, clock: Clock, agent: Agent) -> AlertCause:
@@ -86,5 +113,9 @@ def _api_error(room: Room, clock: Clock, agent: Agent) -> AlertCause:
         step = "It will be told to continue, after a longer pause each time"
     words = "Your last turn ended in an API error. Check what is already done, then continue."
     fixes = [fix("Continue now", Say(to=agent.key, text=words))] if "deliver" in agent.can else []
-    text = f"{agent.name} stopped on an API error ({agent.error}). {step}"
-    return AlertCause("api_stalled", clock.soon, text, agent.key, fixes=fixes)
+    what = f"{agent.name} stopped on an API error ({agent.error})"
+    cause = AlertCause("api_stalled", clock.soon, f"{what}. {step}", agent.key, fixes=fixes)
+    if agent.error in (*TEMPORARY_ERRORS, *ACCOUNT_ERRORS):  # its lead would most likely meet the same
+        return cause
+    advice = f"{what}. Send it a request to go on, or give its work to another agent."
+    return replace(cause, trouble="no_model", for_lead=advice)

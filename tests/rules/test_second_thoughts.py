@@ -25,7 +25,7 @@ def test_work_on_a_result_that_no_longer_stands_is_called_off_and_handed_out_aga
 
     sandbox.controlroom("task", "update", "1", "--status", "pending", "--reason", "Refunds need a table")
     assert "waits for task 1, which was opened again. Do no more work" in letter(docs)
-    assert "user wrote: Refunds need a table" in letter(api)
+    assert "My note on task 1: Refunds need a table" in letter(api)
     done(api, "1", reason="Three tables")
     assert "Three tables" in letter(docs)
 

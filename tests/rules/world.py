@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from controlroom.model.records import Agent, Decision, Info, Message, Task
 from controlroom.model.room import Room
-from controlroom.rules.actions import Raise, Set
+from controlroom.rules.actions import Raise, ReportTrouble, Set
 from controlroom.rules.engine import Engine
 
 START = 1_000_000.0
@@ -18,6 +18,7 @@ class World:
         self.now = START
         self.room = Room([Info(**{"up": True, "project": "/p"} | info)])
         self.engine = Engine(self.room, self.now, self._fail)
+        self.reports = []
         self._ids = itertools.count(1)
         self.agent("main", role="main", parent=None)
         self.agent("coordinator", role="coordinator", parent="main")
@@ -83,15 +84,23 @@ class World:
     def _settle(self):
         for _ in range(10):
             actions = self.engine.decide(self.now)
-            others = [action for action in actions if not isinstance(action, Set | Raise)]
+            others = [action for action in actions if not isinstance(action, Set | Raise | ReportTrouble)]
             for action in actions:
                 if isinstance(action, Set):
                     self.set(action.record, **action.fields)
                 elif isinstance(action, Raise):
                     self.put(replace(action.alert, id=f"a{next(self._ids)}", time=self.now))
+                elif isinstance(action, ReportTrouble):
+                    self._report(action)
             if len(others) == len(actions):
                 return others
         raise AssertionError(f"The rules do not come to rest: {actions}")
+
+    def _report(self, report):
+        agent = self.room.agents[report.agent]
+        times = agent.troubled_at | {report.trouble: report.times}
+        self.set(agent, troubles=[*agent.troubles, report.trouble], troubled_at=times)
+        self.reports.append(report)
 
     @staticmethod
     def _fail(error):

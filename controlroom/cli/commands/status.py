@@ -41,7 +41,8 @@ def _describe(room: RoomStatus) -> Iterator[str]:
 def _agent_cells(agent: AgentRow) -> list[str]:
     key = f"{agent['team']}/{agent['name']}" if agent["team"] else agent["name"]
     context = "" if agent["context_tokens"] is None else f"{agent['context_tokens']:,} tokens"
-    return [key, agent["role"], agent["cli"], agent["status"], context, agent["activity"] or agent["why"]]
+    doing = agent["trouble"] or agent["activity"] or agent["why"]
+    return [key, agent["role"], agent["cli"], agent["status"], context, doing]
 
 
 def _decision_cells(decision: DecisionRow) -> list[str]:
@@ -52,6 +53,8 @@ def _decision_cells(decision: DecisionRow) -> list[str]:
 def _options(decision: DecisionRow) -> str:
     if not decision["answerable"]:
         return "answer it in the pane"
+    if decision["kind"] == "choice" and not decision["options"]:
+        return "answer it in your own words"
     return " | ".join(f"{o} (default)" if o == decision["default"] else o for o in decision["options"])
 
 

@@ -64,10 +64,13 @@ class CommandDriver(ReportingDriver):
         self.feed.said(block, self._words, streaming=more)
         self._block = block if more else None
 
-    def run(self, activity: str) -> None:
+    def run(self, activity: str, *, failed: bool = False) -> None:
         self.feed.status("working", "its own report")
         self.feed.update(activity=activity)
-        self.feed.ran(str(time.time_ns()), activity, talk=only_talks(activity))
+        id = str(time.time_ns())
+        self.feed.ran(id, activity, talk=only_talks(activity))
+        if failed:
+            self.feed.failed(id)
 
     async def ask(self, request: Decision) -> Answer:
         decision = self.feed.ask(replace(request, ref=str(time.time_ns())))

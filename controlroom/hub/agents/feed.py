@@ -7,6 +7,7 @@ from typing import Literal, Unpack
 
 from controlroom.drivers.ports import Observed, Port
 from controlroom.hub.agents.leftovers import Leftovers
+from controlroom.hub.agents.recent import WORDS_LIMIT
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.details import with_details
 from controlroom.hub.mail.delivery import MailDelivery
@@ -19,8 +20,10 @@ from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Agent, Decision, Entry
 from controlroom.model.states import ClosedHow, MessageState, Status
+from controlroom.model.text import ending
 from controlroom.model.views import chat_target
 from controlroom.rules import routing
+from controlroom.rules.followup import AT_ONCE
 
 
 @dataclass
@@ -85,12 +88,20 @@ class AgentFeed:
     def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
         self.store.update(self.agent, error=error, activity="")
         last_words = "" if error else last_words
+        self._keep_for_open_tasks(last_words)
         self.questions.turn_ended(self.agent, last_words)
         self.outbox.turn_ended(self.key, last_words)
         self.delivery.retry_now(self.key)
         self.worktrees.refresh_soon(self.agent)
         if self.agent.background:
             self.scheduler.spawn(self.leftovers.note_commands(self.agent))
+
+    def _keep_for_open_tasks(self, last_words: str) -> None:
+        """A turn that ends with a task open often ends on a question, which nobody else would read."""
+        if words := ending(last_words, WORDS_LIMIT):
+            for task in self.store.room.task_index.under_way.get(self.key, [])[:AT_ONCE]:
+                if task.team is None and not task.checking:
+                    self.store.update(task, owner_said=[*task.owner_said[-1:], words])
 
     def said(
         self,
@@ -113,6 +124,10 @@ class AgentFeed:
 
     def ran(self, id: str, text: str, *, at: float | None = None, talk: bool = False) -> None:
         self._entry(id, "ran", text, at, talk=talk)
+
+    def failed(self, id: str) -> None:
+        if isinstance(call := self.store.get("entry", f"{self.key}:{id}"), Entry):
+            self.store.update(call, failed=True)
 
     def note(self, id: str, text: str, *, at: float | None = None) -> None:
         self._entry(id, "note", text, at)

@@ -34,7 +34,7 @@ from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.model.records import Agent
-from controlroom.rules import routing
+from controlroom.rules import routing, supervision
 lazy from controlroom.config import NAME_PATTERN, RESERVED_NAMES
 
 AGENT_LIMIT = 200  # of the room's own that run at once
@@ -141,7 +141,7 @@ class AgentOperations:
                 "branch": agent.branch,
                 "you_can_write_to_it": agent in reachable,
             }
-            for agent in room.agents.values()
+            for agent in routing.worth_naming(room, list(room.agents.values()))
             if agent.is_member
         ]
 
@@ -197,9 +197,12 @@ class AgentOperations:
             )
         if agent.pinned:
             raise Refused(f"The user has pinned {request.name}, so it stays")
-        if agent.live:
+        room = self.store.room
+        if agent.live and not agent.stopping:  # a stop that the user began stays theirs
             self.supervisor.stop_soon(agent.key, "lead")
-        return {"name": agent.name, "status": "stopping" if agent.live else agent.status}
+        elif agent.status == "dead" and not supervision.needs_user(room, agent, "death"):
+            self.supervisor.leave_down(agent.key)
+        return {"name": agent.name, "status": "stopping" if agent.live else room.agents[agent.key].status}
 
     def _driver(self, name: str) -> Driver:
         agent: Agent = self.store.room.find_agent(name)

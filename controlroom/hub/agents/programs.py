@@ -48,7 +48,7 @@ class ProgramOperations:
         if request.text is not None:
             driver.say(request.text, more=request.more)
         if request.running is not None:
-            driver.run(one_line(request.running, 200))
+            driver.run(one_line(request.running, 200), failed=request.failed)
         if request.context is not None:
             driver.feed.update(context_tokens=request.context[0], context_window=request.context[1])
         if request.idle:

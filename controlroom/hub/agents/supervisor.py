@@ -7,8 +7,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from controlroom.api.agents import Resume
-from controlroom.api.fixes import fix
 from controlroom.drivers.base import Driver
 from controlroom.drivers.vendors import VENDORS
 from controlroom.errors import Refused
@@ -25,8 +23,7 @@ from controlroom.hub.project import Project
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
 from controlroom.hub.worktrees.pool import WorktreePool
-from controlroom.model.records import Alert
-from controlroom.model.text import one_line
+from controlroom.rules.supervision import LAUNCH
 
 Stopper = Literal["user", "lead", "idle", "down"]
 
@@ -50,14 +47,11 @@ class Supervisor:
     )
 
     def start_soon(self, key: str, *, fresh: bool = False) -> None:
-        """Starts an agent in the background. A failure shows on its row, and its lead is told."""
+        """Starts an agent in the background. A failure leaves it dead, which the rules report."""
 
         async def start() -> None:
-            try:
+            with suppress(Refused):
                 await self.start(key, fresh=fresh)
-            except Refused as error:
-                if (agent := self.store.room.agents[key]).status == "dead" and agent.parent:
-                    self.outbox.tell(agent.parent, f"{key} could not be started: {error}")
 
         if not self.store.room.agents[key].live:
             self._mark_starting(key)
@@ -83,7 +77,7 @@ class Supervisor:
                     self._mark_stopped(key, None)
                 else:
                     why = str(error) if isinstance(error, Refused | OSError) else self.alerts.fault(error)
-                    self._mark_dead(key, why, f"{key} could not be started: {why}")
+                    self._mark_dead(key, why, failed_start=True)
                 raise Refused(str(error)) from error
 
     async def _launch(self, key: str, fresh: bool) -> None:
@@ -99,7 +93,7 @@ class Supervisor:
         feed = self.port.feed(key)
         if feed.agent.status == "starting":
             return
-        feed.status("starting", "launch")
+        feed.status("starting", LAUNCH)
         self.store.update(
             feed.agent,
             stopped_by=None,
@@ -117,6 +111,10 @@ class Supervisor:
         """Stops an agent in the background. If this hub does not get to it, the next one does."""
         self.store.update(self.store.room.agents[key], stopping=True, stopped_by=by)
         self.scheduler.spawn(self.stop(key, by))
+
+    def leave_down(self, key: str) -> None:
+        """Takes a dead agent for one that its lead has stopped."""
+        self._mark_stopped(key, "lead")
 
     async def stop(self, key: str, by: Stopper) -> None:
         """Returns once the agent is seen to be gone."""
@@ -188,11 +186,8 @@ class Supervisor:
                 await driver.close_pane()  # once it is marked, its pane is no longer known
                 self._mark_stopped(key, agent.stopped_by or "user")
             else:
-                message = f"{key} is dead: {ending.why}. Resume it when you are ready."
-                if ending.output and was_starting:
-                    message += f" Its last output: {one_line(ending.output[-1])}"
                 self.store.update(driver.feed.agent, last_output=ending.output[-15:])
-                self._mark_dead(key, ending.why, message)
+                self._mark_dead(key, ending.why, failed_start=was_starting)
             await driver.stop()
             await self.leftovers.end_commands(key)
             if token and not clean:
@@ -212,8 +207,6 @@ class Supervisor:
         self.store.update(feed.agent, stopped_by=by, pid=None, pid_started=None, pane=None)
         self.worktrees.refresh_soon(feed.agent)
 
-    def _mark_dead(self, key: str, why: str, message: str) -> None:
+    def _mark_dead(self, key: str, why: str, *, failed_start: bool) -> None:
         self.tokens.revoke(self.store.room.agents[key])
-        self.port.feed(key).status("dead", "process", why)
-        resume = fix(f"Resume {key}", Resume(agent=key))
-        self.alerts.add(Alert(code="agent_died", agent=key, message=message, fixes=[resume]))
+        self.port.feed(key).status("dead", LAUNCH if failed_start else "process", why)

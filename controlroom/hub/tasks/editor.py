@@ -12,7 +12,7 @@ from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.model.graph import path_between
-from controlroom.model.records import Task
+from controlroom.model.records import USER, Task
 from controlroom.model.room import Room
 from controlroom.model.text import one_line, plain
 
@@ -53,7 +53,10 @@ def with_reason(task: Task, reason: str) -> Task:
 
 
 def with_note_for_next_owner(task: Task, writer: str, note: str) -> Task:
-    """The note goes into the description, since its next owner has only the brief to go by."""
+    """An agent's note goes into the description, since its next owner has only the brief to go by."""
+    if writer == USER:
+        notes = "\n\n".join(filter(None, [task.users_note, note.strip()]))
+        return replace(task, users_note=_text("reason", notes), reason="")
     description = f"{task.description}\n\nAs it was handed out again, {writer} wrote: {note}"
     return replace(task, description=_text("description", description.strip()), reason="")
 
