@@ -20,7 +20,7 @@ class ReportingDriver(Driver, ABC):
         """It wrote some prose. With `more`, the next text continues it."""
 
     @abstractmethod
-    def run(self, activity: str) -> None:
+    def run(self, activity: str, *, failed: bool = False) -> None:
         """It runs a tool."""
 
     @abstractmethod

@@ -12,6 +12,7 @@ from controlroom.host.watch import Watcher
 from controlroom.hub.actions import ActionRunner
 from controlroom.hub.agents.feed import AgentFeed
 from controlroom.hub.agents.launches import Launches
+from controlroom.hub.agents.leading import LeadOperations
 from controlroom.hub.agents.leftovers import Leftovers
 from controlroom.hub.agents.memory import MemoryMeter
 from controlroom.hub.agents.operations import AgentOperations
@@ -120,7 +121,7 @@ class Hub:
         launches = Launches(store, project, worktrees, tokens, roster, tools)
         self.port = port = DriverPort(store, project, alerts, scheduler, drivers, outbox, watcher, make_feed)
         supervisor = Supervisor(
-            store, project, alerts, scheduler, drivers, outbox, worktrees, tokens, leftovers, port, launches
+            store, project, alerts, scheduler, drivers, worktrees, tokens, leftovers, port, launches
         )
         self.memory = MemoryMeter(store, leftovers)
 
@@ -148,6 +149,7 @@ class Hub:
         self.operations.register(
             [
                 AgentOperations(store, project, drivers, worktrees, roster, supervisor),
+                LeadOperations(store, project, drivers, worktrees, supervisor),
                 ProgramOperations(store, scheduler, drivers, delivery),
                 DecisionOperations(store, questions, decisions),
                 MailOperations(store, outbox, delivery),

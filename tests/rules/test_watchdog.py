@@ -101,7 +101,7 @@ def missing_input(world):
 
 @raises("task_not_started", 3, "no coordinator is running")
 def nobody_to_take_a_task(world):
-    lead = world.set(world.room.agents["coordinator"], status="dead")
+    lead = world.set(world.room.agents["coordinator"], status="stopped", stopped_by="user")
     world.task("1")
     return lambda: world.set(lead, status="idle")
 
@@ -123,9 +123,9 @@ def native_owner_ignores_its_reminder(world):
     return lambda: world.set(task, status="in_progress")
 
 
-@raises("owner_died", 3, "task 1 (Step 1)", "api is dead", "Resume it")
-def owner_dies(world):
-    api = world.agent("api", status="dead")
+@raises("owner_died", 3, "task 1 (Step 1)", "the user stopped api", "Resume it")
+def owner_stopped_by_the_user(world):
+    api = world.agent("api", status="stopped", stopped_by="user")
     world.task("1", "api", status="in_progress")
     return lambda: world.set(api, status="starting")
 
@@ -179,14 +179,14 @@ def step_fails(world):
     return lambda: world.set(first, status="pending")
 
 
-@raises("unmarked_done", 3, "api is idle", "outputs are there")
+@raises("unmarked_done", 63, "api is idle", "outputs are there")
 def outputs_written_and_nudge_ignored(world):
     world.agent("api")
     task = world.task("1", "api", status="in_progress", outputs=["a"], written=True, nudged_at=world.now)
     return lambda: world.set(task, status="completed")
 
 
-@raises("task_stalled", 3, "outputs are not all there")
+@raises("task_stalled", 63, "outputs are not all there")
 def nothing_written_and_nudge_ignored(world):
     api = world.agent("api")
     world.task("1", "api", status="in_progress", outputs=["a"], nudged_at=world.now)
@@ -206,7 +206,7 @@ def retries_go_on(world):
     return lambda: world.set(api, retrying=False)
 
 
-@raises("api_stalled", 600, "nothing from its model for 10m")
+@raises("api_stalled", 660, "nothing from its model for 10m")
 def model_never_answers(world):
     api = world.agent("api", status="working", wrote_at=world.now)
     return lambda: world.set(api, activity="Bash pytest")
@@ -225,8 +225,8 @@ def rally(world, turns, between=lambda: None):
 
 
 @raises("message_loop", 0, "api and docs keep answering each other")
-def two_agents_in_a_loop(world):
-    world.agent("api"), world.agent("docs")
+def two_agents_in_a_loop_with_no_lead_to_wake(world):
+    world.agent("api", parent=None), world.agent("docs", parent=None)
     rally(
         world,
         12,

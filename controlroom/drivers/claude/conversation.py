@@ -175,7 +175,10 @@ class Conversation:
         if row.queue_transcript_only:
             return
         text = row.text
-        if row.blocks("tool_result"):
+        if results := row.blocks("tool_result"):
+            for result in results:
+                if result.is_error and show:
+                    self._feed.failed(result.tool_use_id)
             if self._reading and self._reading is self.turns.latest and not past:
                 self._feed.update(activity="")
         elif text.startswith("[Request interrupted by user") and not row.origin:

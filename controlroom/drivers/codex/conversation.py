@@ -43,6 +43,8 @@ class Conversation:
                 feed.ask(prompts.open_question(item, OPEN_QUESTION + item.id))
         elif item.type == "contextCompaction":
             feed.note(item.id, "Context compacted", at=at)
+        elif item.status == "failed":
+            feed.failed(item.id)
 
     def ended(self, turn: Turn, *, missed: bool = False) -> None:
         self.cut_off()

@@ -103,6 +103,7 @@ class Item(Payload):
     text: str = ""
     delivery: str | None = None
     questions: list[AsyncQuestion] | None = None
+    status: str | None = None  # of a tool call. A command that exits with an error has `failed`
     command: str = ""
     changes: list[Change] = []
     server: str = ""

@@ -18,7 +18,6 @@ from controlroom.hub.agents.roster import running_members
 from controlroom.hub.agents.tokens import Tokens
 from controlroom.hub.alerts import Alerts
 from controlroom.hub.driver_table import DriverTable
-from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.project import Project
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
@@ -35,7 +34,6 @@ class Supervisor:
     alerts: Alerts
     scheduler: Scheduler
     drivers: DriverTable
-    outbox: Outbox
     worktrees: WorktreePool
     tokens: Tokens
     leftovers: Leftovers
