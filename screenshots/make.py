@@ -7,9 +7,10 @@ import sys
 from pathlib import Path
 
 from controlroom import demo
-from screenshots import render
+from screenshots import change, render
 from tests.harness import Sandbox, room, tool
 from tests.harness.sandbox import Pane
+from tests.ui.builder import Builder
 
 FOLDER = Path(sys.argv[1] if len(sys.argv) > 1 else Path(__file__).parent).resolve()
 WIDE = (136, 38)
@@ -139,6 +140,23 @@ def task_graph():
         shoot(pane, "tasks", "Full rollout", "↑")
 
 
+def review():
+    with sandbox() as box:
+        for name, text in change.BEFORE.items():
+            box.write(name, text)
+        builder = Builder(box)
+        summary = "A refund takes an amount now. The parts of one order cannot add up to more than its total."
+        builder.hand_in(builder.begin("Allow partial refunds"), change.AFTER, summary)
+        pane = box.open("controlroom", size=(136, 44))
+        pane.wait_for("Decisions (1)")
+        pane.keys("Escape", "2", "g", "Enter")
+        pane.wait_for("RefundTooLarge")
+        pane.type("/amount or left\r")
+        pane.keys("Escape", "c")
+        pane.type("An amount of 0 would refund everything. Test for None.\r")
+        shoot(pane, "review", "1 comment")
+
+
 def doctor():
     with sandbox() as box:
         box.write(
@@ -188,5 +206,5 @@ def sidebar():
 
 
 if __name__ == "__main__":
-    for scene in (real_room, scripted_room, task_graph, doctor, sidebar):
+    for scene in (real_room, scripted_room, task_graph, review, doctor, sidebar):
         scene()

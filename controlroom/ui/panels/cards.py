@@ -10,7 +10,18 @@ from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit import prose
 from controlroom.ui.toolkit.context import ViewContext
 from controlroom.ui.toolkit.keys import Keymap
-from controlroom.ui.toolkit.lines import Line, Span, brief, hanging, joined, spread, tinted, width_of, wrap
+from controlroom.ui.toolkit.lines import (
+    Line,
+    Span,
+    brief,
+    hanging,
+    joined,
+    spread,
+    tinted,
+    width_of,
+    wrap,
+    wrap_to,
+)
 
 TEXT_ROWS = 4
 OPTION_ROWS = 3
@@ -74,6 +85,8 @@ def _review(ui: ViewContext, state: RoomState, decision: Decision, held_up: int,
     if width_of(head + rows[1]) + 3 <= width:
         rows = [(*head, (" · ", "muted"), *rows[1])]
     rows += facts.card_rows(decision.change, width)
+    if task and task.merge_note:
+        rows += wrap_to(task.merge_note, width, 2, "other")
     rows.append(_stakes(ui, state, decision, held_up))
     return Card(hanging((("◆ ", "warn"),), filter(None, rows)), whole=False)
 

@@ -100,7 +100,7 @@ def _check(change: ChangeCard) -> Span:
     if change["check"] is None:
         return ("no check", "muted")
     name = brief(change["check"], 30)
-    return (f"✓ {name} passed", "good") if change["check_passed"] else (f"✗ {name} has not passed", "bad")
+    return (f"✓ {name} passed", "good") if change["check_passed"] else (f"✗ {name} was skipped", "bad")
 
 
 def _warnings(change: ChangeCard) -> list[Span]:
