@@ -81,6 +81,7 @@ def decision(it: Decision) -> DecisionRow:
         "questions": it.questions,
         "blocks": [name_of(key) for key in it.blocks],
         "answerable": it.answerable,
+        "similar": it.similar,
         "task": it.task,
     }
 

@@ -64,6 +64,7 @@ class DecisionRow(TypedDict):
     questions: Sequence[Mapping[str, object]]
     blocks: list[str]
     answerable: bool
+    similar: list[list[str]]
     task: str | None
 
 

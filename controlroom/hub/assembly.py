@@ -33,6 +33,7 @@ from controlroom.hub.changes.task_branches import TaskBranches
 from controlroom.hub.changes.verdicts import Verdicts
 from controlroom.hub.changes.workbench import Workbench
 from controlroom.hub.conversations.operations import ConversationOperations
+from controlroom.hub.decisions.grants import Grants
 from controlroom.hub.decisions.operations import DecisionOperations
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.driver_table import DriverTable
@@ -96,7 +97,8 @@ class Hub:
         verifier = Verifier(store, project, drivers, outbox, files, handoff, checks, hand_in)
         verdicts = Verdicts(store, outbox, handoff, rounds)
         choices = TaskChoices(store, scheduler, handoff, verifier)
-        decisions = DecisionQueue(store, scheduler, drivers, outbox, choices, verdicts)
+        grants = Grants(store, project)
+        decisions = DecisionQueue(store, scheduler, drivers, outbox, choices, verdicts, grants)
         worktrees = WorktreePool(store, project, scheduler, repository, slots)
 
         def make_feed(port: Port, agent: str) -> Feed:
@@ -118,7 +120,7 @@ class Hub:
         leftovers = Leftovers(store, project)
         roster = Roster(store, project, alerts)
         tools = ToolListener(store, project, scheduler, self._serve_tools)
-        launches = Launches(store, project, worktrees, tokens, roster, tools)
+        launches = Launches(store, project, worktrees, tokens, roster, tools, grants)
         self.port = port = DriverPort(store, project, alerts, scheduler, drivers, outbox, watcher, make_feed)
         supervisor = Supervisor(
             store, project, alerts, scheduler, drivers, worktrees, tokens, leftovers, port, launches
@@ -151,7 +153,8 @@ class Hub:
                 AgentOperations(store, project, drivers, worktrees, roster, supervisor),
                 LeadOperations(store, project, drivers, worktrees, supervisor),
                 ProgramOperations(store, scheduler, drivers, delivery),
-                DecisionOperations(store, questions, decisions),
+                DecisionOperations(store, questions, decisions, grants),
+                grants,
                 MailOperations(store, outbox, delivery),
                 tasks,
                 claims,

@@ -12,6 +12,7 @@ from controlroom.hub.agents import briefs
 from controlroom.hub.agents.roster import Roster
 from controlroom.hub.agents.tokens import Tokens
 from controlroom.hub.agents.tool_listener import ToolListener
+from controlroom.hub.decisions.grants import Grants
 from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.hub.worktrees.pool import WorktreePool
@@ -25,6 +26,7 @@ class Launches:
     tokens: Tokens
     roster: Roster
     tools: ToolListener
+    grants: Grants
 
     async def prepare(self, key: str, *, fresh: bool) -> Launch:
         room = self.store.room
@@ -46,6 +48,8 @@ class Launches:
             room.agents[key], cwd=cwd, cli=spec.cli, session=room.agents[key].session if same else None
         )
         self.store.update(room.agents[key], pinned=self.roster.pinned(room.agents[key], spec))
+        rules = self.grants.to_hand(room.agents[key])
+        self.grants.note_held(room.agents[key], rules)
         excluded = spec.exclude_instructions
         return Launch(
             title=f"{room.info.name}-{key}",
@@ -65,4 +69,5 @@ class Launches:
             teams=spec.teams,
             exclude_instructions=excluded and [os.path.normpath(root / path) for path in excluded],
             writable=writable,
+            rules=rules,
         )

@@ -14,6 +14,7 @@ from controlroom.api.decisions import (
 from controlroom.drivers.base import Answer
 from controlroom.errors import Refused
 from controlroom.hub.callers import Caller
+from controlroom.hub.decisions.grants import Grants
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.mail.user_questions import WROTE_AT, UserQuestions
 from controlroom.hub.refusals import RefusedWithQuote
@@ -34,6 +35,7 @@ class DecisionOperations:
     store: Store
     questions: UserQuestions
     decisions: DecisionQueue
+    grants: Grants
 
     @RequestDecision.handler
     def request_decision(self, caller: Caller, request: RequestDecision) -> Asked:
@@ -106,10 +108,7 @@ class DecisionOperations:
     def decide(self, caller: Caller, request: Decide) -> Awaitable[None] | None:
         answers = request.answers
         decision = self.decisions.find(request.id)
-        if request.always and not (
-            decision.kind == "permission" and decision.fingerprint and request.option == "allow"
-        ):
-            raise Refused("Only a permission can be allowed always")
+        rules = self._rules_to_grant(decision, request)
         denied = request.option == "deny" and "deny" not in [o.casefold() for o in decision.options]
         if decision.kind == "review":
             verdict = "revise" if denied else _pick(VERDICTS, request.option or "", "The answer")
@@ -141,7 +140,24 @@ class DecisionOperations:
                 allow=_pick(["allow", "deny"], request.option or "", "The answer") == "allow",
                 reason=request.reason,
             )
-        return self.decisions.answer_prompt(decision, answer, how=request.how, always=request.always)
+        return self.decisions.answer_prompt(
+            decision, answer, how=request.how, always=request.always, rules=rules
+        )
+
+    def _rules_to_grant(self, decision: Decision, request: Decide) -> list[str]:
+        """Refuses a grant of any kind that does not fit the decision or the answer."""
+        kinds = [request.always, request.similar, request.rules is not None]
+        if not any(kinds):
+            return []
+        if not (decision.kind == "permission" and decision.fingerprint and request.option == "allow"):
+            raise Refused("Only a permission can be allowed always")
+        if sum(kinds) > 1:
+            raise Refused("Grant one thing: this exact call, the suggested rule, or rules of your own")
+        if request.always:
+            return []
+        rules = next(iter(decision.similar), []) if request.similar else request.rules or []
+        self.grants.check_rules(decision, rules)
+        return rules
 
 
 def _pick[Option: str](options: Sequence[Option], given: str, what: str) -> Option:

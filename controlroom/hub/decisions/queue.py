@@ -1,11 +1,13 @@
 """The decision queue: what enters it, and where each answer goes."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from controlroom.drivers.base import Answer
+from controlroom.drivers.base import Answer, Driver
 from controlroom.errors import Refused
 from controlroom.hub.changes.verdicts import Verdicts
+from controlroom.hub.decisions.grants import Grants
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.mail.reach import require_reachable
@@ -13,14 +15,11 @@ from controlroom.hub.refusals import RefusedWithQuote
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.choices import TaskChoices
-from controlroom.model.notes import Note
 from controlroom.model.records import HUB, USER, Decision, name_of
 from controlroom.model.reviews import Verdict
 from controlroom.model.states import ClosedHow
 from controlroom.model.text import plain
 from controlroom.rules import reviews
-
-_ALWAYS = Note[list[list[str | None]]]("always")  # each is [agent, fingerprint]
 
 
 @dataclass
@@ -31,10 +30,11 @@ class DecisionQueue:
     outbox: Outbox
     choices: TaskChoices
     verdicts: Verdicts
+    grants: Grants
     _answering: set[str] = field(default_factory=set, init=False)
 
     def forget_standing_approvals(self) -> None:
-        self.store.remember(_ALWAYS, None)
+        self.grants.forget_exact_calls()
 
     def find(self, id: str) -> Decision:
         """The open decision with that id."""
@@ -116,21 +116,46 @@ class DecisionQueue:
             if decision.ref is not None and (other.agent, other.ref) == (agent, decision.ref):
                 return other
         decision = self._add(replace(decision, agent=agent))
-        if decision.answerable and [agent, decision.fingerprint] in (self.store.recall(_ALWAYS) or []):
+        self._allow_if_granted(decision)
+        return decision
+
+    def _allow_if_granted(self, decision: Decision) -> None:
+        if not decision.answerable or decision.id in self._answering:
+            return
+        if self.grants.allows_exactly(decision) or self._a_rule_allows(decision):
             self._close(decision, "allow", USER, "always")
             self.scheduler.spawn(self._allow_again(decision))
-        return decision
+
+    def _a_rule_allows(self, decision: Decision) -> bool:
+        driver = self.drivers.get(decision.agent)
+        if driver is None or not decision.takes_rules:
+            return False
+        return driver.allows(decision, self.grants.rules_for(self.store.room.agents[decision.agent]))
+
+    async def _pass_on(
+        self, driver: Driver, decision: Decision, answer: Answer, new_rules: Sequence[str] = ()
+    ) -> None:
+        """A running CLI can be given rules only with an answer that allows, so each of those carries them."""
+        agent = self.store.room.agents[decision.agent]
+        if not answer.allow:
+            await driver.answer(decision, answer)
+            return
+        rules = self.grants.to_hand(agent, adding=new_rules)
+        await driver.answer(decision, replace(answer, reason="", rules=rules))
+        self.grants.allow_rules(agent, new_rules)
+        self.grants.note_held(agent, [*self.grants.held_by(agent), *rules])
 
     async def _allow_again(self, decision: Decision) -> None:
         try:
             if driver := self.drivers.get(decision.agent):
-                await driver.answer(decision, Answer(allow=True))
+                await self._pass_on(driver, decision, Answer(allow=True))
         except Refused:
             self.store.put(decision)
 
     async def answer_prompt(
-        self, decision: Decision, answer: Answer, *, how: ClosedHow, always: bool
+        self, decision: Decision, answer: Answer, *, how: ClosedHow, always: bool, rules: Sequence[str] = ()
     ) -> None:
+        """With `always` it grants that exact call, and it grants any `rules`."""
         driver = self.drivers.get(decision.agent)
         if driver is None or not decision.answerable:
             raise Refused(f"Decision {decision.id} can only be answered in the pane of {decision.agent}")
@@ -141,7 +166,7 @@ class DecisionQueue:
             require_reachable(self.store.room, self.store.room.agents.get(decision.agent))
         self._answering.add(decision.id)
         try:
-            await driver.answer(decision, replace(answer, reason="") if answer.allow else answer)
+            await self._pass_on(driver, decision, answer, rules)
         finally:
             self._answering.discard(decision.id)
         words = "; ".join(", ".join(picked) for picked in answer.answers) or "allow"
@@ -150,9 +175,10 @@ class DecisionQueue:
             done = {"question": "answered your question", "plan": "approved your plan"}
             self._say(decision, f"I {done.get(decision.kind, 'allowed your last request')}.", note)
         if always:
-            self.store.remember(
-                _ALWAYS, [*(self.store.recall(_ALWAYS) or []), [decision.agent, decision.fingerprint]]
-            )
+            self.grants.allow_exactly(decision)
+        if rules:
+            for waiting in list(self.store.room.decisions.values()):
+                self._allow_if_granted(waiting)
 
     def withdraw(self, id: str, how: ClosedHow, answer: str | None) -> None:
         if decision := self.store.room.decisions.get(id):
