@@ -16,8 +16,10 @@ PLACES = {
     "tasks": "Tasks",
     "stream": "Chat, Coordinator and Inbox",
     "review": "In a review",
+    "conversation": "In a conversation",
     "reading": "In a full-screen view",
     "typing": "In the chat's text box",
+    "menu": "In the menu of commands or files",
     "moving": "In every panel and dialog",
     "anywhere": "Anywhere",
 }
@@ -91,6 +93,15 @@ ACTIONS = [
         ("last_round", "s", "", "last round", "Switch between the whole change and its last round"),
     ),
     *_in(
+        "conversation",
+        ("unfold", "enter", "", "unfold", "Unfold or fold a tool call's input, diff and result"),
+        ("unfold_all", "f", "", "unfold all", "Unfold or fold every tool call"),
+        ("write_to", "m", "w", "message", "Write to this agent"),
+        ("cut_short", "i", "w1", "interrupt", "Interrupt this agent's turn"),
+        ("open_subagent", "s", "", "subagent", "Read the subagent that this call started"),
+        ("agent_details", "d", "", "details", "Show all of this agent's details"),
+    ),
+    *_in(
         "reading",
         ("read_on", "space", "", "read on", "Move a page down"),
         ("search", "/", "", "search", "Search, as you type"),
@@ -105,6 +116,15 @@ ACTIONS = [
         ("editor", "ctrl+g", "", "editor", "Write in $EDITOR"),
         ("earlier", "up", "", "earlier", "On the first line, recall an earlier message"),
         ("later", "down", "", "later", "On the last line, recall a later message"),
+        ("stop_reply", "ctrl+x", "w1", "interrupt", "Interrupt the reply"),
+    ),
+    *_in(
+        "menu",
+        ("pick", "tab", "", "pick", "Pick the command or file"),
+        ("pick_or_send", "enter", "w", "pick", "Pick it or, if it is typed in full, run or send it"),
+        ("next_offer", "down ctrl+n", "", "next", "Select the next"),
+        ("previous_offer", "up", "", "previous", "Select the one before"),
+        ("close_menu", "escape", "", "keep as text", "Close the menu, and keep what is typed as text"),
     ),
     *_in(
         "moving",
@@ -138,7 +158,8 @@ ACTIONS = [
         ("stop_room", "", "w", "stop the room", "Stop the room, workers first"),
         ("palette", ": ctrl+p", "", "commands", "Find an action by name"),
         ("help", "?", "", "keys", "List the keys"),
-        ("leave", "q ctrl+c", "", "leave", "Leave; the team keeps working"),
+        ("clear", "ctrl+c", "1", "clear", "Clear the chat's draft or, with none, leave"),
+        ("leave", "q", "", "leave", "Leave; the team keeps working"),
     ),
 ]
 

@@ -27,6 +27,13 @@ class ScreenCommands:
     def do_leave(self) -> None:
         self._leave()
 
+    def do_clear(self) -> None:
+        chat = self._overview.panels.chat
+        if chat.has_draft and not self._ui.read_only:
+            chat.clear_draft()
+        else:
+            self._leave()
+
     def do_theme(self) -> None:
         self._ui.theme = theme.load("light" if self._ui.theme.dark else "dark")
 

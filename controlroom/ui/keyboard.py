@@ -11,6 +11,7 @@ from controlroom.ui.toolkit.keys import KeyRefused, key_for
 from controlroom.ui.toolkit.listing import ListView
 from controlroom.ui.toolkit.questions import Prompt
 from controlroom.ui.toolkit.textbox import TextBox
+from controlroom.ui.toolkit.view import View
 from controlroom.ui.toolkit.widget_page import PageStack, WidgetPage
 
 PASTE_LIMIT = 200_000  # characters; each key takes seconds in a text box that holds a million
@@ -19,7 +20,7 @@ _MODIFIER = re.compile(r"(.*\+)?(\w+_(shift|control|alt|super|hyper|meta|lock))"
 # What these keys mean with alt in a text box.
 _WITH_ALT = {"enter": "ctrl+j", "backspace": "ctrl+w", "d": "alt+delete", "delete": "alt+delete"}
 _WITH_ALT |= {"b": "ctrl+left", "left": "ctrl+left", "f": "ctrl+right", "right": "ctrl+right"}
-_WHILE_TYPING = ("back", "next_panel", "previous_panel", "palette", "leave", "page_up", "page_down")
+_WHILE_TYPING = ("back", "next_panel", "previous_panel", "palette", "leave", "clear", "page_up", "page_down")
 _AFTER_ESCAPE = (*PANELS, *_WHILE_TYPING, "up", "down", "filter", "zoom", "alerts", "help")
 
 
@@ -101,7 +102,7 @@ class Keyboard:
         """Says why a key does nothing here. The keys for leaving and for help close what is open."""
         keymap = self._ui.keymap
         if self._pages.top.keeps_keys:
-            if key not in keymap.actions["leave"].keys + keymap.actions["help"].keys:
+            if not any(key in keymap.actions[name].keys for name in ("leave", "clear", "help")):
                 raise KeyRefused(f"{key} does nothing here; {keymap.key('back')} closes this")
             self._runner.run(keymap.actions["back"])
         elif action := keymap.find(key, "decisions", "agents", "tasks", "stream"):
@@ -115,7 +116,7 @@ class Keyboard:
             box.type(event.character or "")
             return
         page, keymap, key = self._pages.top, self._ui.keymap, event.key
-        own = keymap.find(key, page.front.place) if isinstance(page.front, WidgetPage) else None
+        own = keymap.find(key, page.front.typing_place if isinstance(page.front, View) else page.front.place)
         action = keymap.find(key, "typing", "moving", "anywhere")
         name = action.name if action else ""
         acts_in_chat = action is not None and (action.place == "typing" or name in _WHILE_TYPING)
@@ -123,7 +124,7 @@ class Keyboard:
             self._runner.run(own)
         elif name == "newline":
             box.type("\n")
-        elif page.keeps_keys and name in ("back", "leave"):
+        elif page.keeps_keys and name in ("back", "leave", "clear"):
             self._runner.run(keymap.actions["back"])
         elif action and acts_in_chat and not page.keeps_keys and key not in ("ctrl+u", "ctrl+d"):
             self._runner.run(action)

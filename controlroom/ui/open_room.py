@@ -20,6 +20,7 @@ from controlroom.ui.room.state import Outage, RoomState
 from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.jobs import Jobs
 from controlroom.ui.visits import pane_owner
+lazy from controlroom.ui.conversation.page import ConversationPage
 lazy from controlroom.ui.screens.peek import PeekPage
 lazy from controlroom.ui.toolkit.widget_page import WidgetPage
 
@@ -51,7 +52,9 @@ class OpenRoom:
         self.away = AwayDigest(self._ui, self.state, self.hub)
         drafts = Drafts(paths.state_dir(link.project) / "draft.txt")
         reviews = Reviews(dialogs, self.state, self.hub, observer.open_page)
-        self.panels = PanelGroup(dialogs, self.state, self.hub, drafts, editor, self._peek, reviews)
+        self.panels = PanelGroup(
+            dialogs, self.state, self.hub, drafts, editor, self._peek, self._read, reviews
+        )
         self.loaded = asyncio.Event()
         self._waiting: list[PackedRecord] = []
         self._next_team = team
@@ -117,6 +120,10 @@ class OpenRoom:
         self.panels.decisions.stale = True
         self._observer.needs_changed()
         self._ui.redraw_soon()
+
+    def _read(self, agent: Agent) -> None:
+        open_page = self._observer.open_page
+        open_page(ConversationPage(self._ui, self.state, self.hub, open_page, agent.key))
 
     def _peek(self, agent: Agent) -> None:
         key = pane_owner(self.state.room, agent).key

@@ -15,7 +15,17 @@ from controlroom.ui.toolkit.clock import Clock
 from tests.harness.waiting import DEADLINE
 from tests.ui.rooms import NOW
 
-READS = ("history", "thread", "undelivered", "message_text", "open_team", "config_changes")
+READS = (
+    "history",
+    "thread",
+    "undelivered",
+    "message_text",
+    "open_team",
+    "read_conversation",
+    "list_commands",
+    "find_files",
+    "config_changes",
+)
 
 
 class NotingLink(Link):

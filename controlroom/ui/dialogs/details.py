@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from rich.cells import cell_len
 
 from controlroom.model.records import Agent, name_of
+from controlroom.model.room import Room
 from controlroom.ui import words
 from controlroom.ui.room.state import RoomState
+from controlroom.ui.toolkit.context import ViewContext
 from controlroom.ui.toolkit.dialog import Dialog, DialogStack
 from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, brief, cell, date_time, hanging, wrap
@@ -28,6 +30,35 @@ def _listed(*parts: str | None) -> str:
     return " · ".join(filter(None, parts))
 
 
+def agent_rows(ui: ViewContext, room: Room, agent: Agent) -> dict[str, str | None]:
+    """All that is known of an agent, by label."""
+    since = f" for {ui.clock.since(agent.since)}" if agent.since else ""
+    tasks = [t for t in room.tasks.values() if t.owner == agent.key and t.open]
+    process = _listed(str(agent.pid or ""), agent.pane and f"pane {agent.pane}")
+    rows = {
+        "Status": _listed(agent.status + since, agent.why, agent.error, "pinned" if agent.pinned else None),
+        "Known from": agent.evidence,
+        "Running": agent.activity,
+        "Role": _listed(agent.role, agent.template, agent.origin if not agent.is_supervised else None),
+        "Purpose": agent.description,
+        "Reports to": agent.parent,
+        "Peers": ", ".join(agent.peers),
+        "Leads": agent.leads,
+        "Tasks": "\n".join(f"#{task.id} {brief(task.subject)}" for task in tasks[:10]),
+        "Program": _listed(f"{agent.cli} {agent.version or ''}".strip(), agent.model),
+        "Context": _context(agent),
+        "Tokens used": f"{agent.tokens_used:,}" if agent.tokens_used is not None else None,
+        "Cost": f"${agent.cost:.2f}, as the CLI recorded it" if agent.cost is not None else None,
+        "Memory": f"{agent.memory_mb} MB" if agent.memory_mb and agent.live else None,
+        "Directory": agent.cwd,
+        "Worktree": agent.worktree if agent.worktree != agent.cwd else None,
+        "Branch": agent.branch,
+        "Process": process if agent.live else None,
+        "Conversation": agent.session,
+    }
+    return rows | agent.details | {"Last output": "\n".join(agent.last_output)}
+
+
 class AgentDetails(Dialog):
     def __init__(self, dialogs: DialogStack, state: RoomState, key: str) -> None:
         super().__init__(dialogs, f"Agent {key}")
@@ -43,33 +74,7 @@ class AgentDetails(Dialog):
         agent = self._state.room.agents.get(self._key)
         if agent is None:
             return wrap("This agent is gone.", width)
-        since = f" for {self.ui.clock.since(agent.since)}" if agent.since else ""
-        tasks = [t for t in self._state.room.tasks.values() if t.owner == agent.key and t.open]
-        process = _listed(str(agent.pid or ""), agent.pane and f"pane {agent.pane}")
-        rows = {
-            "Status": _listed(
-                agent.status + since, agent.why, agent.error, "pinned" if agent.pinned else None
-            ),
-            "Known from": agent.evidence,
-            "Running": agent.activity,
-            "Role": _listed(agent.role, agent.template, agent.origin if not agent.is_supervised else None),
-            "Purpose": agent.description,
-            "Reports to": agent.parent,
-            "Peers": ", ".join(agent.peers),
-            "Leads": agent.leads,
-            "Tasks": "\n".join(f"#{task.id} {brief(task.subject)}" for task in tasks[:10]),
-            "Program": _listed(f"{agent.cli} {agent.version or ''}".strip(), agent.model),
-            "Context": _context(agent),
-            "Tokens used": f"{agent.tokens_used:,}" if agent.tokens_used is not None else None,
-            "Cost": f"${agent.cost:.2f}, as the CLI recorded it" if agent.cost is not None else None,
-            "Memory": f"{agent.memory_mb} MB" if agent.memory_mb and agent.live else None,
-            "Directory": agent.cwd,
-            "Worktree": agent.worktree if agent.worktree != agent.cwd else None,
-            "Branch": agent.branch,
-            "Process": process if agent.live else None,
-            "Conversation": agent.session,
-        }
-        return table(rows | agent.details | {"Last output": "\n".join(agent.last_output)}, width)
+        return table(agent_rows(self.ui, self._state.room, agent), width)
 
 
 class TaskDetails(Dialog):

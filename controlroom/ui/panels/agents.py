@@ -19,7 +19,6 @@ from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, Span, brief, cell, fit, joined, wrap
 from controlroom.ui.toolkit.prose import diff
 from controlroom.ui.toolkit.questions import Confirm, Reader
-lazy from controlroom.ui.dialogs.details import AgentDetails
 lazy from controlroom.ui.dialogs.starting import offer_adoption
 
 _ROLE_ORDER = {"main": 0, "coordinator": 1, "lead": 2}
@@ -30,10 +29,15 @@ class Agents(Panel):
     watches = frozenset({"agent", "task", "decision", "message", "info"})
 
     def __init__(
-        self, dialogs: DialogStack, state: RoomState, hub: HubRequests, peek: Callable[[Agent], None]
+        self,
+        dialogs: DialogStack,
+        state: RoomState,
+        hub: HubRequests,
+        peek: Callable[[Agent], None],
+        read: Callable[[Agent], None],
     ) -> None:
         super().__init__(dialogs, state, hub)
-        self._peek = peek
+        self._peek, self._read = peek, read
         self._branches: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._name_width = 0
@@ -129,7 +133,7 @@ class Agents(Panel):
         return self.ui.hints(*(name for name in useful if useful[name]))
 
     def do_details(self) -> None:
-        AgentDetails(self.dialogs, self.state, self.current()).open()
+        self._read(self.room.agents[self.current()])
 
     def do_fold_agents(self) -> None:
         self.fold = not self.fold

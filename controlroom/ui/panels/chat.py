@@ -4,6 +4,7 @@ import asyncio
 
 from rich.cells import cell_len
 
+from controlroom.api.agents import Interrupt
 from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
 from controlroom.model.records import Entry, Message, StreamItem
@@ -11,6 +12,7 @@ from controlroom.model.text import plain
 from controlroom.ui import words
 from controlroom.ui.dialogs.mail import TEXT_LIMIT
 from controlroom.ui.editor import Editor
+from controlroom.ui.panels.completion import ROWS, Completion
 from controlroom.ui.panels.stream import Stream, shortened
 from controlroom.ui.room.drafts import Drafts
 from controlroom.ui.room.requests import HubRequests
@@ -43,6 +45,7 @@ class Chat(Stream):
     ) -> None:
         super().__init__(dialogs, state, hub)
         self.composer = TextBox("composer")
+        self.completion = Completion(self.composer, hub, self._menu_changed)
         self._drafts, self._editor = drafts, editor
         self._saving: asyncio.TimerHandle | None = None
         self.unread_reports = 0  # in the Coordinator panel
@@ -57,6 +60,14 @@ class Chat(Stream):
         agent = self.room.agents.get(self.state.chat_target or "")
         reachable = agent is not None and (agent.live or agent.is_member)
         return self.typing or (reachable and not self.ui.read_only)
+
+    @property
+    def typing_place(self) -> str:
+        return "menu" if self.completion.offers or self.completion.awaits_commands else ""
+
+    @property
+    def has_draft(self) -> bool:
+        return bool(self.composer.text or any(self._set_aside.values()))
 
     def heading(self) -> list[Span]:
         agent = self.room.agents.get(self.state.chat_target or "")
@@ -94,6 +105,8 @@ class Chat(Stream):
     def wants(self, width: int) -> int:
         talk = self.rows_of_latest(width) if self.ui.in_sight else 0
         talk = talk or super().wants(width)
+        if self.typing and self.typing_place:
+            talk += ROWS
         return talk + (1 + min(self.composer.rows, BOX_ROWS) if self.writable else 0)
 
     @property
@@ -108,7 +121,9 @@ class Chat(Stream):
         width -= margin
         if isinstance(item, Message):
             head: Span = ("you", "bold+good")
-            text = wrap(shortened(item.text), width)
+            text = wrap(shortened(item.text), width, "other" if item.command else "")
+            for image in item.images:
+                text += wrap(f"+ image {image.rpartition('/')[2]}", width, "muted")
             if item.state not in ("read", "answered") or self.variant(f"message {item.id}"):
                 state, role = words.receipt(item)
                 state = "✓ delivered" if item.state in ("read", "answered") else state
@@ -140,20 +155,87 @@ class Chat(Stream):
         self.box_rows = max(1, min(self.composer.rows, BOX_ROWS, height // 2))
         rule: list[Line] = [((" " + "─" * (width - 2), "faint"),)] if height >= 6 else []
         above = height - self.box_rows - len(rule)
+        menu = self.completion.lines(width, above) if self.typing else []
+        above -= len(menu)
         talk = (super().body(width, above) if above else [])[:above]
-        return [*talk, *[()] * (above - len(talk)), *rule, ((" >", "key" if self.typing else "muted"),)]
+        return [
+            *talk,
+            *[()] * (above - len(talk)),
+            *rule,
+            *menu,
+            ((" >", "key" if self.typing else "muted"),),
+        ]
 
     def hints(self) -> list[Hint]:
         if self.typing:
-            leave = [(self.ui.keymap.key("back"), "to the panels")]
-            return leave + self.ui.hints("send", "newline", "editor", "next_panel")
+            return self._typing_hints()
         if self._deserted:
             return self.ui.hints("start_room", "teams")
         write = [(self.ui.keymap.key("chat"), "write")] if self.writable else []
         return write + self.ui.hints("details", "filter", "copy", "zoom")
 
+    def _typing_hints(self) -> list[Hint]:
+        if self.typing_place:
+            return self.ui.hints("pick", "next_offer", "close_menu")
+        agent = self.room.agents.get(self.state.chat_target or "")
+        hints = [(self.ui.keymap.key("back"), "to the panels")]
+        if self.completion.picked:
+            hints.append((self.ui.keymap.key("send"), f"run {brief(self.completion.picked, 30)}"))
+        else:
+            hints += self.ui.hints("send")
+        if agent and agent.status == "working":
+            hints += self.ui.hints("stop_reply")
+        if not self.composer.text:
+            hints += [("/", "commands"), ("@", "files")]
+        return hints + self.ui.hints("newline", "editor", "next_panel")
+
     def edited(self, text: str) -> None:
+        self.completion.edited(self.state.chat_target)
         self._save_soon()
+
+    def _menu_changed(self) -> None:
+        self.stale = True
+
+    def clear_draft(self) -> None:
+        self.composer.set("")
+        self._back, self._recalled, self._set_aside = 0, "", {}
+        self.edited("")
+        self.stale = True
+        self.ui.tell("The draft is cleared; ctrl+z in the text box brings it back")
+
+    def do_pick(self) -> None:
+        self._require_offers()
+        self.completion.pick()
+
+    def do_pick_or_send(self) -> None:
+        self._require_offers()
+        in_full = self.completion.typed_in_full
+        self.completion.pick()
+        if in_full:
+            self.do_send()
+
+    def do_next_offer(self) -> None:
+        self._require_offers()
+        self.completion.move(1)
+
+    def do_previous_offer(self) -> None:
+        self._require_offers()
+        self.completion.move(-1)
+
+    def do_close_menu(self) -> None:
+        self.completion.close()
+
+    def _require_offers(self) -> None:
+        if not self.completion.offers:
+            raise Refused(
+                f"Its commands are not listed yet; {self.ui.keymap.key('close_menu')} keeps this as text"
+            )
+
+    def do_stop_reply(self) -> None:
+        if self.state.chat_target is None:
+            raise Refused("There is nobody to interrupt")
+        name = words.who(self.room, self.state.chat_target)
+        self.hub.ask(Interrupt(agent=self.state.chat_target), done=f"Interrupted {name}")
 
     def load_draft(self) -> None:
         self.composer.set(self._drafts.take())
@@ -182,6 +264,11 @@ class Chat(Stream):
             raise Refused("Type a message first")
         if self.state.chat_target is None:
             raise Refused("There is nobody to send it to. It is kept as a draft")
+        request = Say(text=text, to=self.state.chat_target)
+        if picked := self.completion.picked:
+            request.command = text.split(maxsplit=1)[0] == picked
+        self.completion.picked = ""
+        self.completion.close()
         box.set(self._set_aside.get(0, ""))
         self._back, self._recalled, self._set_aside = 0, "", {}
         self.clear_filter()
@@ -199,7 +286,7 @@ class Chat(Stream):
 
         self.sending.append(text)
         self._save_soon()
-        self.hub.ask(Say(text=text, to=self.state.chat_target), then=settled, failed=refused)
+        self.hub.ask(request, then=settled, failed=refused)
 
     def do_editor(self) -> None:
         def take(text: str) -> None:
@@ -223,10 +310,12 @@ class Chat(Stream):
     def _recall(self, step: int) -> None:
         box = self.composer
         items = (self.items[key] for key in reversed(self.keys))
-        sent = [item.text for item in items if isinstance(item, Message) and len(item.text) <= TEXT_LIMIT]
+        sent = [item for item in items if isinstance(item, Message) and len(item.text) <= TEXT_LIMIT]
         if 0 <= self._back + step <= len(sent):
             if box.text != self._recalled:
                 self._set_aside[self._back] = box.text
             self._back += step
-            self._recalled = plain(["", *sent][self._back])
+            message = sent[self._back - 1] if self._back else None
+            self._recalled = plain(message.text) if message else ""
             box.set(self._set_aside.pop(self._back, self._recalled))
+            self.completion.picked = self._recalled.split()[0] if message and message.command else ""

@@ -29,11 +29,12 @@ class PanelGroup:
         drafts: Drafts,
         editor: Editor,
         peek: Callable[[Agent], None],
+        read: Callable[[Agent], None],
         reviews: Reviews,
     ) -> None:
         self.chat = Chat(dialogs, state, hub, drafts, editor)
         self.decisions = Decisions(dialogs, state, hub, reviews, user_types=lambda: self.chat.typing)
-        self.agents = Agents(dialogs, state, hub, peek)
+        self.agents = Agents(dialogs, state, hub, peek, read)
         self.coordinator = Coordinator(dialogs, state, hub)
         tasks, inbox = Tasks(dialogs, state, hub, reviews), Inbox(dialogs, state, hub)
         panels = (self.chat, self.decisions, self.agents, tasks, self.coordinator, inbox)

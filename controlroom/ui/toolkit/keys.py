@@ -93,7 +93,7 @@ class Keymap:
                 return f"keys.{name}: {key!r} is no key; write it like x, f5 or ctrl+x"
             if key in _SENT_AS:
                 return f"keys.{name}: terminals send {key} as {_SENT_AS[key]}"
-            if self.actions[name].place == "typing" and (len(key) == 1 or key == "space"):
+            if self.actions[name].place in ("typing", "menu") and (len(key) == 1 or key == "space"):
                 return f"keys.{name}: in the text box that key types; use one like ctrl+x"
         return None
 
@@ -101,7 +101,7 @@ class Keymap:
         """Takes an action's keys from all that could be meant by them at the same time."""
         for other in self.actions.values():
             places = {other.place, winner.place}
-            meet = len(places) == 1 or (places & {"moving", "anywhere"} and "typing" not in places)
+            meet = len(places) == 1 or (places & {"moving", "anywhere"} and not places & {"typing", "menu"})
             meet = meet and places != {"reading", "anywhere"}
             if other is not winner and meet and set(other.keys) & set(winner.keys):
                 left = tuple(key for key in other.keys if key not in winner.keys)

@@ -15,6 +15,11 @@ class View:
         self.stale = True  # whether it must be drawn again
         self.shown = (0.0, 1.0)  # the part of its content that is in sight
 
+    @property
+    def typing_place(self) -> str:
+        """Whose keys come before those of its text box just now, if any do."""
+        return ""
+
     def title(self) -> Line:
         raise NotImplementedError
 
