@@ -40,6 +40,7 @@ class ApiError:
     status: int = 400
     type: str = "invalid_request_error"
     message: str = "scripted failure"
+    more: dict = field(default_factory=dict)  # other fields of the error
 
 
 @dataclass
@@ -104,6 +105,7 @@ class MessagesApi:
     def __init__(self, claude_home):
         self.claude_home = claude_home
         self.requests = []
+        self.plan = None  # see plans.py
         self._rules, self._next_steps, self._names = [], {}, {}
         self._ids = itertools.count(1)
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -140,6 +142,8 @@ class MessagesApi:
         return self.scripted(request)
 
     def scripted(self, request):
+        if self.plan and self.plan.spent:
+            return self.plan.refuse(request)
         self.requests.append(request)
         step, *rest = self._steps(request) or ["ok"]
         step = step(request) if callable(step) else step
@@ -196,6 +200,12 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):
             self._stream(message, reply)
         return None
+
+    def send_response(self, code, message=None):
+        super().send_response(code, message)
+        if plan := self.server.api.plan:
+            for name, value in plan.headers(refused=code == 429).items():
+                self.send_header(name, str(value))
 
     def _stream(self, message, blocks):
         self.send_response(200)

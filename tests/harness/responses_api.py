@@ -125,7 +125,8 @@ class _Handler(messages_api.Handler):
         reply = self.server.api.reply({name.lower(): value for name, value in self.headers.items()}, body)
         with suppress(ConnectionError):
             if isinstance(reply, ApiError):
-                self._json(reply.status, {"error": {"type": reply.type, "message": reply.message}})
+                error = {"type": reply.type, "message": reply.message, **reply.more}
+                self._json(reply.status, {"error": error})
             else:
                 self._respond(reply)
 
