@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Literal
 from controlroom.model.reviews import ChangeCard, MergeHold, MergeState
 from controlroom.model.states import (
     Ability,
+    BudgetAnswer,
     ChoiceCause,
     ClosedHow,
     DecisionKind,
@@ -22,6 +23,7 @@ from controlroom.model.states import (
     Table,
     TaskStatus,
     Trouble,
+    Window,
 )
 
 USER = "user"
@@ -63,7 +65,7 @@ class Agent:
     background: int = 0  # subagents and commands that outlive the turn
     scheduled: int = 0  # jobs that it has set itself for later, which fire only while it runs
     for_user: bool = False  # the user started the current or last turn
-    error: str | None = None  # the API error that ended the last turn, such as "rate_limit"
+    error: str | None = None  # the API error that ended the last turn: a Failure
     retrying: bool = False  # its CLI is retrying a request that failed
     interrupted: bool = False  # the user cut its last turn short
     spent: bool = False  # its conversation has had a turn
@@ -177,6 +179,8 @@ class Task:
     reviewer: str | None = None  # the agent that reviews it in the user's place
     built_on: list[str] = field(default_factory=list)  # ids of the changes that were unmerged in its base
     approved_at: float | None = None
+    tokens_used: int | None = None  # by all its owners
+    cost: float | None = None
     archived: bool = False  # its native file is gone
     created_at: float = 0.0
     first_dispatched_at: float | None = None
@@ -359,6 +363,10 @@ class Info:
     idle_shutdown: float = 60.0
     alert_after: float = 60.0
     templates: list[str] = field(default_factory=list)
+    template_clis: dict[str, str] = field(default_factory=dict)
+    usd_per_day: float | None = None
+    max_usage: float | None = None
+    budget_answers: dict[str, BudgetAnswer] = field(default_factory=dict)  # by the figure that was passed
     pipelines: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
     managed_teams: list[str] = field(default_factory=list)  # watched teams that rules may act on
@@ -375,11 +383,53 @@ class Info:
         return "room"
 
 
-Record = Agent | Task | Message | Entry | Decision | Alert | Info
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Account:
+    """The login that all agents of one CLI are taken to share."""
+
+    TABLE: ClassVar[Table] = "account"
+
+    cli: str
+    title: str
+    windows: list[Window] = field(default_factory=list)  # as last read, so some may have reset since
+    limited_at: float = 0.0  # when it last met its usage limit
+    limited_until: float | None = None  # set while its agents wait
+    reset_known: bool = True  # False where `limited_until` is only when to try again
+    day: str = ""  # the last local date on which it had a cost
+    cost_that_day: float = 0.0
+
+    @property
+    def key(self) -> str:
+        return self.cli
+
+    @property
+    def limited(self) -> bool:
+        return self.limited_until is not None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Spending:
+    """What one agent used, on one task or on none, in the few minutes from `time`. It is only history."""
+
+    TABLE: ClassVar[Table] = "spending"
+
+    time: float
+    agent: str
+    cli: str
+    task: str | None = None
+    tokens: int = 0
+    cost: float | None = None
+
+    @property
+    def key(self) -> str:
+        return f"{self.time:.0f}:{self.agent}:{self.cli}:{self.task or ''}"
+
+
+Record = Agent | Task | Message | Entry | Decision | Alert | Info | Account | Spending
 StreamItem = Message | Entry | Alert
 
 _CLASSES: dict[Table, type[Record]] = {
-    c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info)
+    c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info, Account, Spending)
 }
 _DEFAULTS = {
     table: [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls)]

@@ -6,6 +6,7 @@ from typing import Any
 from controlroom.errors import Refused
 from controlroom.model.indexes import MailIndex, TaskIndex
 from controlroom.model.records import (
+    Account,
     Agent,
     Alert,
     Decision,
@@ -13,6 +14,7 @@ from controlroom.model.records import (
     Info,
     Message,
     Record,
+    Spending,
     Task,
     key_of,
 )
@@ -29,12 +31,14 @@ class Room:
         self.messages: dict[str, Message] = {}
         self.decisions: dict[str, Decision] = {}
         self.alerts: dict[str, Alert] = {}
+        self.accounts: dict[str, Account] = {}
         self._tables: dict[Table, dict[str, Any]] = {
             "agent": self.agents,
             "task": self.tasks,
             "message": self.messages,
             "decision": self.decisions,
             "alert": self.alerts,
+            "account": self.accounts,
         }
         self._task_index: TaskIndex | None = None
         self._mail_index: MailIndex | None = None
@@ -60,9 +64,9 @@ class Room:
     @staticmethod
     def keeps(record: Record) -> bool:
         """Whether a record is part of the present, and not only of history."""
-        if isinstance(record, Agent | Task | Info):
+        if isinstance(record, Agent | Task | Info | Account):
             return True
-        return not isinstance(record, Entry) and record.open
+        return not isinstance(record, Entry | Spending) and record.open
 
     def put(self, record: Record) -> None:
         if isinstance(record, Info):
@@ -169,7 +173,7 @@ class Room:
         """Whether a worker or teammate is idle with nothing under way, ready, owed or awaited."""
         if agent.role not in ("worker", "teammate") or agent.status != "idle":
             return False
-        if agent.background or agent.scheduled:
+        if agent.background or agent.scheduled or agent.error == "usage_limit":
             return False
         key, tasks, mail = agent.key, self.task_index, self.mail_index
         return not (

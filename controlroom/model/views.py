@@ -2,7 +2,19 @@
 
 from typing import Literal
 
-from controlroom.model.records import HUB, USER, Agent, Alert, Entry, Info, Message, Record, StreamItem, Task
+from controlroom.model.records import (
+    HUB,
+    USER,
+    Account,
+    Agent,
+    Alert,
+    Entry,
+    Info,
+    Message,
+    Record,
+    StreamItem,
+    Task,
+)
 from controlroom.model.room import Room
 
 View = Literal["chat", "coordinator", "inbox"]
@@ -70,7 +82,7 @@ def in_team(room: Room, team: str | None, agent: str | None) -> bool:
 
 def in_scope(room: Room, team: str | None, record: Record) -> bool:
     """Whether a record is shown under `--team`."""
-    if isinstance(record, Info):
+    if isinstance(record, Info | Account):
         return True
     if isinstance(record, Alert) and record.team:
         return record.team == team if team else record.team not in room.info.visiting

@@ -15,7 +15,7 @@ from typing import Any, get_args
 from controlroom.errors import Refused
 from controlroom.host.folders import inode_of
 from controlroom.hub.storage.pieces import Pieces
-from controlroom.model.records import Alert, Decision, Entry, Message, Record, pack, unpack
+from controlroom.model.records import Alert, Decision, Entry, Message, Record, Spending, pack, unpack
 from controlroom.model.room import Room
 from controlroom.model.states import Table
 from controlroom.model.views import parties
@@ -160,7 +160,7 @@ class Journal:
 
     def _row(self, record: Record) -> tuple[object, ...]:
         one, other = parties(record) if isinstance(record, Message | Entry | Alert) else (None, None)
-        when = record.time if isinstance(record, Dated) else 0.0
+        when = record.time if isinstance(record, Dated | Spending) else 0.0
         data = pack(record) | self._unknown.get((record.TABLE, record.key), {})
         return record.TABLE, record.key, Room.keeps(record), when, one, other, json.dumps(data)
 
@@ -201,6 +201,12 @@ class Journal:
                     record = self._unpack(table, data)
                     assert isinstance(record, Dated)
                     yield self._pieces.growing.get(record.key, record) if table == "entry" else record
+
+    def spending(self, after: float) -> list[Spending]:
+        """Oldest first."""
+        sql = "SELECT data FROM records WHERE kind = 'spending' AND time > ? ORDER BY time"
+        records = (self._unpack("spending", json.loads(data)) for (data,) in self._db.execute(sql, (after,)))
+        return [record for record in records if isinstance(record, Spending)]
 
     def set_aside(self) -> Path:
         """Keeps a damaged file under another name, and goes on in a new one with all that can be read."""
