@@ -35,9 +35,9 @@ def show_tasks(tasks: list[TaskRow]) -> None:
 
 def task_cells(task: TaskRow) -> list[str]:
     after = f"← {' '.join(task['blocked_by'])}" if task["blocked_by"] else ""
-    state = "blocked" if task["blocked"] and task["status"] == "pending" else task["status"]
+    state = "blocked" if task["blocked"] and task["status"] == "pending" else task["merge"] or task["status"]
     key = f"{task['team']}/{task['id']}" if task["team"] else task["id"]
-    return [key, state, task["owner"] or "-", task["subject"], after, task["waiting"]]
+    return [key, state, task["owner"] or "-", task["subject"], after, task["waiting"] or task["merge_note"]]
 
 
 def columns(rows: list[list[str]]) -> Iterator[str]:

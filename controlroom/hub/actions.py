@@ -11,6 +11,9 @@ from controlroom.errors import Refused
 from controlroom.hub import log
 from controlroom.hub.agents.supervisor import Supervisor
 from controlroom.hub.alerts import Alerts
+from controlroom.hub.changes.lander import Lander
+from controlroom.hub.changes.survey import ChangeSurvey
+from controlroom.hub.changes.task_branches import TaskBranches
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.mail.delivery import MailDelivery
@@ -56,6 +59,10 @@ class ActionRunner:
     verifier: Verifier
     decisions: DecisionQueue
     supervisor: Supervisor
+    branches: TaskBranches
+    survey: ChangeSurvey
+    lander: Lander
+    _switching: set[str] = field(default_factory=set, init=False)  # agents whose worktree changes branch
     _work: dict[Name, asyncio.Task[None]] = field(
         default_factory=dict, init=False
     )  # checks, shutdowns and slow reading under way
@@ -71,10 +78,9 @@ class ActionRunner:
 
     def run(self, now: float) -> None:
         for (kind, key), work in self._work.items():
-            task = self.store.room.tasks.get(key)
-            wanted = task and task.checking and self.store.room.info.up
-            if kind is do.Check and not wanted and not work.cancelling():
+            if not self._is_wanted(kind, key) and not work.cancelling():
                 work.cancel()
+        self.survey.keep_up()
         read, self._read = self._read, {}
         if not (actions := self.engine.decide(now)):
             return
@@ -86,6 +92,16 @@ class ActionRunner:
                 self.engine.clock.wake_in(1)
             elif name not in self._work:
                 self._attempt(action, name, read.get(name) or _Reading())
+
+    def _is_wanted(self, kind: type[do.Action], key: str) -> bool:
+        """Whether work in the background may go on."""
+        room = self.store.room
+        task = room.tasks.get(key)
+        if kind is do.Check:
+            return room.info.up and task is not None and task.checking
+        if kind is do.Land:
+            return room.info.up and task is not None and task.merge == "queued"
+        return True
 
     def _attempt(self, action: do.Action, name: Name, reading: _Reading) -> None:
         began = time.monotonic()
@@ -134,6 +150,8 @@ class ActionRunner:
                 self._in_background(_name(action), self._stop(action))
             case do.Check(task):
                 self._in_background(_name(action), self.verifier.run_check(task))
+            case do.Land(task):
+                self._in_background(_name(action), self.lander.land(task))
             case do.Look(task):
                 if task.status == "pending":
                     self.store.update(task, missing=self.files.missing_inputs(task))
@@ -185,12 +203,39 @@ class ActionRunner:
                 self.store.update(agent, session=None, spent=False)
             self.supervisor.start_soon(owner, fresh=agent.fresh)
         elif agent.pid or agent.status != "starting":
-            with self.store.atomic():
-                task = self.handoff.begin(
-                    task, owner, unassigned=task.owner is None and agent.role != "worker"
-                )
-                if self.store.once(_DISPATCHED.of(_run_of(task))):
-                    self.handoff.send_brief(task)
+            unassigned = task.owner is None and agent.role != "worker"
+            if unassigned or not agent.worktree:
+                self._hand_over(task, owner, unassigned=unassigned)
+            elif owner not in self._switching:
+                self._switching.add(owner)
+                work = self._in_background((do.Dispatch, task.key), self._hand_over_on_branch(task, owner))
+                work.add_done_callback(lambda _: self._switching.discard(owner))
+
+    def _hand_over(self, task: Task, owner: str, *, unassigned: bool = False) -> None:
+        with self.store.atomic():
+            task = self.handoff.begin(task, owner, unassigned=unassigned)
+            if self.store.once(_DISPATCHED.of(_run_of(task))):
+                self.handoff.send_brief(task)
+
+    async def _hand_over_on_branch(self, task: Task, owner: str) -> None:
+        room = self.store.room
+
+        def unless_overtaken() -> None:
+            latest = room.tasks[task.key]
+            if not room.ready(latest) or latest.owner not in (None, owner) or owner not in room.agents:
+                return
+            if missing := self.files.missing_inputs(latest, owner):
+                self.store.update(latest, missing=missing)
+            else:
+                self._hand_over(latest, owner)
+
+        try:
+            await self.branches.start(task, room.agents[owner])
+        except Refused as error:
+            self.store.update(task, waiting=str(error))
+            self._rest((do.Dispatch, task.key), LOOK_SECONDS)
+        else:
+            await slow.finish(unless_overtaken)
 
     async def _stop(self, action: do.Stop) -> None:
         key = action.agent
@@ -226,6 +271,8 @@ class ActionRunner:
             if not task.cancelled() and task.exception():
                 self._rest(name, RETRY_SECONDS)
             self.engine.clock.wake_in(0)
+            if name[0] is do.Land:  # the next in the queue
+                self.scheduler.wake()
 
         self._work[name] = task = self.scheduler.spawn(work)
         task.add_done_callback(ended)

@@ -172,12 +172,24 @@ class Hub:
         identity = CallerIdentity(store, tokens)
         self.server = Server(store, project, alerts, scheduler, drivers, self.operations, identity, screens)
 
-        self.branches = TaskBranches(store, project, repository, slots, rounds, hand_in)
-        self.survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts)
+        branches = TaskBranches(store, project, repository, slots, rounds, hand_in)
+        survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts)
         bench = Workbench(store, project, repository, slots, checks)
-        self.lander = Lander(store, project, outbox, repository, rounds, verdicts, bench)
+        lander = Lander(store, project, outbox, repository, rounds, verdicts, bench)
         actions = ActionRunner(
-            store, alerts, scheduler, drivers, delivery, files, handoff, verifier, decisions, supervisor
+            store,
+            alerts,
+            scheduler,
+            drivers,
+            delivery,
+            files,
+            handoff,
+            verifier,
+            decisions,
+            supervisor,
+            branches,
+            survey,
+            lander,
         )
         notifier = Notifier(store, project, alerts, scheduler)
         self.loop = Loop(store, alerts, screens, watcher, actions, notifier, last_written)

@@ -75,6 +75,13 @@ class Check:
 
 
 @dataclass(frozen=True)
+class Land:
+    """Merge an approved change into its target, unless that is under way."""
+
+    task: Task
+
+
+@dataclass(frozen=True)
 class Nudge:
     """Remind an idle agent of a task."""
 
@@ -140,6 +147,7 @@ Action = (
     | Look
     | NoteOutputs
     | Check
+    | Land
     | Nudge
     | Continue
     | ReportTrouble

@@ -14,6 +14,7 @@ from controlroom.rules import (
     followup,
     idle_shutdown,
     native,
+    reviews,
     supervision,
     watchdog,
 )
@@ -52,6 +53,7 @@ class Engine:
             followup.follow_up,
             dispatch.hand_out,
             choices.choices,
+            reviews.review_and_land,
             native.start_ready,
             idle_shutdown.stop_finished,
             followup.ended_tasks,

@@ -155,7 +155,8 @@ def ended_tasks(room: Room, clock: Clock) -> Iterator[AlertCause]:
         yield AlertCause("task_failed", 0, f"{text} Retry or cancel it", task.owner, task.key, fixes=fixes)
     if not room.info.up:
         return
-    held = [room.tasks[key] for key in stranded if room.tasks[key].status != "failed"]
+    ended = [room.tasks[key] for key in stranded]
+    held = [task for task in ended if task.status != "failed" and not task.awaits_merge]
     for task in held[:ALERTS_SHOWN]:
         behind = stranded[task.key]
         lead = room.agents.get(lead_of(room, task) or "")
@@ -164,9 +165,16 @@ def ended_tasks(room: Room, clock: Clock) -> Iterator[AlertCause]:
         if task.status == "completed":
             why = f"{name_of(lead.key) if lead else 'nobody'} has not released it"
             step = "Release it once you have seen it"
-            if task.branch:
+            if task.merge == "dropped":
+                why, step = (
+                    "its change was dropped",
+                    "Release it to go on without that, or cancel what comes after",
+                )
+            elif task.branch and not task.into:
                 step = f"Merge {task.branch}, then release it"
             fixes = [fix(f"Release task {task.id}", ReleaseTask(id=task.key))]
+            if task.merge == "dropped":
+                fixes.append(fix("Cancel what comes after", CancelChain(id=task.key)))
         else:
             why, step = "it was cancelled", "Retry it, or cancel what comes after"
             fixes = [retry_fix(task), fix("Cancel what comes after", CancelChain(id=task.key))]

@@ -8,7 +8,7 @@ from controlroom.model.records import HUB, Decision, Task
 from controlroom.model.reviews import VERDICTS, ChangeCard, MergeHold
 from controlroom.model.room import Room
 from controlroom.rules import change_wording, waiting, wording
-from controlroom.rules.actions import Action, Set, Withdraw
+from controlroom.rules.actions import Action, Land, Set, Withdraw
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
 
@@ -33,6 +33,7 @@ def review_and_land(room: Room, clock: Clock) -> Iterator[Action | AlertCause]:
         ahead = landing_first(room, task) or ([landing] if landing else [])
         if not ahead and room.info.up:
             landing = task
+            yield Land(task)
         elif task.hold is None:
             note = f"it lands after {wording.listed(ahead)}" if ahead else "it lands once the room is up"
             if task.merge_note != note:

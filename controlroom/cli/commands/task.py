@@ -5,6 +5,7 @@ from typing import TypedDict, Unpack
 
 import click
 
+from controlroom.api.reviews import TaskDiff
 from controlroom.api.tasks import (
     ClaimTask,
     CompleteTask,
@@ -16,7 +17,7 @@ from controlroom.api.tasks import (
 )
 from controlroom.cli.calls import call
 from controlroom.cli.options import json_option, one_of, piped
-from controlroom.cli.show import show, show_json, show_tasks
+from controlroom.cli.show import show, show_diff, show_json, show_tasks
 from controlroom.model.states import OnDone, TaskStatus
 lazy from controlroom.api.rows import TaskRow
 
@@ -126,6 +127,14 @@ def claim(id: str | None, as_json: bool) -> None:
 def release(id: str) -> None:
     """Let the tasks that come after a completed one start."""
     _show_status(call(ReleaseTask(id=id)))
+
+
+@task.command()
+@click.argument("id")
+def diff(id: str) -> None:
+    """Show the change of a task that was done in a worktree."""
+    patch = call(TaskDiff(id=id))
+    show_diff(patch.removesuffix("\n") or "It changed nothing")
 
 
 @task.command()
