@@ -183,6 +183,7 @@ class Task:
     cost: float | None = None
     archived: bool = False  # its native file is gone
     created_at: float = 0.0
+    put_first_at: float | None = None  # when the user last moved it ahead of all others
     first_dispatched_at: float | None = None
     dispatched_at: float | None = None  # when its present owner got it
     told_at: float | None = None  # when an agent was last told to start or continue it
@@ -196,6 +197,11 @@ class Task:
     @property
     def open(self) -> bool:
         return self.status in ("pending", "in_progress")
+
+    @property
+    def place(self) -> float:
+        """Ready tasks are handed out from the lowest: the one last put first, then by age."""
+        return self.created_at if self.put_first_at is None else -self.put_first_at
 
     @property
     def awaits_merge(self) -> bool:
@@ -372,6 +378,7 @@ class Info:
     managed_teams: list[str] = field(default_factory=list)  # watched teams that rules may act on
     visiting: list[str] = field(default_factory=list)  # other projects' teams, shown only when asked for
     memory_short: bool = False
+    config_changed: bool = False  # controlroom.toml differs from the settings in use
     theme: str = "dark"
     keys: dict[str, str] = field(default_factory=dict)  # action -> key
     seen_at: float = 0.0  # when the user last looked at a screen
