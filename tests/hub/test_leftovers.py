@@ -14,7 +14,7 @@ def agent_running(script):
 
 def detached(name):
     """A command that leaves a process with no parent and no terminal, and its id in a file."""
-    return f"(set -m; nohup sleep 600 >/dev/null 2>&1 & echo $! > {name})"
+    return f'(set -m; trap "" HUP; sleep 600 >/dev/null 2>&1 & echo $! > {name})'
 
 
 def process_in(sandbox, name):
