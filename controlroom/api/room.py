@@ -30,6 +30,12 @@ class ConfigChanges(Request[ConfigDiff], who="user"):
     """What has changed in controlroom.toml since the last `up`, and the digest that accepts just that."""
 
 
+class ApplyConfig(Request[UpResult], who="user"):
+    """Has the running room take the changes to controlroom.toml that the user was shown under a digest."""
+
+    config: str
+
+
 class Ping(Request[None], who="anyone"):
     """Shows that the hub is alive."""
 

@@ -63,6 +63,13 @@ class RunPipeline(Request[list[TaskRow]], who="team", tool_for=("coordinator",))
     topic: str
 
 
+class PutFirst(Request[TaskRow], who="user"):
+    """Has a task handed out before all other ready ones, or with `first` false, in its turn again."""
+
+    id: str
+    first: bool = True
+
+
 class NudgeTask(Request[str], who="user"):
     """Reminds a task's owner of it, or in a native team with none, the lead. Returns whom."""
 

@@ -45,6 +45,7 @@ from controlroom.hub.mail.user_questions import UserQuestions
 from controlroom.hub.notify import Notifier
 from controlroom.hub.project import Project
 from controlroom.hub.room.adoption import AdoptionOperations
+from controlroom.hub.room.config_changes import ConfigWatch
 from controlroom.hub.room.keeper import Keeper
 from controlroom.hub.room.lifecycle import Lifecycle
 from controlroom.hub.room.moving import ProjectMove
@@ -65,7 +66,9 @@ from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.fixes import TaskFixOperations
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.hub.tasks.operations import TaskOperations
+from controlroom.hub.tasks.order import OrderOperations
 from controlroom.hub.tasks.pipelines import PipelineOperations
+from controlroom.hub.tasks.results import ResultOperations
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.hub.worktrees.repository import Repository
@@ -142,6 +145,7 @@ class Hub:
             keeper,
             Opening(store, project, repository, slots, hand_in),
         )
+        self.config_watch = ConfigWatch(store, project, alerts, lifecycle)
         self.move = ProjectMove(store, project, alerts, lifecycle)
 
         claims = ClaimOperations(store, files, handoff)
@@ -161,6 +165,9 @@ class Hub:
                 PipelineOperations(store, project, tasks),
                 TaskFixOperations(store, project, files, handoff, verifier),
                 ReviewOperations(store, decisions, repository, rounds, hand_in, verdicts),
+                OrderOperations(store),
+                ResultOperations(store, project, files),
+                self.config_watch,
                 teams,
                 AdoptionOperations(store, project, drivers, outbox, port, lifecycle),
                 RoomOperations(store, project, drivers, lifecycle, teams),

@@ -107,6 +107,7 @@ async def _tick(hub: Hub, server: Server, upkeep: Upkeep) -> None:
         if ticks % TIDY_TICKS == TIDY_TICKS - 1:
             with suppress(sqlite3.Error):
                 hub.store.journal.forget("call:", time.time() - TIDY_TICKS)
+        hub.config_watch.look()
         hub.scheduler.wake()
         await asyncio.sleep(0)
         hub.delivery.chase(time.time())

@@ -22,6 +22,7 @@ class Project:
     store: Store
     path: Path
     folder: Path  # private, for its state
+    takes: int = field(default=0, init=False)  # how often this hub has taken a config
     _config: Config | None = field(default=None, init=False)
 
     @cached_property
@@ -31,7 +32,9 @@ class Project:
     def take(self, config: Config) -> None:
         """Makes this the config of the room. Call it within an atomic step."""
         self.store.remember(CONFIG, config.model_dump(exclude_defaults=True))
+        self.store.update(self.store.room.info, config_changed=False)
         self._config = config
+        self.takes += 1
         self.store.if_undone(lambda: setattr(self, "_config", None))
 
     @property

@@ -12,7 +12,7 @@ class TaskIndex:
         self.asking = {d.agent for d in decisions.values()}  # agents with an open decision
         self.undecided = {key for d in decisions.values() for key in d.blocks}  # tasks that one blocks
         self.under_way: dict[str | None, list[Task]] = {}  # by owner
-        self.ready: dict[str | None, list[Task]] = {}  # by owner
+        self.ready: dict[str | None, list[Task]] = {}  # by owner, in the order of hand-out
         self.unconfirmed: list[Task] = []  # only the user's go-ahead is missing
         self.checking: list[Task] = []
         self.refused: list[Task] = []  # a completion was refused
@@ -25,6 +25,7 @@ class TaskIndex:
         self.delegated: dict[str, list[Task]] = {}  # by creator: open tasks that it does not own
         self.teams: set[str | None] = set()
         self.teams_with_spare_work: set[str | None] = set()  # a pending task with no owner
+        reordered = False
         for key, task in tasks.items():
             status = task.status
             if task.merge and task.awaits_merge:
@@ -56,8 +57,12 @@ class TaskIndex:
                 self.unconfirmed.append(task)
             if free and not task.confirm and key not in self.undecided:
                 self.ready.setdefault(task.owner, []).append(task)
+                reordered = reordered or task.put_first_at is not None
             elif task.waiting:
                 self.stale_waiting.append(task)
+        if reordered:
+            for ready in self.ready.values():
+                ready.sort(key=lambda task: task.place)
 
     def _check_blockers(self, tasks: Mapping[str, Task], task: Task) -> bool:
         """Whether no blocker holds it. It is noted as stranded behind each ended blocker that does."""

@@ -18,7 +18,7 @@ from controlroom.rules.limits import Slots, is_limited, may_be_delayed
 
 Found = Iterator[Action | AlertCause]
 # Only the first in a line says what it waits for, so that a change of cause rewrites one task and not all.
-BEHIND = "an older task with no owner goes first"
+BEHIND = "another task with no owner goes first"
 INPUTS_WATCHED = 20  # tasks with a missing input that have an alert at one time
 
 
@@ -59,7 +59,7 @@ def why_gone(room: Room, key: str) -> str | None:
 
 
 class _DispatchPass:
-    """One pass over the ready tasks and the waiting requests, which get the free slots oldest first."""
+    """One pass over the ready tasks and the waiting requests, which get the free slots in their order."""
 
     def __init__(self, room: Room, clock: Clock, delayed: dict[str, str]) -> None:
         self.room, self.clock, self.delayed = room, clock, delayed
@@ -89,14 +89,14 @@ class _DispatchPass:
                 if why := self._why_busy(room.agents[key]):
                     yield from _explain(tasks[:1], why)
                 else:
-                    queue.append((tasks[0].created_at, tasks[0]))
+                    queue.append((tasks[0].place, tasks[0]))
                 yield from _explain(tasks[1:], f"{key} has another task")
         for key, mail in room.mail_index.woken.items():
             agent = room.agents.get(key)
             if agent and key not in self.slots.admitted and not routing.why_down(room, agent):
                 queue += [(message.time, message) for message in mail if may_be_delayed(agent, message)]
         queue.sort(key=itemgetter(0))
-        unowned_queue = [(task.created_at, task) for task in unowned]
+        unowned_queue = [(task.place, task) for task in unowned]
         for _, work in heapq.merge(queue, unowned_queue, key=itemgetter(0)):
             if isinstance(work, Message):
                 self._admit(work)
@@ -174,7 +174,7 @@ class _DispatchPass:
             and (agent.live or (agent.status == "stopped" and agent.stopped_by in ("idle", None)))
             and (task.creator == USER or task.creator in room.chain(agent.name)[1:])
         ]
-        free = [agent for agent in pool if self._is_free(agent)]
+        free = [agent for agent in pool if self._is_free(agent, task)]
         if free:
             readiest = min(free, key=lambda agent: (not agent.live, agent.status != "idle"))
             yield from self._offer(task, readiest)
@@ -194,14 +194,15 @@ class _DispatchPass:
         self.held_up.add(task.creator)
         yield from _explain([task], why)
 
-    def _is_free(self, worker: Agent) -> bool:
+    def _is_free(self, worker: Agent, offered: Task) -> bool:
+        """A worker's own ready tasks come before any other, except one that the user put first."""
         room, key = self.room, worker.name
         return (
             worker.status in ("idle", "starting", "stopped")
             and not (worker.error or worker.interrupted or worker.background)
             and key not in room.task_index.under_way
             and key not in room.mail_index.woken
-            and all(task.missing for task in room.task_index.ready.get(key, ()))
+            and all(task.missing or _overtakes(offered, task) for task in room.task_index.ready.get(key, ()))
             and not self._why_busy(worker)
         )
 
@@ -214,6 +215,10 @@ class _DispatchPass:
             yield Look(task)
             if number < INPUTS_WATCHED:
                 yield not_started(task, self.clock.soon, f"{why}. It starts once that is there")
+
+
+def _overtakes(task: Task, other: Task) -> bool:
+    return task.put_first_at is not None and task.place < other.place
 
 
 def _needs_renewal(worker: Agent) -> bool:

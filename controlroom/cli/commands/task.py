@@ -5,6 +5,7 @@ from typing import TypedDict, Unpack
 
 import click
 
+from controlroom.api.files import TaskResults
 from controlroom.api.reviews import TaskDiff
 from controlroom.api.tasks import (
     ClaimTask,
@@ -12,6 +13,7 @@ from controlroom.api.tasks import (
     CreateTask,
     ListTasks,
     NudgeTask,
+    PutFirst,
     ReleaseTask,
     UpdateTask,
 )
@@ -135,6 +137,23 @@ def diff(id: str) -> None:
     """Show the change of a task that was done in a worktree."""
     patch = call(TaskDiff(id=id))
     show_diff(patch.removesuffix("\n") or "It changed nothing")
+
+
+@task.command()
+@click.argument("id")
+@click.option("--undo", is_flag=True, help="Let it wait its turn again.")
+def first(id: str, undo: bool) -> None:
+    """Have a task handed out before all other ready ones."""
+    task = call(PutFirst(id=id, first=not undo))
+    show(f"Task {task['id']} {'waits its turn' if undo else 'goes first'}")
+
+
+@task.command()
+@click.argument("id")
+def outputs(id: str) -> None:
+    """Print where a task's outputs are, and the files that its result names."""
+    for file in call(TaskResults(id=id)):
+        show(file["path"])
 
 
 @task.command()

@@ -26,7 +26,7 @@ class ClaimOperations:
 
     def claim(self, me: str, id: str | None) -> TaskRow:
         room = self.store.room
-        task = self._oldest_on_offer(me) if id is None else room.own_task(id)
+        task = self._first_on_offer(me) if id is None else room.own_task(id)
         transitions.require_claimable(task, me)
         # A task that the coordinator has only for want of an owner has no branch yet.
         needs_branch = bool(room.agents[me].worktree)
@@ -47,8 +47,8 @@ class ClaimOperations:
         task = self.store.update(task, unassigned=False)
         return public.task(room, task) | {"brief": self.handoff.brief(task)}
 
-    def _oldest_on_offer(self, agent: str) -> Task:
-        for task in self.store.room.tasks.values():
+    def _first_on_offer(self, agent: str) -> Task:
+        for task in sorted(self.store.room.tasks.values(), key=lambda task: task.place):
             ready = task.owner in (None, agent) and self.store.room.ready(task)
             spare = task.open and task.unassigned and task.owner != agent
             if task.team is None and (ready or spare) and not self.files.missing_inputs(task, agent):
