@@ -45,7 +45,8 @@ ACTIONS = [
         ),
         ("deny", "d", "w1", "deny", "Deny, with an optional reason"),
         ("add_note", "n", "w1", "note", "Write a note that goes with your answer, as your own words"),
-        ("always", "A", "w1", "always", "Allow this exact call for this agent until the room goes down"),
+        ("always", "A", "w1", "always", "Allow from now on: this exact call, or calls like it"),
+        ("together", "=", "w1", "all alike", "Answer every agent that asks for exactly the same"),
         ("history", "h", "", "history", "Show answered decisions"),
     ),
     *_in(
@@ -147,6 +148,7 @@ ACTIONS = [
         ("filter", "/", "", "filter", "Filter the panel; in a stream, search its whole history"),
         ("zoom", "z", "", "zoom", "Give the panel the whole screen, or take it back"),
         ("alerts", "!", "", "alerts", "List the open alerts"),
+        ("grants", "P", "", "grants", "List what is allowed in advance, and revoke it"),
         ("digest", "w", "", "digest", "Show what happened while you were away"),
         ("stop_done", "X", "w1", "shut down done", "Shut down every worker that is done"),
         ("teams", "T", "", "teams", "Open a native team, live or left over"),

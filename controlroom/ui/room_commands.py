@@ -20,6 +20,7 @@ from controlroom.ui.toolkit.picker import Choice, Picker
 from controlroom.ui.toolkit.questions import Confirm, Reader
 lazy from controlroom.api.tasks import CreateTask, RunPipeline
 lazy from controlroom.ui.dialogs import reports
+lazy from controlroom.ui.dialogs.grant_list import GrantPicker
 lazy from controlroom.ui.dialogs.starting import StartRoom
 
 
@@ -37,6 +38,9 @@ class RoomCommands:
 
     def do_digest(self) -> None:
         self._away.show(self._dialogs)
+
+    def do_grants(self) -> None:
+        GrantPicker(self._dialogs, self._hub).open()
 
     def do_doctor(self) -> None:
         reader = Reader(self._dialogs, "Doctor")

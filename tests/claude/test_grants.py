@@ -74,6 +74,7 @@ def test_what_a_grant_lets_through_and_what_still_asks(sandbox, model, team):
     ]
     sandbox.controlroom("stop", "w")
     sandbox.wait_status("w", "stopped")
+    sandbox.controlroom("resume", "w")
     model.on("w", "once more", write(slot / "later.txt"), bash("sh run.sh 5"))
     team.say("once more", to="w")
     assert (next_decision(team)["details"], (slot / "later.txt").exists()) == ("sh run.sh 5", True)

@@ -26,7 +26,7 @@ def test_what_a_grant_lets_through_and_what_still_asks(sandbox, codex, team):
         "outside.txt": patch(f"*** Add File: {sandbox.home}/outside.txt", "+new"),
         "hooks/pre-commit": patch(f"*** Add File: {project}/.git/hooks/pre-commit", "+new"),
     }
-    allowed = escalated('touch "two words"'), patch(f"*** Add File: {project}/deep/new.txt", "+new")
+    allowed = escalated('touch "two words"'), patch(f"*** Add File: {project}/new.txt", "+new")
     codex.on("w", "work", escalated("touch one"), *allowed, *still_asked.values(), "Tried")
     team.up(toml("agents.w", cli="codex", args=["--sandbox", "read-only"], allow=["Edit(./**)"]))
     request = team.send("w", "work")
@@ -43,7 +43,7 @@ def test_what_a_grant_lets_through_and_what_still_asks(sandbox, codex, team):
     team.wait_reply(request)
     assert sorted(file.name for file in project.glob("[!.]*")) == [
         "controlroom.toml",
-        "deep",
+        "new.txt",
         "one",
         "two words",
     ]

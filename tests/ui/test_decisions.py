@@ -23,7 +23,7 @@ def closed(decision, **fields):
 
 async def test_each_kind_of_answer(screen):
     async with screen([*team(), choice(1, "Partial?"), permission(2, "make test")]) as s:
-        await s.press("escape", "2", "a", "enter", "2", "j", "a", "A", "d", *"no", "enter")
+        await s.press("escape", "2", "a", "enter", "2", "j", "a", "A", "1", "d", *"no", "enter")
         assert [args for _, args in s.acts] == [
             {"id": "1", "option": "Yes", "how": "key"},
             {"id": "1", "option": "Full only", "how": "key"},

@@ -46,13 +46,15 @@ async def test_a_long_command_is_read_to_its_end_before_a_click_approves_it(scre
     async with screen([*team(), permission(1, "true\n" * 36 + "danger")]) as s:
         await s.press("escape", "2", "enter")
         await s.click("A always")
+        s.later(1)
+        await s.click("1 This exact call")
         await s.shows("Read to the end first")
         assert s.acts == [] and "danger" not in s.text()
         for _ in range(3):
             await s.mouse(MouseScrollDown, 60, 10)
         await s.shows("danger")
         s.later(1)
-        await s.click("A always")
+        await s.click("1 This exact call")
         assert s.acts == [("decide", {"id": "1", "option": "allow", "how": "key", "always": True})]
 
 

@@ -9,6 +9,7 @@ from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.lines import brief
+lazy from controlroom.ui.dialogs.permissions import GrantDialog, TogetherDialog
 
 
 class Answers:
@@ -42,9 +43,15 @@ class Answers:
             about=decision.summary,
         ).open()
 
-    def allow_always(self, decision: Decision, note: str = "") -> None:
-        request = Decide(id=decision.id, option="allow", how="key", always=True)
-        self._send(decision, request, "Allowed from now on", note)
+    def offer_grants(self, decision: Decision, note: str = "") -> None:
+        if decision.kind != "permission":
+            raise Refused(f"Only a permission can be allowed always, and this is a {decision.kind}")
+        self.require_answerable(decision)
+        GrantDialog(self._dialogs, self._state, self._hub, decision, note).open()
+
+    def offer_together(self, decision: Decision, note: str = "") -> None:
+        self.require_answerable(decision)
+        TogetherDialog(self._dialogs, self._state, self._hub, decision, note).open()
 
     def answer_questions(self, decision: Decision, answers: list[list[str]], note: str = "") -> None:
         self._send(
@@ -71,11 +78,6 @@ class Answers:
         if note:
             request.reason = note
         self._hub.ask(request, done=f"{said}: {brief(decision.summary)}")
-
-
-def require_permission(decision: Decision) -> None:
-    if decision.kind != "permission":
-        raise Refused(f"Only a permission can be allowed always, and this is a {decision.kind}")
 
 
 def suggested(decision: Decision) -> str | None:

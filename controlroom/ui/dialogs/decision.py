@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from controlroom.errors import Refused
+from controlroom.model.grants import identical
 from controlroom.model.records import Decision
 from controlroom.model.text import visible
 from controlroom.ui import words
-from controlroom.ui.dialogs.answers import Answers, require_permission, suggested
+from controlroom.ui.dialogs.answers import Answers, suggested
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.dialog import CURSOR, Dialog, DialogStack
 from controlroom.ui.toolkit.keys import Hint
@@ -86,8 +87,6 @@ class DecisionDialog(Dialog):
             rows += wrap(number + brief(visible(question.text), 2000), width, "bold")
         elif not self._options:
             keys = self._answer_keys()
-            if self.decision.kind == "permission":
-                keys += self.ui.hints("always")
             parts = (part for key, label in keys for part in ((key, "key"), (f" {label}   ", "")))
             return [*rows, tuple(parts)]
         for at, option in enumerate(self._options):
@@ -118,6 +117,10 @@ class DecisionDialog(Dialog):
 
     def _answer_keys(self) -> list[Hint]:
         """For a decision that lists no options."""
+        if identical(self._state.room, self.decision):
+            return self.ui.hints("approve", "deny", "always", "together", "add_note")
+        if self.decision.kind == "permission":
+            return self.ui.hints("approve", "deny", "always", "add_note")
         if not self.decision.takes_words:
             return self.ui.hints("approve", "deny", "add_note")
         approve = self.ui.keymap.key("approve")
@@ -191,9 +194,12 @@ class DecisionDialog(Dialog):
         self._answers.ask_for_words(self.decision, self._users_note)
 
     def do_always(self) -> None:
-        require_permission(self.decision)
-        self._finish()
-        self._answers.allow_always(self.decision, self._users_note)
+        self._answers.offer_grants(self.decision, self._users_note)
+        self.close()
+
+    def do_together(self) -> None:
+        self._answers.offer_together(self.decision, self._users_note)
+        self.close()
 
     def do_deny(self) -> None:
         self._answers.require_answerable(self.decision)

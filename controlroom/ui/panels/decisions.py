@@ -3,9 +3,10 @@
 from collections.abc import Callable
 
 from controlroom.api.screen import History, PackedRecord
+from controlroom.model.grants import identical
 from controlroom.model.records import Decision, Record
 from controlroom.ui import words
-from controlroom.ui.dialogs.answers import Answers, require_permission, suggested
+from controlroom.ui.dialogs.answers import Answers, suggested
 from controlroom.ui.panels.base import Panel
 from controlroom.ui.panels.cards import Card, draw_card
 from controlroom.ui.review.opening import Reviews
@@ -97,6 +98,8 @@ class Decisions(Panel):
         hints += self.ui.hints("deny")
         if decision.kind == "permission":
             hints += self.ui.hints("always")
+        if others := identical(self.room, decision):
+            hints.append((self.ui.keymap.key("together"), f"all {len(others) + 1} alike"))
         return hints + self.ui.hints("details", "add_note", "open_pane", "history")
 
     def do_approve(self) -> None:
@@ -110,12 +113,10 @@ class Decisions(Panel):
             self.do_details()
 
     def do_always(self) -> None:
-        decision = self._settled()
-        require_permission(decision)
-        if decision == self._read and decision.answerable:
-            self._answers.allow_always(decision)
-        else:
-            self.do_details()
+        self._answers.offer_grants(self._settled())
+
+    def do_together(self) -> None:
+        self._answers.offer_together(self._settled())
 
     def do_deny(self) -> None:
         decision = self._settled()
