@@ -7,10 +7,12 @@ from tests.harness import room, tool
 from tests.harness.responses_api import shell
 
 CONFIG = (
-    toml("templates.by-claude", cli="claude", worktree=True)
+    toml("agents.coordinator")
+    + toml("templates.by-claude", cli="claude", worktree=True)
     + toml("templates.by-codex", cli="codex", worktree=True)
     + toml("checks", tests="sh -ec 'for test in test_*.sh; do sh -e $test; done'")
 )
+SETTINGS = {"permissions": {"defaultMode": "default", "allow": ["Bash"]}}
 START = {
     "lib.sh": "greet() { echo hi; }\n",
     "test_lib.sh": ". ./lib.sh; greet\n",
@@ -34,7 +36,7 @@ def script_workers(claude, codex):
     work(codex, "Task 4: ", "4", "echo 'refund = 100 - fee' > limits")
     work(claude, "limits:1: refund = 999", "3", "echo 'refund = 250' > limits")
     renamed = "git merge --no-edit main && perl -pi -e s/greet/hello/ test_twice.sh"
-    work(codex, "fails once it is merged", "2", renamed)
+    work(codex, "fails once merged", "2", renamed)
     work(codex, "conflicts with main in limits", "4", "git merge main; echo 'refund = 250 - fee' > limits")
 
 
@@ -42,18 +44,27 @@ def script_workers(claude, codex):
 def test_four_changes_reach_the_users_branch_by_keys_alone(sandbox):
     claude, team = sandbox.model, Team(sandbox)
     script_workers(claude, sandbox.codex)
-    sandbox.write(sandbox.home / ".claude/settings.json", {"permissions": {"allow": ["Bash"]}})
+    sandbox.write(sandbox.home / ".claude/settings.json", SETTINGS)
     for name, text in START.items():
         sandbox.write(name, text)
     sandbox.run("sh", "-ec", "git init -qb main; git add .; git commit -qm Start")
     notes = sandbox.write("notes", "Not committed\n")
-    team.up(CONFIG)
-    team.coordinator.call("start_agent", template="by-claude", name="api")
-    team.coordinator.call("start_agent", template="by-codex", name="tests")
-    for subject, owner in TASKS.items():
-        team.coordinator.call("create_task", subject=subject, owner=owner, check="tests")
+    claude.on(
+        "coordinator",
+        "Make four changes",
+        room("start_agent", template="by-claude", name="api"),
+        room("start_agent", template="by-codex", name="tests"),
+        *(
+            room("create_task", subject=subject, owner=owner, check="tests")
+            for subject, owner in TASKS.items()
+        ),
+        "Handed out",
+    )
+    sandbox.up(CONFIG)
     screen = sandbox.open("controlroom", size=(160, 45))
-    screen.wait_for("Decisions (4)", timeout=120)
+    screen.wait_for("coordinator", "idle")
+    screen.type("Make four changes\r")
+    screen.wait_for("Decisions (4)", timeout=60)
     screen.keys("Escape", "2", "z")
 
     def review(subject, card, *shown):
@@ -88,13 +99,13 @@ def test_four_changes_reach_the_users_branch_by_keys_alone(sandbox):
 
     review("Add a fee", "review", "+ refund = 100 - fee")
     answer("a")
-    review("Add a fee", "round 2", "Came back", "+ refund = 250 - fee")
+    review("Add a fee", "round 2", "conflict", "+ refund = 250 - fee")
     answer("a")
     wait_merged(4)
 
     review("Test greeting", "review", "✓ tests passed", "test_twice.sh")
     answer("a")
-    review("Test greeting", "round 2", "Came back", "+ . ./lib.sh; hello")
+    review("Test greeting", "round 2", "failed `tests`", "+ . ./lib.sh; hello")
     answer("a")
     wait_merged(2)
 
@@ -102,6 +113,7 @@ def test_four_changes_reach_the_users_branch_by_keys_alone(sandbox):
     sandbox.wait_for(lambda: screen.text().count(" merged") == 4, "four merged tasks on the screen")
     landed = sandbox.run("git", "show", "main:limits", "main:lib.sh", "main:test_twice.sh").stdout
     assert landed == "refund = 250 - fee\nhello() { echo hi; }\n. ./lib.sh; hello\n"
+    assert len(sandbox.codex.seen("tests", "Task 4: ")) == 2  # once for each round
     assert notes.read_text() == "Not committed\n"
     assert sandbox.run("git", "status", "--porcelain", "-uno").stdout == " M notes\n"
     assert (team.decisions(), team.alerts()) == ([], {})

@@ -11,6 +11,7 @@ from controlroom.errors import Refused
 from controlroom.host import changes
 from controlroom.host.git import Checkout
 from controlroom.model.records import HUB, Decision
+from controlroom.ui.review.patch import Patch
 from tests.harness.waiting import DEADLINE
 from tests.ui.rooms import NOW, task, team
 
@@ -120,7 +121,7 @@ async def test_keys_go_by_hunk_and_file_and_comments_go_back_with_the_change(scr
     async with screen([*team(), *change.records()], size=(160, 45)) as s:
         await review(s, change)
         await s.press("}", "}")
-        assert "40    - Rule 40." in s.selected()
+        assert "40     - Rule 40." in s.selected()
         await s.press("c", *"Keep", "enter", "]", "j", "j", "j", "c")
         await s.type("为什么?")
         await s.shows("Comment on line 2 of 退款.md", "+ 部分退款")
@@ -157,7 +158,7 @@ async def test_more_context_a_search_and_the_mouse_keep_their_place(screen, chan
         document = s.app.pages.top.view.document
         await until(s, lambda: document.loaded[0].wide)
         await s.press("e")
-        await s.shows("30 30   Rule 30.", "▌   40 + if in doubt")
+        await s.shows("30  30   Rule 30.", "▌     40 + if in doubt")
         # The hunk begins inside a docstring, so `if` is no keyword.
         await until(s, lambda: "code.comment" in str(document.rows(s.app.pages.top.view.cursor.item, 100)))
         await s.press("e")
@@ -210,6 +211,16 @@ async def test_odd_files_and_lines_are_shown_as_they_are(screen, sandbox, monkey
         await s.shows("a\\nb.py", "+ →   if a:\\r", "[b]ok\\x1b[2J\\u202e\\x0c", "↪ +", "end", "No newline")
         await s.shows("is now a link", "binary", "old.txt → new.txt", "is now executable")
         assert s.text().count("退") == 100
+
+
+def test_lines_are_numbered_across_hunks_and_the_words_that_changed_are_found():
+    patch = Patch(
+        "a.py", "@@ -9,2 +9,2 @@\n same\n-pay(order, 100)\n+pay(order, 150)\n@@ -40 +40,0 @@\n-@@ -1\n"
+    )
+    lines = [patch.line(index) for index in range(patch.size)]
+    assert [(line.old, line.new) for line in lines] == [(0, 0), (9, 9), (10, 0), (0, 10), (0, 0), (40, 0)]
+    assert lines[3].text[slice(*patch.changed_part(3))] == "150"
+    assert (patch.changes, patch.changed_part(5)) == ([2, 5], None)
 
 
 async def test_tasks_show_how_far_a_change_is_and_open_it(screen, change):

@@ -34,6 +34,8 @@ def card_rows(change: ChangeCard, width: int) -> list[Line]:
     size = size_of(change["files"], change["added"], change["removed"])
     rows = wrap_to(change["summary"], width, 2) if change["summary"] else []
     rows.append((*size, (" · ", "muted"), _check(change), (f" · {paths}", "muted")))
+    if change["returned"]:
+        rows += wrap_to(change["returned"], width, 1, "other")
     return rows + [line for text, role in _warnings(change) for line in wrap_to(text, width, 1, role)]
 
 
@@ -105,8 +107,6 @@ def _check(change: ChangeCard) -> Span:
 
 def _warnings(change: ChangeCard) -> list[Span]:
     found: list[Span] = []
-    if change["returned"]:
-        found.append((f"Came back: {change['returned']}", "other"))
     if change["conflicts"]:
         found.append((f"✗ Conflicts with {change['into']}: {', '.join(change['conflicts'])}", "bad"))
     if change["clashes"]:

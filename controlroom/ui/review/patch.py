@@ -1,12 +1,14 @@
 """One file's hunks as numbered lines. Nothing is worked out for a file until it is looked at."""
 
 import re
+import string
 from functools import cached_property
 from typing import NamedTuple
 
 from controlroom.model.reviews import Side
 from controlroom.ui.toolkit.highlight import LONGEST_LINE, Source
 
+_WORD = string.ascii_letters + string.digits + "_"
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _CHANGE = re.compile(r"[+-](?:[ \\]{0,6}[+-])*+")  # git joins changes this near into one hunk
 _REPLACEMENT = re.compile(r"(-++)(\+*)")
@@ -37,9 +39,9 @@ class Patch:
 
     @cached_property
     def digits(self) -> int:
-        """Of its highest line number."""
+        """Of its highest line number, but enough for most files to line up."""
         olds, news = self._numbers
-        return len(str(max(olds + news, default=0)))
+        return max(3, len(str(max(olds + news, default=0))))
 
     @cached_property
     def changes(self) -> list[int]:
@@ -63,7 +65,7 @@ class Patch:
         return [index for index, row in enumerate(self._rows) if query in row[1:].lower() and row[0] != "@"]
 
     def changed_part(self, index: int) -> tuple[int, int] | None:
-        """The characters in which a line differs from the one that it replaces, if the two are alike."""
+        """The words in which a line differs from the one that it replaces, if the two are alike."""
         if index not in self._partners:
             return None
         own, other = self._rows[index][1:], self._rows[self._partners[index]][1:]
@@ -71,6 +73,8 @@ class Patch:
             return None
         start = _shared_start(own, other)
         end = _shared_start(own[start:][::-1], other[start:][::-1])
+        start = len(own[:start].rstrip(_WORD))
+        end = len(own[len(own) - end :].lstrip(_WORD))
         kept = own[:start].strip() + own[len(own) - end :].strip()
         alike = len(kept) * 3 >= min(len(own.strip()), len(other.strip()))
         return (start, len(own) - end) if alike else None
