@@ -17,6 +17,10 @@ from controlroom.model.records import HUB, USER
 
 NAME_PATTERN = r"^\w[\w-]{0,39}$"
 RESERVED_NAMES = (USER, HUB, "team-lead")
+_BUDGET_EXAMPLES = {
+    "budget.usd_per_day": "a number of dollars above 0, as in usd_per_day = 20",
+    "budget.max_usage": "a percentage above 0 and up to 100, as in max_usage = 90",
+}
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 
 
@@ -102,7 +106,13 @@ class MergeConfig(Section):
     command: str | None = Field(default=None, min_length=1)
 
 
+class BudgetConfig(Section):
+    usd_per_day: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+    max_usage: float | None = Field(default=None, gt=0, le=100)
+
+
 class Config(Section):
+    budget: BudgetConfig = BudgetConfig()
     room: RoomConfig = RoomConfig()
     merge: MergeConfig = MergeConfig()
     agents: dict[Name, AgentConfig] = {}
@@ -227,6 +237,7 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         sections: dict[object, type[Section]] = {
             "room": RoomConfig,
+            "budget": BudgetConfig,
             "merge": MergeConfig,
             "agents": AgentConfig,
             "templates": Template,
@@ -241,4 +252,6 @@ def _explain(error: ErrorDetails) -> str:
         return f"{key}: a name is up to 40 letters, digits, _ and -"
     if error["type"] in ("model_type", "dict_type"):
         return f"{key}: should be a table, as in [{key}]"
+    if key in _BUDGET_EXAMPLES:
+        return f"{key}: {error['input']!r} is not allowed; give {_BUDGET_EXAMPLES[key]}"
     return f"{key}: {error['msg'].removeprefix('Value error, ').removeprefix('Input ')}"

@@ -1,11 +1,13 @@
 """Records as the JSON that scripts rely on."""
 
+import time
 from datetime import UTC, datetime
 
-from controlroom.api.rows import AgentRow, AlertRow, DecisionRow, MessageRow, RoomStatus, TaskRow
+from controlroom.api.rows import AgentRow, AlertRow, DecisionRow, MessageRow, RoomStatus, TaskRow, WindowRow
 from controlroom.model import trouble
 from controlroom.model.records import Agent, Alert, Decision, Message, Task, name_of
 from controlroom.model.room import Room
+from controlroom.model.usage import open_windows
 from controlroom.model.views import in_scope, in_team
 
 
@@ -18,7 +20,16 @@ def status(room: Room, team: str | None = None) -> RoomStatus:
         "tasks": [task(room, t) for t in room.tasks.values() if in_scope(room, team, t)],
         "decisions": [decision(d) for d in room.decisions.values() if in_team(room, team, d.agent)],
         "alerts": [alert(a) for a in room.alerts.values() if not a.dismissed and in_scope(room, team, a)],
+        "usage": windows(room, time.time()),
     }
+
+
+def windows(room: Room, now: float) -> list[WindowRow]:
+    return [
+        {"cli": cli, "window": it["name"], "used_percent": it["used_percent"], "resets_at": it["resets_at"]}
+        for cli, account in room.accounts.items()
+        for it in open_windows(account, now)
+    ]
 
 
 def agent(room: Room, it: Agent) -> AgentRow:
@@ -41,6 +52,8 @@ def agent(room: Room, it: Agent) -> AgentRow:
         "branch": it.branch,
         "context_tokens": it.context_tokens,
         "context_window": it.context_window,
+        "tokens_used": it.tokens_used,
+        "cost": it.cost,
         "memory_mb": it.memory_mb,
     }
 
@@ -65,6 +78,8 @@ def task(room: Room, it: Task) -> TaskRow:
         "commit": it.commit,
         "merge": it.merge,
         "merge_note": it.merge_note,
+        "tokens_used": it.tokens_used,
+        "cost": it.cost,
     }
 
 

@@ -26,6 +26,8 @@ class AgentRow(TypedDict):
     branch: str | None
     context_tokens: int | None
     context_window: int | None
+    tokens_used: int | None
+    cost: float | None
     memory_mb: int | None
 
 
@@ -48,6 +50,8 @@ class TaskRow(TypedDict):
     commit: str | None
     merge: MergeState | None
     merge_note: str
+    tokens_used: int | None
+    cost: float | None
     note: NotRequired[str]  # what happens next
     brief: NotRequired[str]  # for its owner
 
@@ -96,6 +100,13 @@ MessageRow = TypedDict(
 )
 
 
+class WindowRow(TypedDict):
+    cli: str
+    window: str
+    used_percent: float
+    resets_at: float
+
+
 class RoomStatus(TypedDict):
     project: str
     up: bool
@@ -104,3 +115,4 @@ class RoomStatus(TypedDict):
     tasks: list[TaskRow]
     decisions: list[DecisionRow]
     alerts: list[AlertRow]
+    usage: list[WindowRow]

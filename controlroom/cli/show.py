@@ -2,13 +2,15 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterator
 
 import click
 lazy from rich.cells import cell_len
 
-lazy from controlroom.api.rows import TaskRow
+lazy from controlroom.api.rows import TaskRow, WindowRow
 lazy from controlroom.model.text import plain, visible
+lazy from controlroom.model.usage import moment
 
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _WIDEST_COLUMN = 60
@@ -38,6 +40,18 @@ def task_cells(task: TaskRow) -> list[str]:
     state = "blocked" if task["blocked"] and task["status"] == "pending" else task["merge"] or task["status"]
     key = f"{task['team']}/{task['id']}" if task["team"] else task["id"]
     return [key, state, task["owner"] or "-", task["subject"], after, task["waiting"] or task["merge_note"]]
+
+
+def window_cells(window: WindowRow) -> list[str]:
+    resets = moment(window["resets_at"], time.time())
+    return [window["cli"], window["window"], f"{window['used_percent']:3.0f}%", f"resets {resets}"]
+
+
+def table(title: str, rows: list[list[str]]) -> Iterator[str]:
+    """The rows under a title, after an empty line. With no rows, nothing."""
+    if rows:
+        yield f"\n{title}"
+        yield from (f"  {line}" for line in columns(rows))
 
 
 def columns(rows: list[list[str]]) -> Iterator[str]:

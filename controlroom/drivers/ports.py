@@ -1,6 +1,6 @@
 """What the hub offers to drivers and sources. Call these on the hub's event loop only."""
 
-from collections.abc import Callable, Coroutine, Iterable
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from pathlib import Path
 from typing import Literal, Protocol, TypedDict, Unpack
 lazy from asyncio import Task
@@ -9,7 +9,7 @@ from controlroom.model.mail import Parcel
 from controlroom.model.notes import Note
 from controlroom.model.records import Agent, Alert, Decision, Record
 from controlroom.model.room import Room
-from controlroom.model.states import Ability, ClosedHow, MessageState, Status, Table
+from controlroom.model.states import Ability, ClosedHow, Failure, MessageState, Status, Table, Window
 
 
 class Observed(TypedDict, total=False):
@@ -32,6 +32,7 @@ class Observed(TypedDict, total=False):
     leads: str | None
     for_user: bool
     interrupted: bool
+    limit_dialog: bool
     spent: bool
     since: float
     launched_at: float
@@ -144,8 +145,17 @@ class Feed(Protocol):
     def turn_started(self, *, for_user: bool) -> None:
         """A prompt was read. Does not set the status."""
 
-    def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
+    def turn_ended(self, last_words: str = "", *, error: Failure | None = None) -> None:
         """Last words may become an automatic reply, so give none after an interrupt. Sets no status."""
+
+    def used(self, *, tokens: int = 0, cost: float | None = None) -> None:
+        """What it has used since the last such report, for the totals. A cost is only ever the CLI's own."""
+
+    def windows(self, windows: Sequence[Window]) -> None:
+        """A new reading of some or all of the windows of its plan."""
+
+    def limit_reached(self, resets_at: float | None = None, *, at: float | None = None) -> None:
+        """Its last turn ended on the plan's usage limit. With no reset given, a full window's is taken."""
 
     def said(
         self,

@@ -23,6 +23,7 @@ from controlroom.hub.storage.store import Store, with_fields
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.hub.tasks.verifier import Verifier
+from controlroom.hub.usage.limits import UsageLimits
 from controlroom.model.notes import Note
 from controlroom.model.records import HUB, Task
 from controlroom.rules import actions as do
@@ -59,6 +60,7 @@ class ActionRunner:
     verifier: Verifier
     decisions: DecisionQueue
     supervisor: Supervisor
+    limits: UsageLimits
     branches: TaskBranches
     survey: ChangeSurvey
     lander: Lander
@@ -178,6 +180,8 @@ class ActionRunner:
                 told_at = max(time.time(), self.store.room.agents[agent].launched_at)
                 for task in tasks:
                     self.store.update(task, told_at=told_at, retries=task.retries + after_error)
+            case do.GoOn(agent):
+                self.limits.go_on(agent)
             case do.ReportTrouble(key, trouble, times, lead, text):
                 troubled = self.store.room.agents[key]
                 self.store.update(

@@ -70,6 +70,9 @@ from controlroom.hub.tasks.order import OrderOperations
 from controlroom.hub.tasks.pipelines import PipelineOperations
 from controlroom.hub.tasks.results import ResultOperations
 from controlroom.hub.tasks.verifier import Verifier
+from controlroom.hub.usage.limits import UsageLimits
+from controlroom.hub.usage.meter import UsageMeter
+from controlroom.hub.usage.report import UsageReports
 from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.hub.worktrees.repository import Repository
 from controlroom.hub.worktrees.slots import Slots
@@ -103,6 +106,7 @@ class Hub:
         grants = Grants(store, project)
         decisions = DecisionQueue(store, scheduler, drivers, outbox, choices, verdicts, grants)
         worktrees = WorktreePool(store, project, scheduler, repository, slots)
+        meter = UsageMeter(store)
 
         def make_feed(port: Port, agent: str) -> Feed:
             return AgentFeed(
@@ -115,6 +119,7 @@ class Hub:
                 decisions,
                 worktrees,
                 leftovers,
+                meter,
                 port,
                 agent,
             )
@@ -151,10 +156,14 @@ class Hub:
         claims = ClaimOperations(store, files, handoff)
         tasks = TaskOperations(store, handoff, verifier, TaskEditor(store, project, verifier), claims)
         teams = TeamOperations(store, scheduler, drivers, port)
+        agents = AgentOperations(store, project, drivers, worktrees, roster, supervisor)
+        limits = UsageLimits(store, handoff, supervisor, agents)
         self.operations = Operations(store)
         self.operations.register(
             [
-                AgentOperations(store, project, drivers, worktrees, roster, supervisor),
+                agents,
+                limits,
+                UsageReports(store),
                 LeadOperations(store, project, drivers, worktrees, supervisor),
                 ProgramOperations(store, scheduler, drivers, delivery),
                 DecisionOperations(store, questions, decisions, grants),
@@ -194,6 +203,7 @@ class Hub:
             verifier,
             decisions,
             supervisor,
+            limits,
             branches,
             survey,
             lander,

@@ -66,6 +66,7 @@ class Agent:
     scheduled: int = 0  # jobs that it has set itself for later, which fire only while it runs
     for_user: bool = False  # the user started the current or last turn
     error: str | None = None  # the API error that ended the last turn: a Failure
+    limit_dialog: bool = False  # its CLI keeps a dialog about the usage limit open, even after the reset
     retrying: bool = False  # its CLI is retrying a request that failed
     interrupted: bool = False  # the user cut its last turn short
     spent: bool = False  # its conversation has had a turn

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from controlroom.model.changes import Changeable
-from controlroom.model.records import Agent, Alert, Decision, Message, Task
+from controlroom.model.records import Account, Agent, Alert, Decision, Message, Task
 from controlroom.model.states import Trouble
 
 
@@ -20,10 +20,10 @@ class Deliver:
 class Set:
     """Change fields of a record, and nothing else: `Set(task, retries=0)`. mypy checks names and values."""
 
-    record: Agent | Task | Message | Alert
+    record: Agent | Task | Message | Alert | Account
     fields: dict[str, Any]
 
-    def __init__[**Fields, Kind: Agent | Task | Message | Alert](
+    def __init__[**Fields, Kind: Agent | Task | Message | Alert | Account](
         self, record: Changeable[Fields, Kind], /, *_: Fields.args, **fields: Fields.kwargs
     ) -> None:
         self.record = cast(Kind, record)
@@ -99,6 +99,13 @@ class Continue:
 
 
 @dataclass(frozen=True)
+class GoOn:
+    """Get an agent going again whose turn a usage limit cut short."""
+
+    agent: str
+
+
+@dataclass(frozen=True)
 class ReportTrouble:
     """Put a trouble on an agent's row and, in the same step, wake its lead if it has one to wake."""
 
@@ -150,6 +157,7 @@ Action = (
     | Land
     | Nudge
     | Continue
+    | GoOn
     | ReportTrouble
     | Ask
     | Withdraw

@@ -28,7 +28,7 @@ def choices(room: Room, clock: Clock) -> Iterator[Action]:
     wanted = {("confirm", task.key): task for task in room.task_index.unconfirmed}
     wanted |= {("tries", task.key): task for task in room.task_index.refused if task.tries >= TRIES}
     for decision in room.decisions.values():
-        if decision.kind != "choice":
+        if decision.kind != "choice" or decision.cause == "budget":
             continue
         if decision.cause and wanted.pop((decision.cause, decision.blocks[0]), None) is None:
             yield Withdraw(decision)

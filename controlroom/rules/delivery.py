@@ -7,7 +7,7 @@ from controlroom.model.records import Agent, Message
 from controlroom.model.room import Room
 from controlroom.model.summary import counted
 from controlroom.model.text import span
-from controlroom.rules import routing
+from controlroom.rules import routing, usage_limits
 from controlroom.rules.actions import Action, Deliver, Set, Start
 from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.authority import lead_of
@@ -29,6 +29,12 @@ def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Ac
         if obsolete:
             yield from map(_set_aside, obsolete)
             continue
+        why = usage_limits.why_held(room, agent, clock.now)
+        if why and not routing.why_down(room, agent):
+            yield from _explain([m for m in woken if m.state == "queued" and m.attempted_at is None], why)
+            continue
+        if _may_have_met_a_limit(clock, agent):
+            continue
         for message in woken:
             if message.id in delayed:
                 yield from _explain([message], delayed[message.id])
@@ -42,10 +48,17 @@ def deliver(room: Room, clock: Clock, delayed: Mapping[str, str]) -> Iterator[Ac
 
 def may_start(room: Room, agent: str) -> bool:
     """Whether an agent that fetches its own mail has some that should start a turn."""
+    if usage_limits.is_held(room, room.agents[agent]):
+        return False
     return any(
         m.state == "queued" and (m.to_fetch or not may_be_delayed(room.agents[agent], m))
         for m in room.mail_index.woken.get(agent, ())
     )
+
+
+def _may_have_met_a_limit(clock: Clock, agent: Agent) -> bool:
+    """A CLI may say only a moment after a refused request that the plan's limit was the cause."""
+    return agent.error == "rate_limit" and agent.status == "idle" and not clock.past(agent.since, clock.soon)
 
 
 def _is_obsolete(room: Room, message: Message) -> bool:

@@ -10,7 +10,7 @@ from controlroom.api.tasks import UpdateTask
 from controlroom.model.records import USER, Agent, Message, Task
 from controlroom.model.room import Room
 from controlroom.model.states import Fix
-from controlroom.rules import delivery, routing, waiting, wording
+from controlroom.rules import budget, delivery, routing, usage_limits, waiting, wording
 from controlroom.rules.actions import Action, Dispatch, Look, Set, Stop
 from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.clock import Clock
@@ -25,8 +25,10 @@ INPUTS_WATCHED = 20  # tasks with a missing input that have an alert at one time
 def hand_out(room: Room, clock: Clock) -> Found:
     """Tasks go first, so that an owner who needs a new conversation is not resumed for its mail."""
     delayed: dict[str, str] = {}
+    dispatch = _DispatchPass(room, clock, delayed)
     if room.info.up:
-        yield from _DispatchPass(room, clock, delayed).run()
+        yield from dispatch.run()
+    yield from budget.offer_to_go_on(room, clock, dispatch.holding)
     yield from delivery.deliver(room, clock, delayed)
 
 
@@ -67,6 +69,8 @@ class _DispatchPass:
         self.given: set[str] = set()  # workers that get a task in this pass
         self.missing_input: list[Task] = []
         self.held_up: set[str] = set()  # creators of a task for which no owner was found
+        self.overruns = budget.overruns(room, clock.now)
+        self.holding: dict[str, budget.Overrun] = {}  # those that hold a task back
 
     def run(self) -> Found:
         room = self.room
@@ -83,6 +87,8 @@ class _DispatchPass:
             elif why := why_gone(room, key):
                 yield from _explain(tasks, why)
                 yield owner_gone(room, self.clock, tasks[0], why)
+            elif why := self._hold(room.agents[key]):
+                yield from _explain(tasks, why)
             elif not is_limited(room.agents[key]) and not room.agents[key].worktree:
                 yield from (Dispatch(task, key) for task in tasks)
             else:
@@ -93,7 +99,9 @@ class _DispatchPass:
                 yield from _explain(tasks[1:], f"{key} has another task")
         for key, mail in room.mail_index.woken.items():
             agent = room.agents.get(key)
-            if agent and key not in self.slots.admitted and not routing.why_down(room, agent):
+            if agent is None or key in self.slots.admitted or usage_limits.is_held(room, agent):
+                continue
+            if not routing.why_down(room, agent):
                 queue += [(message.time, message) for message in mail if may_be_delayed(agent, message)]
         queue.sort(key=itemgetter(0))
         unowned_queue = [(task.place, task) for task in unowned]
@@ -119,6 +127,19 @@ class _DispatchPass:
             return
         if why := self.slots.ask(self.room.agents[request.to]):
             self.delayed[request.id] = why
+
+    def _is_held(self, agent: Agent) -> bool:
+        return usage_limits.is_held(self.room, agent) or bool(budget.overrun_for(self.overruns, agent.cli))
+
+    def _hold(self, agent: Agent) -> str | None:
+        """Says why a usage limit or the budget keeps a task from this agent, and notes that it does."""
+        if why := usage_limits.why_held(self.room, agent, self.clock.now):
+            return why
+        overrun = budget.overrun_for(self.overruns, agent.cli)
+        if overrun is None:
+            return None
+        self.holding[overrun.about] = overrun
+        return overrun.why(self.clock.now)
 
     def _why_busy(self, worker: Agent) -> str | None:
         """A worker has one task at a time, unless it has gone idle on those that it has."""
@@ -180,10 +201,15 @@ class _DispatchPass:
             yield from self._offer(task, readiest)
             return
         coordinator, creator = room.with_role("coordinator"), room.agents.get(task.creator)
-        if any(waiting.is_busy(room, agent) or agent.name in self.given for agent in pool):
+        able = [agent for agent in pool if not self._is_held(agent)]
+        if any(waiting.is_busy(room, agent) or agent.name in self.given for agent in able):
             why = "it waits for an idle worker"
+        elif hold := next(filter(None, map(self._hold, pool)), None):
+            why = hold
         elif creator and creator.status in ("working", "waiting"):
             why = "it has no owner yet"
+        elif coordinator and (hold := self._hold(coordinator)):
+            why = hold
         elif coordinator and not routing.why_down(room, coordinator):
             yield Dispatch(task, coordinator.name)
             return
@@ -204,6 +230,7 @@ class _DispatchPass:
             and key not in room.mail_index.woken
             and all(task.missing or _overtakes(offered, task) for task in room.task_index.ready.get(key, ()))
             and not self._why_busy(worker)
+            and not self._is_held(worker)
         )
 
     def _watch_inputs(self) -> Found:

@@ -16,6 +16,7 @@ from controlroom.rules import (
     native,
     reviews,
     supervision,
+    usage_limits,
     watchdog,
 )
 from controlroom.rules.actions import Action
@@ -50,6 +51,7 @@ class Engine:
         self._states: dict[str, object] = {}
         self._stale = True  # something that the rules read has changed
         self._rules: list[Rule] = [
+            usage_limits.wait_out_limits,
             followup.follow_up,
             dispatch.hand_out,
             choices.choices,
@@ -79,7 +81,9 @@ class Engine:
                     self._states[key] = _state_of(record)
                 if before != self._states.get(key):
                     self._stale = True
-            elif table != "entry" and not (isinstance(record, Message) and not record.routed):
+            elif table not in ("entry", "spending") and not (
+                isinstance(record, Message) and not record.routed
+            ):
                 self._stale = True
             self.clock.wake_in(1)
 
@@ -100,6 +104,7 @@ class Engine:
                 complete = False
                 self._on_error(error)
         actions, causes = _split(found)
+        causes = usage_limits.without_consequences(self.room, causes)
         reports, causes = _split(supervision.lead_first(self.room, self.clock, causes, complete=complete))
         return [*actions, *reports, *alerts.reconcile(self.room, self.clock, causes, complete=complete)]
 

@@ -2,7 +2,8 @@
 
 from controlroom.model.records import Agent, Message
 from controlroom.model.room import Room
-from controlroom.rules import routing
+from controlroom.model.usage import limit_on
+from controlroom.rules import routing, usage_limits
 from controlroom.rules.clock import Clock
 
 RESERVED_SECONDS = 10  # for which a worker that was given work keeps a slot without starting on it
@@ -20,7 +21,11 @@ def may_be_delayed(agent: Agent, message: Message) -> bool:
 
 
 def _is_about_to_wake(room: Room, agent: Agent) -> bool:
-    """Whether it has mail that starts a turn whatever the limits say."""
+    """Whether it has mail that starts a turn whether or not a slot is free."""
+    if limit_on(room, agent):
+        return False
+    if usage_limits.is_due_to_go_on(room, agent):
+        return True
     mail = room.mail_index.woken.get(agent.name, ())
     return any(not may_be_delayed(agent, message) for message in mail) and not routing.why_down(room, agent)
 

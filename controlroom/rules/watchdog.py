@@ -15,7 +15,18 @@ from controlroom.rules.clock import Clock
 from controlroom.rules.followup import TEMPORARY_ERRORS
 
 CONTEXT_FULL = 0.9
-ACCOUNT_ERRORS = ("authentication_failed", "billing_error")  # only the user can mend these
+ACCOUNT_ERRORS = ("authentication_failed", "billing_error", "usage_limit")  # no agent can mend these
+_CAUSES = {
+    "billing_error": "its account has no credit",
+    "authentication_failed": "its login or key was refused",
+    "server_error": "its provider is overloaded or out of reach",
+    "usage_limit": "it met a usage limit, which has ended",
+}
+_STEPS = {
+    "billing_error": "Add credit or raise the spend limit, then tell it to continue",
+    "authentication_failed": "Log in again in its pane, or mend the key, then tell it to continue",
+    "usage_limit": "Tell it to continue",
+}
 HOOK_LAG = 3  # seconds by which a transcript's row may be later than the last hook that was noted
 HUNG = 10  # times the patience: a model may think for minutes without a sign
 
@@ -108,13 +119,17 @@ def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[AlertCause]:
 
 def _api_error(room: Room, clock: Clock, agent: Agent) -> AlertCause:
     tasks = [task for task in room.task_index.under_way.get(agent.key, ()) if task.team is None]
-    step = "Open its pane to see the error, then tell it to continue"
+    step = _STEPS.get(agent.error or "", "Open its pane to see the error, then tell it to continue")
     if tasks and agent.error in TEMPORARY_ERRORS:
         step = "It will be told to continue, after a longer pause each time"
     words = "Your last turn ended in an API error. Check what is already done, then continue."
     fixes = [fix("Continue now", Say(to=agent.key, text=words))] if "deliver" in agent.can else []
     what = f"{agent.name} stopped on an API error ({agent.error})"
-    cause = AlertCause("api_stalled", clock.soon, f"{what}. {step}", agent.key, fixes=fixes)
+    if agent.error in _CAUSES:
+        what += f": {_CAUSES[agent.error]}"
+    # After a reset, a CLI that we only watch may go on by itself.
+    after = 3 * clock.patience if agent.error == "usage_limit" else clock.soon
+    cause = AlertCause("api_stalled", after, f"{what}. {step}", agent.key, fixes=fixes)
     if agent.error in (*TEMPORARY_ERRORS, *ACCOUNT_ERRORS):  # its lead would most likely meet the same
         return cause
     advice = f"{what}. Send it a request to go on, or give its work to another agent."

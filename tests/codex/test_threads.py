@@ -146,4 +146,4 @@ def test_no_credit_is_not_taken_for_a_limit_that_passes(sandbox, codex, team):
     team.say("w", "no credit")
     assert sandbox.wait_for(lambda: team.record("w")["error"]) == "billing_error"
     team.say("w", "plan limit")
-    sandbox.wait_for(lambda: team.record("w")["error"] == "rate_limit")
+    sandbox.wait_for(lambda: team.record("w")["error"] == "usage_limit")

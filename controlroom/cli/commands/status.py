@@ -7,7 +7,7 @@ import click
 from controlroom.api.status import Status
 from controlroom.cli.calls import call, show_status_json, show_status_line
 from controlroom.cli.options import json_option, team_option
-from controlroom.cli.show import columns, show, task_cells
+from controlroom.cli.show import show, table, task_cells, window_cells
 lazy from controlroom.api.rows import AgentRow, DecisionRow, RoomStatus
 lazy from controlroom.model.text import visible
 
@@ -32,10 +32,11 @@ def _describe(room: RoomStatus) -> Iterator[str]:
     yield f"{room['project']}: the room is {'up' if room['up'] else 'down'}"
     if not room["agents"]:
         yield "Nothing is running here. Start a team with `controlroom up`, or try `controlroom demo`."
-    yield from _table("Decisions", [_decision_cells(decision) for decision in room["decisions"]])
-    yield from _table("Alerts", [[alert["code"], alert["message"]] for alert in room["alerts"]])
-    yield from _table("Agents", [_agent_cells(agent) for agent in room["agents"]])
-    yield from _table("Tasks", [task_cells(task) for task in room["tasks"]])
+    yield from table("Decisions", [_decision_cells(decision) for decision in room["decisions"]])
+    yield from table("Alerts", [[alert["code"], alert["message"]] for alert in room["alerts"]])
+    yield from table("Usage", [window_cells(window) for window in room["usage"]])
+    yield from table("Agents", [_agent_cells(agent) for agent in room["agents"]])
+    yield from table("Tasks", [task_cells(task) for task in room["tasks"]])
 
 
 def _agent_cells(agent: AgentRow) -> list[str]:
@@ -56,9 +57,3 @@ def _options(decision: DecisionRow) -> str:
     if decision["kind"] == "choice" and not decision["options"]:
         return "answer it in your own words"
     return " | ".join(f"{o} (default)" if o == decision["default"] else o for o in decision["options"])
-
-
-def _table(title: str, rows: list[list[str]]) -> Iterator[str]:
-    if rows:
-        yield f"\n{title}"
-        yield from (f"  {line}" for line in columns(rows))

@@ -222,14 +222,16 @@ class Conversation:
             if show:
                 self._feed.note(f"end-{turn.id}", row.text, at=row.at)
             self._end(row, "", past, error=row.error if isinstance(row.error, str) else "unknown")
+            if row.quota_limits and not past:
+                turn.error = "usage_limit"
+                self._feed.limit_reached(row.quota_limits.resets_at, at=row.at)
             return
         self._feed.update(model=row.message.model)
         if usage := row.message.usage:
             self._feed.update(context_tokens=usage.context)
-            used = self._feed.agent.tokens_used
-            if used is not None and show and row.message.id != self._counted:
+            if show and row.message.id != self._counted:
                 self._counted = row.message.id
-                self._feed.update(tokens_used=used + usage.context + usage.output_tokens)
+                self._count(usage.context + usage.output_tokens, past)
         turn.last_words = row.text or turn.last_words
         if show:
             self.speech.written(row.message.id, row.text, turn=turn.id, for_user=turn.for_user, at=row.at)
@@ -237,6 +239,13 @@ class Conversation:
                 self._called(block.id, Call(block.name, block.input), turn, row.at)
         if row.text and row.message.stop_reason == "end_turn" and self._ends_at_last_word():
             self._end(row, turn.last_words, past)
+
+    def _count(self, tokens: int, past: bool) -> None:
+        so_far = self._feed.agent.tokens_used
+        if so_far is not None:
+            self._feed.update(tokens_used=so_far + tokens)
+        if not past:
+            self._feed.used(tokens=tokens)
 
     def _read_stop(self, row: Row, past: bool) -> None:
         """Takes in the row that follows a turn's Stop hooks."""

@@ -11,6 +11,7 @@ from controlroom.drivers.claude.registry import Session
 from controlroom.drivers.ports import Feed
 from controlroom.model.records import Decision
 from controlroom.model.text import one_line
+from controlroom.model.usage import limit_on
 
 SETTLE_SECONDS = 0.25  # a hook, the registry and the pane do not change at the same instant
 DRAW_SECONDS = 2  # that a busy machine may take to draw a dialog
@@ -36,6 +37,15 @@ class Dialogs:
     def __init__(self, observer: Observer) -> None:
         self._observer, self._feed = observer, observer.feed
         self._task: asyncio.Task[None] | None = None
+        self._limit_dialog_since: float | None = None
+
+    @property
+    def at_limit_dialog(self) -> bool:
+        """Whether it waits at the dialog of a usage limit, which the room sees to without the user."""
+        session = self._observer.session
+        return (
+            session is not None and session.status == "waiting" and session.since == self._limit_dialog_since
+        )
 
     def check(self) -> None:
         if (self._task is None or self._task.done()) and self._unsettled():
@@ -75,7 +85,14 @@ class Dialogs:
         """Whether the queue has something that the pane may be showing, of this agent or one below it."""
         room, key = self._feed.port.room, self._feed.agent.key
         mine = {key, *(each.key for each in room.children(key) if each.role == "teammate")}
-        return any(each.agent in mine and each.kind != "choice" for each in room.decisions.values())
+        queued = any(each.agent in mine and each.kind != "choice" for each in room.decisions.values())
+        return queued or self.at_limit_dialog
+
+    def _may_wait_at_dialog(self) -> bool:
+        """Only a restart gets past that dialog with no key pressed, and only our own agents are restarted."""
+        agent = self._feed.agent
+        at_limit = agent.error in ("usage_limit", "rate_limit") or limit_on(self._feed.port.room, agent)
+        return agent.is_supervised and bool(at_limit)
 
     async def _follow(self) -> None:
         observer = self._observer
@@ -100,6 +117,8 @@ class Dialogs:
                 screen = await observer.delivery.look()
                 if not screen.dialog and self._feed.agent.pane and time.time() - session.since < DRAW_SECONDS:
                     continue
-                if observer.session == session and not self._explained():
+                if screen.asks_about_limit and self._may_wait_at_dialog():
+                    self._limit_dialog_since = session.since
+                elif observer.session == session and not self._explained():
                     self.show(screen.dialog or f"Waiting in its pane: {session.waiting_for}")
             observer.report()

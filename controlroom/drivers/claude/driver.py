@@ -17,7 +17,7 @@ from controlroom.drivers.ports import Feed
 from controlroom.drivers.specialists import Context
 from controlroom.host.processes import Process, ancestors
 from controlroom.model.mail import Parcel
-from controlroom.model.states import Ability
+from controlroom.model.states import Ability, Window
 
 LOOK_EVERY = 0.5  # seconds between looks at a pane that has not finished starting
 TOOLS_SECONDS = 15  # after which an agent that has not listed our tools is taken to be without them
@@ -106,6 +106,7 @@ class ClaudeDriver(ClaudeObserver):
     def on_event(self, event: Event) -> HookReply:
         if event.hook_event_name == "StatusLine":
             self._add_cost(event.cost.total_cost_usd if event.cost else None)
+            self._note_windows(event.rate_limits.windows() if event.rate_limits else [])
         elif event.hook_event_name == "InstructionsLoaded" and not event.agent_id:
             self._loaded.append(event.file_path)
             self._check_context()
@@ -222,6 +223,15 @@ class ClaudeDriver(ClaudeObserver):
             spent = total
         self.feed.port.remember(self._cost_key, total)
         self.feed.update(cost=round((self.feed.agent.cost or 0) + spent, 6))
+        self.feed.used(cost=spent)
+
+    def _note_windows(self, windows: list[Window]) -> None:
+        """An idle agent repeats its last reading, which must not replace another's newer one."""
+        key = notes.WINDOWS.of(self.feed.agent.key)
+        before = self.feed.port.recall(key) or []
+        if new := [window for window in windows if window not in before]:
+            self.feed.port.remember(key, windows)
+            self.feed.windows(new)
 
     def _has_conversation(self, cwd: str, session: str) -> bool:
         rows = transcript.Transcript(transcript.locate(self.home, cwd, session)).read()

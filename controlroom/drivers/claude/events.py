@@ -10,6 +10,7 @@ from pydantic import Field
 
 from controlroom.drivers.base import HookReply
 from controlroom.drivers.claude.formats import Format, ToolInput
+from controlroom.drivers.claude.usage import RateLimits
 
 EVENTS = (
     *("SessionStart", "InstructionsLoaded", "UserPromptSubmit", "MessageDisplay"),
@@ -58,6 +59,7 @@ class Event(Format):
     agent_type: str | None = None
     context_window: Window | None = None
     cost: Cost | None = None
+    rate_limits: RateLimits | None = None
     source: str = ""
     file_path: str = ""
     prompt: str = ""
@@ -92,6 +94,11 @@ def hooks(command: str, events: Iterable[str] = EVENTS) -> dict[str, list[object
 
 def reply(event: str, **output: object) -> HookReply:
     return HookReply(text=json.dumps({"hookSpecificOutput": {"hookEventName": event, **output}}))
+
+
+def refuse_prompt(reason: str) -> HookReply:
+    output = {"hookEventName": "UserPromptSubmit", "suppressOriginalPrompt": True}
+    return HookReply(text=json.dumps({"decision": "block", "reason": reason, "hookSpecificOutput": output}))
 
 
 def refuse_tool(reason: str) -> HookReply:

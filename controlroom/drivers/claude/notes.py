@@ -3,6 +3,7 @@
 from typing import NotRequired, TypedDict
 
 from controlroom.model.notes import Note
+from controlroom.model.states import Window
 
 
 class SavedTurn(TypedDict):
@@ -55,6 +56,7 @@ class Progress(TypedDict, total=False):
 # Each of these is kept for one agent: `PROGRESS.of(agent.key)`.
 PROGRESS = Note[Progress]("claude")
 COST = Note[float]("claude-cost")  # the CLI's own last figure
+WINDOWS = Note[list[Window]]("claude-windows")  # as its status line last gave them
 HAS_TOOLS = Note[bool]("claude-tools")  # whether its process has listed our tools, once that is known
 HOME = Note[str]("claude-home")  # the folder that a wrapper script gave the CLI
 TRANSCRIPT = Note[str]("claude-transcript")  # the last one of a team's member, which outlives its process

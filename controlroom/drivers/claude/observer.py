@@ -25,6 +25,7 @@ from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.status import Reading, status_of
 from controlroom.drivers.claude.tools import TAKE_PASTES
 from controlroom.drivers.claude.transcript import Transcript
+from controlroom.drivers.claude.usage import CONTINUATION, NOT_NEEDED
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.model.mail import Parcel
@@ -154,6 +155,9 @@ class ClaudeObserver(Driver):
             self._registry_unreadable and reading.status == "idle"
         ):  # it may be at a dialog, for all we can tell
             reading = Reading("unknown", "registry", "its registry file is not understood")
+        self.feed.update(limit_dialog=self.dialogs.at_limit_dialog)
+        if self.dialogs.at_limit_dialog:
+            reading = Reading("idle", "pane", "API error: usage_limit")
         if reading.status == "idle":
             self._settle_between_turns()
         retry = self._retries.why if reading.status == "working" else ""
@@ -238,6 +242,9 @@ class ClaudeObserver(Driver):
         name, now = event.hook_event_name, time.time()
         if now - self.feed.agent.heard_at > HEARD_EVERY:
             self.feed.update(heard_at=now)
+        if name == "UserPromptSubmit" and event.prompt.startswith(CONTINUATION) and self.feed.agent.is_member:
+            # It comes a minute or so after the reset, even if the room has had the work finished by then.
+            return events.refuse_prompt(NOT_NEEDED)
         self.prompts.hear(event)
         if event.agent_id is None:
             if name == "SessionStart":

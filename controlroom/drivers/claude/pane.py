@@ -47,6 +47,11 @@ class Screen:
     retry: str = ""  # the failed request that it is trying again
     mentions_cancel: bool = False  # CANCEL_HINT is somewhere on it
 
+    @property
+    def asks_about_limit(self) -> bool:
+        """Whether its dialog is the one that opens at a usage limit."""
+        return "Stop and wait for limit to reset" in self.dialog
+
 
 def look(pane: tmux.Pane) -> Screen:
     styled = tmux.capture(pane, colour=True)

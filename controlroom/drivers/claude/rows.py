@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from controlroom.drivers.claude.formats import Format, ToolInput
+from controlroom.drivers.claude.usage import NOT_NEEDED, QuotaLimits
 from controlroom.model.text import plain
 
 _PASTE_TAGS = re.compile(r'</?pasted_content id="\w+">')
@@ -102,6 +103,7 @@ class Row(Format):
     is_compact_summary: bool = False
     is_api_error_message: bool = False
     error: object = None
+    quota_limits: QuotaLimits | None = None
     compact_metadata: Compaction | None = None
     pending_background_agent_count: int = 0
     prompt_hook_notice: HookNotice | None = None
@@ -117,8 +119,9 @@ class Row(Format):
 
     @property
     def blocked(self) -> bool:
-        """Whether it says that a hook refused a prompt."""
-        return self.prompt_hook_notice is not None and self.prompt_hook_notice.kind == "blocked"
+        """Whether it says that a hook of the user's refused a prompt."""
+        notice = self.prompt_hook_notice
+        return notice is not None and notice.kind == "blocked" and NOT_NEEDED not in self.text
 
     @property
     def text(self) -> str:

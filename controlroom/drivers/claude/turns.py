@@ -5,6 +5,7 @@ from typing import cast
 
 from controlroom.drivers.claude.notes import SavedTurn
 from controlroom.drivers.claude.speech import Speech
+from controlroom.drivers.claude.usage import failure_of
 from controlroom.drivers.ports import Feed
 
 KEPT = 8
@@ -78,4 +79,4 @@ class Turns:
             self._speech.fall_silent(for_user=turn.for_user)
         if not past:
             self._feed.update(interrupted=interrupted)
-            self._feed.turn_ended(words, error=error)
+            self._feed.turn_ended(words, error=failure_of(error) if error else None)

@@ -58,6 +58,8 @@ class Conversation:
             self._feed.note(turn.id, f"API error: {one_line(turn.error.message, 400)}", at=at)
         error = turn.error.code if turn.error and turn.status == "failed" else None
         self._feed.turn_ended(last_words if turn.status == "completed" else "", error=error)
+        if error == "usage_limit":
+            self._feed.limit_reached(at=turn.completed_at if missed else None)
 
     def cut_off(self) -> None:
         """Closes prose that Codex will not finish."""

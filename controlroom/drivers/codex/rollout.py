@@ -11,7 +11,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from controlroom.drivers.codex.usage import RateLimits
 from controlroom.drivers.codex.wire import UsageFields
+from controlroom.model.states import Window
 
 _TURN_ENDS = ("task_complete", "turn_aborted")
 
@@ -74,6 +76,13 @@ def tail(path: Path) -> Tail:
         }
     busy = turn is not None and turn.payload["type"] == "task_started"
     return Tail(busy, turn.timestamp.timestamp() if turn else None, usage)
+
+
+def windows(path: Path) -> list[Window]:
+    """The plan's windows, as the thread last heard of them."""
+    with _mapped(path) as data:
+        counted = _last(data, "token_count", needs="rate_limits")[1]
+    return RateLimits.model_validate(counted.payload["rate_limits"]).windows() if counted else []
 
 
 def holds(path: Path, text: str) -> bool:

@@ -13,6 +13,7 @@ from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.prompts import Prompt
 from controlroom.drivers.codex.rpc import Event, Rejected, Server
 from controlroom.drivers.codex.threads import ThreadState
+from controlroom.drivers.codex.usage import RateLimits
 from controlroom.drivers.codex.wire import Item, Request, Subscription, Thread, ThreadStatus, Turn, Usage
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
@@ -85,6 +86,8 @@ class Session:
         elif event.method == _CHECK_PANE:
             with suppress(PaneUnreadable):  # it is checked again before any mail is sent
                 await self._follow_pane()
+        elif event.method == "account/rateLimits/updated":
+            self._feed.windows(RateLimits.model_validate(params["rateLimits"]).windows())
         elif id in self.tracks:
             await self._update(self.tracks[id], event)
         elif id and event.method in ("thread/started", "thread/status/changed"):
@@ -158,7 +161,9 @@ class Session:
             case "turn/completed":
                 await self._ended(track, Turn.model_validate(params["turn"]))
             case "thread/tokenUsage/updated":
+                before = track.usage.get("tokens_used")
                 track.usage = Usage.model_validate(params["tokenUsage"]).fields()
+                self._count_tokens(track, since=before)
                 if own:
                     self.sender.look_for_read(track)
             case "thread/settings/updated" if own:
@@ -228,7 +233,10 @@ class Session:
             feed.note(f"{id}:{len(recent)}", "Another conversation was opened in its pane")
         self.own = track
         notes.rollout = track.thread.path or ""
-        if feed.agent.session != id:
+        if feed.agent.session == id:  # what it used while no hub listened
+            self._count_tokens(track, since=feed.agent.tokens_used)
+            feed.update(**track.usage)
+        else:
             feed.update(session=id, context_tokens=None, tokens_used=None)
             # What was said in an older conversation before it came to the room is not news.
             older = id < notes.newest
@@ -242,7 +250,13 @@ class Session:
                 await self._catch_up(track, turn)
         await brief.bring_up_to_date(self.server, track.thread, notes)
 
+    def _count_tokens(self, track: ThreadState, since: int | None) -> None:
+        """Codex gives only a thread's running total."""
+        self._feed.used(tokens=max(0, (track.usage.get("tokens_used") or 0) - (since or 0)))
+
     async def _catch_up(self, track: ThreadState, turn: Turn) -> None:
+        if turn.error and track.thread.path:  # the reset of a usage limit is not in the turn
+            self._feed.windows(rollout.windows(Path(track.thread.path)))
         ids = [item.id for item in turn.items]
         seen = ids.index(self._notes.item) + 1 if self._notes.item in ids else 0
         for item in turn.items[seen:]:

@@ -8,13 +8,13 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from controlroom.drivers import talk
-from controlroom.model.states import Status
+from controlroom.model.states import Failure, Status
 from controlroom.model.text import one_line
 
 # The names that the room uses for API errors, whatever the CLI.
-_ERRORS = {
+_ERRORS: dict[str, Failure] = {
     "rateLimitExceeded": "rate_limit",
-    "usageLimitExceeded": "rate_limit",
+    "usageLimitExceeded": "usage_limit",
     "apiKeySpendLimitExceeded": "billing_error",
     "projectSpendLimitExceeded": "billing_error",
     "organizationSpendLimitExceeded": "billing_error",
@@ -155,7 +155,7 @@ class TurnError(Payload):
     codex_error_info: object = None
 
     @property
-    def code(self) -> str:
+    def code(self) -> Failure:
         info = self.codex_error_info
         if info == "usageLimitExceeded" and self.message.startswith(_NO_CREDIT):
             return "billing_error"

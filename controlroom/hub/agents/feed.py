@@ -1,7 +1,7 @@
 """Turning what a driver saw into changes of the room."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
@@ -16,10 +16,12 @@ from controlroom.hub.mail.user_questions import UserQuestions
 from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.verifier import Verifier
+from controlroom.hub.usage import accounts
+from controlroom.hub.usage.meter import UsageMeter
 from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.model.mail import Parcel
 from controlroom.model.records import Agent, Decision, Entry
-from controlroom.model.states import ClosedHow, MessageState, Status
+from controlroom.model.states import ClosedHow, Failure, MessageState, Status, Window
 from controlroom.model.text import ending
 from controlroom.model.views import chat_target
 from controlroom.rules import routing
@@ -37,6 +39,7 @@ class AgentFeed:
     decisions: DecisionQueue
     worktrees: WorktreePool
     leftovers: Leftovers
+    meter: UsageMeter
     port: Port
     key: str
 
@@ -68,13 +71,14 @@ class AgentFeed:
         if not self.agent.live:
             self.questions.stopped(agent)
             self.update(background=0)
-            self.store.update(agent, stopping=False, stops_at=None, memory_mb=None)
+            self.store.update(agent, stopping=False, stops_at=None, memory_mb=None, limit_dialog=False)
             self.delivery.requeue(self.key)
             for prompt in self.prompts():
                 self.withdraw(prompt.id, "withdrawn")
 
     def turn_started(self, *, for_user: bool) -> None:
         self.outbox.turn_started(self.key)
+        self.meter.turn_started(self.agent)
         if self.agent.status == "idle" and not for_user:
             self.questions.forget(self.key)
         self.store.update(
@@ -85,9 +89,11 @@ class AgentFeed:
             spent=True,
         )
 
-    def turn_ended(self, last_words: str = "", *, error: str | None = None) -> None:
+    def turn_ended(self, last_words: str = "", *, error: Failure | None = None) -> None:
         self.store.update(self.agent, error=error, activity="")
         last_words = "" if error else last_words
+        if last_words:
+            self.meter.turn_answered(self.agent)
         self._keep_for_open_tasks(last_words)
         self.questions.turn_ended(self.agent, last_words)
         self.outbox.turn_ended(self.key, last_words)
@@ -102,6 +108,18 @@ class AgentFeed:
             for task in self.store.room.task_index.under_way.get(self.key, [])[:AT_ONCE]:
                 if task.team is None and not task.checking:
                     self.store.update(task, owner_said=[*task.owner_said[-1:], words])
+
+    def used(self, *, tokens: int = 0, cost: float | None = None) -> None:
+        self.meter.add(self.agent, tokens, cost)
+
+    def windows(self, windows: Sequence[Window]) -> None:
+        if windows:
+            accounts.note_windows(self.store, self.agent.cli, windows)
+
+    def limit_reached(self, resets_at: float | None = None, *, at: float | None = None) -> None:
+        if self.agent.error == "rate_limit":  # the CLI has only now said which kind it was
+            self.store.update(self.agent, error="usage_limit")
+        accounts.note_limit(self.store, self.agent.cli, resets_at, at)
 
     def said(
         self,

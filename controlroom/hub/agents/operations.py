@@ -147,6 +147,9 @@ class AgentOperations:
 
     @StartAgent.handler
     def start_agent(self, caller: Caller, request: StartAgent) -> AgentState:
+        return self.start_worker(caller, request)
+
+    def start_worker(self, caller: Caller, request: StartAgent) -> AgentState:
         template = request.template
         self.project.require_up()
         room, templates = self.store.room, self.project.config.templates

@@ -149,6 +149,9 @@ class Lifecycle:
                 chat=chat.key if chat else None,
                 max_working=config.room.max_working,
                 templates=list(config.templates),
+                template_clis={name: template.cli for name, template in config.templates.items()},
+                usd_per_day=config.budget.usd_per_day,
+                max_usage=config.budget.max_usage,
                 pipelines=list(config.pipelines),
                 checks=list(config.checks),
             )

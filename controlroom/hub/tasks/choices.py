@@ -6,8 +6,9 @@ from controlroom.hub.scheduler import Scheduler
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.hub.tasks.verifier import Verifier
+from controlroom.hub.usage.budget import note_answer
 from controlroom.model.records import HUB, USER, Decision, Task
-from controlroom.rules import choices, wording
+from controlroom.rules import budget, choices, wording
 from controlroom.rules.authority import lead_of
 
 
@@ -20,6 +21,9 @@ class TaskChoices:
 
     def settle(self, decision: Decision, option: str, reason: str = "") -> None:
         """Acts on the answer to a choice that a rule raised. Turning all options down ends the task."""
+        if decision.cause == "budget":
+            note_answer(self.store, decision.ref or "", go_on=option == budget.GO_ON)
+            return
         task = self.store.room.tasks.get(decision.blocks[0])
         if task is None or not task.open:
             return

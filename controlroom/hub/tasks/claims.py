@@ -1,5 +1,6 @@
 """An agent taking a task for itself."""
 
+import time
 from dataclasses import dataclass
 
 from controlroom.api import public
@@ -12,6 +13,7 @@ from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.model import transitions
 from controlroom.model.records import Task
+from controlroom.rules import budget
 
 
 @dataclass
@@ -33,6 +35,9 @@ class ClaimOperations:
         if task.status == "pending" or task.owner != me or (needs_branch and task.unassigned):
             if holds := room.holds(task):
                 raise Refused(f"Task {task.id} is blocked: it waits for {', '.join(holds)}")
+            overrun = budget.overrun_for(budget.overruns(room, time.time()), room.agents[me].cli)
+            if overrun and task.status == "pending":
+                raise Refused(f"Task {task.id} cannot start until the user says so: {overrun.what}")
             if missing := self.files.missing_inputs(task, me):
                 raise Refused(f"Task {task.id} cannot start, as an input is missing: {', '.join(missing)}")
             task = self.handoff.put_back(task, by=me, why=f"was claimed by {me}", owner=me)

@@ -1,0 +1,1 @@
+"""Usage: what agents use, the limits of their plans, and the budget."""
