@@ -31,7 +31,7 @@ async def test_no_click_of_those_that_open_a_request_answers_it(screen):
     cards = [permission(number, f"make {number}") for number in range(1, 9)]
     async with screen([*team(), *cards], size=(40, 16)) as s:
         await s.press("z", "enter")
-        y = s.text().splitlines().index(s.row("A always"))
+        y = s.text().splitlines().index(s.row("d deny   A always"))
         await s.press("escape")
         for row in (y, y, y, y - 1, y):
             await s.mouse(MouseDown, 5, row)
