@@ -16,6 +16,7 @@ def status(room: Room, team: str | None = None) -> RoomStatus:
         "project": room.info.project,
         "up": room.info.up,
         "chat": room.info.chat,
+        "config_changed": room.info.config_changed,
         "agents": [agent(room, a) for a in room.agents.values() if in_team(room, team, a.key)],
         "tasks": [task(room, t) for t in room.tasks.values() if in_scope(room, team, t)],
         "decisions": [decision(d) for d in room.decisions.values() if in_team(room, team, d.agent)],

@@ -115,4 +115,6 @@ class RoomStatus(TypedDict):
     tasks: list[TaskRow]
     decisions: list[DecisionRow]
     alerts: list[AlertRow]
+    config_changed: bool
+    left_out: NotRequired[tuple[int, int]]  # how many old agents and tasks, where those were not asked for
     usage: list[WindowRow]

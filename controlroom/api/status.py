@@ -10,6 +10,7 @@ class Status(Request[_Unloaded], who="anyone", checked=False):
     """The agents, tasks, decisions and alerts, of the room or of one native team."""
 
     team: str | None = None
+    recent: bool = False  # leaves out workers and tasks that are long over
 
 
 class StatusLine(Request[str], who="anyone"):

@@ -223,12 +223,14 @@ class _DispatchPass:
     def _is_free(self, worker: Agent, offered: Task) -> bool:
         """A worker's own ready tasks come before any other, except one that the user put first."""
         room, key = self.room, worker.name
+        if own := [task for task in room.task_index.ready.get(key, ()) if not task.missing]:
+            overtakes = offered.put_first_at is not None and offered.place < own[0].place
+            return overtakes and not self._why_busy(worker)
         return (
             worker.status in ("idle", "starting", "stopped")
             and not (worker.error or worker.interrupted or worker.background)
             and key not in room.task_index.under_way
             and key not in room.mail_index.woken
-            and all(task.missing or _overtakes(offered, task) for task in room.task_index.ready.get(key, ()))
             and not self._why_busy(worker)
             and not self._is_held(worker)
         )
@@ -242,10 +244,6 @@ class _DispatchPass:
             yield Look(task)
             if number < INPUTS_WATCHED:
                 yield not_started(task, self.clock.soon, f"{why}. It starts once that is there")
-
-
-def _overtakes(task: Task, other: Task) -> bool:
-    return task.put_first_at is not None and task.place < other.place
 
 
 def _needs_renewal(worker: Agent) -> bool:

@@ -31,8 +31,8 @@ from controlroom.hub.project import Project
 from controlroom.hub.room.lifecycle import Lifecycle
 from controlroom.hub.room.teams import TeamOperations
 from controlroom.hub.storage.store import Store
-from controlroom.model import summary
-from controlroom.model.records import Message
+from controlroom.model import aging, summary
+from controlroom.model.records import Message, key_of
 from controlroom.model.views import in_scope
 lazy from controlroom.config import load
 lazy from controlroom.doctor import examine
@@ -69,7 +69,15 @@ class RoomOperations:
     @Status.handler
     async def status(self, caller: Caller, request: Status) -> RoomStatus:
         await self.teams.bring_in(request.team)
-        return public.status(self.store.room, request.team)
+        room = self.store.room
+        status = public.status(room, request.team)
+        if request.recent and request.team is None:
+            old_agents, old_tasks = aging.old_agents(room, time.time()), aging.old_tasks(room, time.time())
+            agents = [row for row in status["agents"] if key_of(row["team"], row["name"]) not in old_agents]
+            tasks = [row for row in status["tasks"] if key_of(row["team"], row["id"]) not in old_tasks]
+            status["left_out"] = (len(status["agents"]) - len(agents), len(status["tasks"]) - len(tasks))
+            status["agents"], status["tasks"] = agents, tasks
+        return status
 
     @StatusLine.handler
     def status_line(self, caller: Caller, request: StatusLine) -> str:
