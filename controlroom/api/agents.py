@@ -83,7 +83,7 @@ class Colleague(TypedDict):
 
 
 class ListAgents(Request[list[Colleague]], who="team", tool_for=EVERY_ROLE):
-    """List the team: each agent's role, lead and status, and whether you can write to it."""
+    """List the team: each agent's role, lead and status. Workers that stopped long ago are left out."""
 
 
 class AgentState(TypedDict):
@@ -135,6 +135,6 @@ class ResumeAgent(Request[AgentState], who="team", tool_for=NOT_MAIN):
 
 
 class StopAgent(Request[AgentState], who="agent", tool_for=NOT_MAIN):
-    """Shut down one of your workers. New work for it resumes it with its history."""
+    """Shut down one of your workers, or leave a dead one down. New work for it resumes it with its history."""
 
     name: str

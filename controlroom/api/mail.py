@@ -33,7 +33,8 @@ class Sent(TypedDict):
 
 
 class SendMessage(Request[Sent], who="agent", tool_for=EVERY_ROLE):
-    """Write to your lead, one of your workers or a peer. A request expects an answer; an fyi wakes nobody."""
+    """Write to your lead, one of your workers or a peer. A request expects an answer, which wakes you; an fyi
+    wakes nobody. To answer one, give its id as `reply_to`."""
 
     to: str
     text: str

@@ -42,6 +42,10 @@ class Request[Result]:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({vars(self)})"
 
+    @classmethod
+    def described(cls) -> str:
+        return " ".join((cls.__doc__ or "").split())
+
     def wire(self) -> tuple[str, Mapping[str, object]]:
         """Its name, and the arguments that were given."""
         return self.OP, vars(self)

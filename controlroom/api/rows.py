@@ -54,6 +54,7 @@ class TaskRow(TypedDict):
     cost: float | None
     note: NotRequired[str]  # what happens next
     brief: NotRequired[str]  # for its owner
+    description: NotRequired[str]  # of a task that was asked for by id
 
 
 class DecisionRow(TypedDict):

@@ -1,6 +1,6 @@
 """Requests about the task list."""
 
-from controlroom.api.request import NOT_MAIN, Request
+from controlroom.api.request import EVERY_ROLE, NOT_MAIN, Request
 from controlroom.api.rows import TaskRow
 from controlroom.model.states import OnDone, TaskStatus
 
@@ -8,8 +8,9 @@ from controlroom.model.states import OnDone, TaskStatus
 class CreateTask(Request[TaskRow], who="team", tool_for=NOT_MAIN):
     """Add a task. Once the tasks in `blocked_by` are completed it goes to its owner, or with none to an idle
     worker. `inputs` and `outputs` are paths from the project root. It completes only when its outputs are
-    written and its `check`, a name from controlroom.toml, passes. Then with `on_done` "chain" (the default if
-    it has dependents) they start at once; with "notify" you are woken, and they wait for release_task."""
+    written and its `check`, a name from controlroom.toml, passes. Its dependents then start by themselves or,
+    if it changed a worktree, once that is merged. With `on_done` "chain" they do not wait for the merge; with
+    "notify" you are woken, and they wait for release_task."""
 
     subject: str
     description: str = ""
@@ -46,13 +47,15 @@ class ClaimTask(Request[TaskRow], who="agent", tool_for=NOT_MAIN):
 
 
 class ReleaseTask(Request[TaskRow], who="team", tool_for=NOT_MAIN):
-    """Let the tasks that come after a completed one start, once you have reviewed or merged its result."""
+    """Let the tasks that wait behind a completed one start now, even if its change is not merged yet."""
 
     id: str
 
 
-class ListTasks(Request[list[TaskRow]], who="team", tool_for=NOT_MAIN):
-    """List the team's open tasks and the latest finished ones. Those that you are on have their brief."""
+class ListTasks(Request[list[TaskRow]], who="team", tool_for=EVERY_ROLE):
+    """List open tasks and the latest finished ones, or read one whole by `id`. Yours have their brief."""
+
+    id: str | None = None
 
 
 class RunPipeline(Request[list[TaskRow]], who="team", tool_for=("coordinator",)):

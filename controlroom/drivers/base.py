@@ -32,6 +32,7 @@ class Launch:
     env: dict[str, str]  # whole, with the token in paths.TOKEN_VARIABLE
     brief: str
     tool_server: list[str]  # the command of our MCP server, for a vendor that `uses_mcp`
+    tools: dict[str, str] = field(default_factory=dict)  # that server's descriptions, by signature
     folder: Path  # private to this agent
     resume: str | None = None  # a session to resume; start fresh if the CLI no longer has it
     args: list[str] = field(default_factory=list)

@@ -7,6 +7,7 @@ from itertools import batched
 
 from controlroom.model.records import HUB, USER, Message, name_of
 from controlroom.model.text import plain
+from controlroom.model.tool_names import SEND_MESSAGE
 
 _HEADER = re.compile(r"^\[controlroom (m\d+):", re.MULTILINE)
 _WHOLE_HEADER = re.compile(
@@ -55,7 +56,7 @@ def frame(message: Message, *, whole: bool = False) -> str:
     if message.reply_to:
         header += f", in answer to {message.reply_to}"
     if message.kind == "request":
-        header += f". Answer with send_message, reply_to={message.id}"
+        header += f". Answer with {SEND_MESSAGE}, reply_to={message.id}"
     text = message.text
     if message.file and not whole:
         text = f"{message.summary}\n(The whole text: {message.file}, or read_messages with id={message.id})"

@@ -10,6 +10,7 @@ from controlroom.model.records import USER, Agent, Task, name_of
 from controlroom.model.room import Room
 from controlroom.model.states import Fix
 from controlroom.model.text import one_line
+from controlroom.model.tool_names import SEND_MESSAGE
 from controlroom.rules import native, waiting, wording
 from controlroom.rules.actions import Action, Check, Continue, Look, NoteOutputs, Nudge, Set, Start
 from controlroom.rules.alerts import AlertCause, retry_fix
@@ -120,8 +121,9 @@ def _stall_for_lead(agent: Agent, task: Task) -> str:
     openings = ("It said", "Then it said")
     lines += [f"{opening}: {words}" for opening, words in zip(openings, task.owner_said, strict=False)]
     lines.append(
-        "If that is a question, answer it with send_message, or put it to the user with request_decision "
-        f'and blocks=["{task.id}"]. Otherwise look with inspect_agent, then complete or reassign the task.'
+        f"If that is a question, answer it with {SEND_MESSAGE}, or ask the user with request_decision "
+        f'and blocks=["{task.id}"], and pass their answer on. Otherwise look with inspect_agent, then '
+        "complete or reassign the task."
     )
     return "\n".join(lines)
 

@@ -8,6 +8,7 @@ from controlroom.api.agents import Interrupt
 from controlroom.api.fixes import fix
 from controlroom.model.records import Entry, Record
 from controlroom.model.room import Room
+from controlroom.model.tool_names import INTERRUPT_AGENT
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
 
@@ -45,7 +46,7 @@ class ToolLoops:
                     key,
                     fixes=[interrupt] if "interrupt" in agent.can else [],
                     trouble="tool_loop",
-                    for_lead=f"{what}\nLook with inspect_agent. If it is stuck, call interrupt_agent, "
+                    for_lead=f"{what}\nLook with inspect_agent. If it is stuck, call {INTERRUPT_AGENT}, "
                     "then send it a request that says what to do instead.",
                 )
 

@@ -9,6 +9,7 @@ from controlroom.api.mail import NudgeRequest, Say
 from controlroom.model.records import Agent, name_of
 from controlroom.model.room import Room
 from controlroom.model.text import one_line, span
+from controlroom.model.tool_names import INTERRUPT_AGENT, SEND_MESSAGE
 from controlroom.rules import supervision, waiting, wording
 from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.clock import Clock
@@ -81,7 +82,7 @@ def watch_requests(room: Room, clock: Clock) -> Iterator[AlertCause]:
         text = f"{agent.name} has not answered {name_of(first.sender)} ({one_line(first.summary, 60)})"
         if agent.role == "main":  # which a notice does not wake
             text += ". If it asked you something, answer in the chat. Otherwise remind it"
-            words = f"Request {first.id} still waits. Answer it with send_message, reply_to={first.id}."
+            words = f"Request {first.id} still waits. Answer it with {SEND_MESSAGE}, reply_to={first.id}."
             remind = fix(f"Remind {agent.name}", Say(to=key, text=words))
         else:
             text += f", and is {agent.status} with nothing to wait for. Remind it"
@@ -110,7 +111,7 @@ def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[AlertCause]:
         if clock.past(max(agent.heard_at, agent.wrote_at, agent.since), limit):
             what = f"{name} has had nothing from its model for {span(limit)}"
             text = f"{what}. Open its pane, or interrupt it"
-            advice = f"{what}. Call interrupt_agent, then send it a request to go on."
+            advice = f"{what}. Call {INTERRUPT_AGENT}, then send it a request to go on."
             interrupt = fix(f"Interrupt {name}", Interrupt(agent=name))
             yield AlertCause(
                 "api_stalled", 0, text, name, fixes=[interrupt], trouble="no_model", for_lead=advice

@@ -66,3 +66,14 @@ def test_a_reopened_task_brings_the_users_note_to_each_owner_until_it_is_done(sa
     lead.call("update_task", id="1", status="pending", reason="And an index")
     users, brief = next_mail(docs)
     assert users == [] and "coordinator wrote: And an index" in brief
+
+
+def test_main_reads_tasks_without_waking_anybody_and_changes_none(sandbox, puppet):
+    main = puppet("main")
+    sandbox.call("stop", agent="coordinator", force=True)
+    sandbox.call("create_task", subject="Schema", description="Two tables")
+    assert [task["subject"] for task in main.call("list_tasks")] == ["Schema"]
+    assert main.call("list_tasks", id="1")[0]["description"] == "Two tables"
+    assert sandbox.call("log")["messages"] == []
+    with pytest.raises(Refused, match="not for the main agent"):
+        main.call("update_task", id="1", status="cancelled")

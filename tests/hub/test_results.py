@@ -1,64 +1,45 @@
-"""A task's place in the order of hand-out, and the files that tasks and reports point to."""
+"""What a model is given of a tool's result stays small however long the room has run."""
 
-import os
+import json
 
-import pytest
-
-from controlroom.errors import Refused
-from controlroom.host import named_files
-from tests.harness.puppets import Puppet, team
-
-
-@pytest.mark.parametrize(
-    ("text", "found"),
-    [
-        ("See docs/a.md.", [("docs/a.md", None)]),
-        ("报告写在docs/报告.md里，代码见app.py:12。", [("docs/报告.md", None), ("app.py", 12)]),
-        (
-            "[it](docs/a.md#L3), `my notes.txt` and **app.py**",
-            [("docs/a.md", 3), ("my notes.txt", None), ("app.py", None)],
-        ),
-        ("docs/a.md, then docs/a.md again, but not docs/b.md, docs/ or e.g. \0.", [("docs/a.md", None)]),
-    ],
-)
-def test_the_files_that_a_text_names(tmp_path, text, found):
-    (tmp_path / "docs").mkdir()
-    for name in ("docs/a.md", "docs/报告.md", "app.py", "my notes.txt", "notes.txt"):
-        (tmp_path / name).touch()
-    assert [(file.name, file.line) for file in named_files.named_in(text, [tmp_path])] == found
+from controlroom.api import public
+from controlroom.hub.serving.results import for_model
+from controlroom.rules import routing
+from tests.rules.world import World
 
 
-def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    with pytest.raises(Refused, match="not a file"):
-        named_files.read(tmp_path / "pipe")
+def test_a_long_task_list_is_short_and_has_what_matters_first():
+    world = World()
+    for number in range(300):
+        world.task(f"f{number}", "api", status="completed", reason="Done. " * 500, outputs=["a.md"] * 20)
+    for number in range(300):
+        world.task(f"p{number}")
+    world.task("theirs", "docs", status="in_progress")
+    world.task("mine", "api", status="in_progress")
+    rows = [public.task(world.room, task) for task in world.room.tasks.values()]
+    rows[-1]["brief"] = "All of it"
+
+    text = for_model("list_tasks", {}, rows)
+    listed = json.loads(text)
+    assert len(text) < 6_000
+    assert [row["id"] for row in listed[:3]] == ["mine", "theirs", "p0"] and listed[0]["brief"] == "All of it"
+    assert listed[30]["id"] == "f299" and listed[-1]["note"].startswith("272 more are not finished")
+    assert json.loads(for_model("list_tasks", {"id": "f0"}, rows[:1]))[0]["reason"] == "Done. " * 500
+    assert json.loads(for_model("update_task", {}, rows[0])) == {
+        "id": "f0",
+        "status": "completed",
+        "owner": "api",
+    }
 
 
-def test_outputs_are_listed_and_read_for_the_user_alone(sandbox):
-    sandbox.up(team())
-    sandbox.write("site/b/index.html", "你好")
-    sandbox.call("create_task", subject="Site", outputs=["site", "later.md"])
-    listed = sandbox.controlroom("task", "outputs", "1").stdout.splitlines()
-    assert listed == [str(sandbox.project / name) for name in ("site/b/index.html", "later.md")]
-    assert sandbox.call("read_file", path=listed[0])["text"] == "你好"
-    with pytest.raises(Refused):
-        Puppet(sandbox, "coordinator").call("read_file", path=listed[0])
-
-
-@pytest.mark.parametrize("owner", ["worker-1", None])
-def test_a_task_that_is_put_first_is_handed_out_next(sandbox, owner):
-    sandbox.up(team())
-    sandbox.call("start_agent", template="worker")
-    worker = Puppet(sandbox, "worker-1")
-
-    def under_way():
-        return [task["id"] for task in sandbox.status()["tasks"] if task["status"] == "in_progress"]
-
-    for subject in ("Now", "Older"):
-        sandbox.call("create_task", subject=subject, owner="worker-1")
-    sandbox.wait_for(worker.read)
-    sandbox.call("create_task", subject="Urgent", owner=owner)
-    assert sandbox.controlroom("task", "first", "3").stdout == "Task 3 goes first\n"
-    worker.call("update_task", id="1", status="completed")
-    worker.rest()
-    assert sandbox.wait_for(under_way) == ["3"]
+def test_workers_that_stopped_long_ago_are_not_named_but_can_be_written_to():
+    world = World()
+    for number in range(300):
+        world.agent(f"worker-{number}", template="worker", status="stopped", since=number)
+    world.agent("wiki", status="stopped", since=0)
+    world.task("1", "worker-7")
+    room, lead = world.room, world.room.agents["coordinator"]
+    named = [agent.name for agent in routing.worth_naming(room, routing.contacts(room, lead))]
+    assert named == ["main", "worker-7", *(f"worker-{number}" for number in range(295, 300)), "wiki"]
+    assert routing.refusal(room, lead, "worker-0") is None
+    assert len(routing.refusal(room, lead, "nobody")) < 200

@@ -23,6 +23,7 @@ from controlroom.drivers.codex import (
     threads,
     wire,
 )
+from controlroom.drivers.codex.brief import with_tools
 from controlroom.drivers.codex.conversation import OPEN_QUESTION
 from controlroom.drivers.codex.home import codex_home
 from controlroom.drivers.codex.notes import Notes
@@ -63,7 +64,7 @@ class CodexDriver(Driver):
         permissions = shlex.join([*args.permissions, *args.profile])
         resume = self._thread_to_resume(launch, permissions)
         feed.update(session=resume)
-        theirs, brief = Settings.read(feed.agent, launch, args), launch.brief + files.text
+        theirs, brief = Settings.read(feed.agent, launch, args), with_tools(launch) + files.text
         argv = command.pane_command(feed.agent, launch, args, theirs, brief=brief, resume=resume)
         notes.folder = str(launch.folder)
         notes.title = launch.title

@@ -2,7 +2,9 @@
 
 import os
 from dataclasses import dataclass
+from typing import cast
 
+from controlroom.api.request import Request
 from controlroom.drivers import relay
 from controlroom.drivers.base import Launch
 from controlroom.drivers.vendors import VENDORS
@@ -14,8 +16,10 @@ from controlroom.hub.agents.tokens import Tokens
 from controlroom.hub.agents.tool_listener import ToolListener
 from controlroom.hub.decisions.grants import Grants
 from controlroom.hub.project import Project
+from controlroom.hub.serving.arguments import Arguments
 from controlroom.hub.storage.store import Store
 from controlroom.hub.worktrees.pool import WorktreePool
+from controlroom.model.states import Role
 
 
 @dataclass
@@ -39,7 +43,8 @@ class Launches:
             placement = await self.worktrees.place(room.agents[key], spec)
             root, cwd, writable = placement.project, placement.cwd, placement.writable
             env |= placement.env
-        if VENDORS[spec.cli].uses_mcp:
+        by_mcp = VENDORS[spec.cli].uses_mcp
+        if by_mcp:
             await self.tools.served()
         self.project.require_up()
         token = self.tokens.issue(key)
@@ -60,7 +65,8 @@ class Launches:
                 paths.PROJECT_VARIABLE: str(self.project.path),
                 "PATH": f"{self.project.folder / 'bin'}{os.pathsep}{search_path()}",
             },
-            brief=briefs.for_agent(self.store.room, room.agents[key]),
+            brief=briefs.for_agent(room, self.project.config, room.agents[key], by_mcp=by_mcp),
+            tools=_tool_guide(room.agents[key].role) if by_mcp else {},
             tool_server=relay.command(str(self.tools.url_file)),
             folder=paths.private_dir(self.project.folder / "agents" / key),
             resume=room.agents[key].session,
@@ -71,3 +77,9 @@ class Launches:
             writable=writable,
             rules=rules,
         )
+
+
+def _tool_guide(role: Role) -> dict[str, str]:
+    kinds = cast(list[type[Request[object]]], Request.__subclasses__())
+    tools = sorted((kind for kind in kinds if role in kind.TOOL_FOR), key=lambda kind: kind.OP)
+    return {Arguments(kind).typed_signature(): kind.described() for kind in tools}

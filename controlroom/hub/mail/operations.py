@@ -14,6 +14,7 @@ from controlroom.hub.mail.reach import require_reachable
 from controlroom.hub.storage.store import Store
 from controlroom.model.mail import frame
 from controlroom.model.records import USER, Message, name_of
+from controlroom.model.tool_names import SEND_MESSAGE
 from controlroom.model.views import chat_target
 from controlroom.rules import routing
 
@@ -106,7 +107,7 @@ class MailOperations:
         self.outbox.tell(
             require_reachable(self.store.room, self.store.room.agents.get(asked.to)).key,
             f"{name_of(asked.sender)} still waits for your answer to {request.id} ({asked.summary}). "
-            f"Answer with send_message, reply_to={request.id}.",
+            f"Answer with {SEND_MESSAGE}, reply_to={request.id}.",
         )
 
     @Resend.handler

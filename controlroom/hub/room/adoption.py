@@ -84,7 +84,9 @@ class AdoptionOperations:
             notes.append(
                 f"`controlroom` is not on the PATH of {adopted.name}, so each of its commands will prompt you"
             )
-        brief = briefs.for_agent(self.store.room, self.store.room.agents[adopted.key])
+        brief = briefs.for_agent(
+            self.store.room, self.project.config, self.store.room.agents[adopted.key], by_mcp=False
+        )
         self.outbox.tell(
             adopted.key, f"{brief}\n\n{_COMMANDS.format(command=command, project=self.project.path)}"
         )

@@ -1,7 +1,6 @@
 """The agents' tools over MCP: on loopback, for callers with a token."""
 
 import asyncio
-import json
 import socket
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
@@ -24,10 +23,9 @@ from controlroom.hub.alerts import Alerts
 from controlroom.hub.callers import Caller
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.scheduler import Scheduler
+from controlroom.hub.serving import results
 from controlroom.hub.serving.operations import Operations
 from controlroom.model.records import Agent
-
-_PURPOSE = "Your team's messages, tasks and decisions. Your role may lack some tools."
 
 
 class _Embedded(uvicorn.Server):
@@ -106,17 +104,12 @@ class ToolServer:
                 return types.CallToolResult(
                     content=[types.TextContent(text=self.alerts.explain(error))], is_error=True
                 )
-            text = result if isinstance(result, str) else json.dumps(result, ensure_ascii=False)
+            text = results.for_model(params.name, params.arguments or {}, result)
             return types.CallToolResult(content=[types.TextContent(text=text)])
 
-        # Codex shows the model these instructions, but not the tools' own descriptions.
-        listing = "\n".join(
-            f"- {tool.arguments.signature()}: {tool.description}" for tool in self.operations.tools_for(None)
-        )
         return Server(
             "controlroom",
             version=__version__,
-            instructions=f"{_PURPOSE}\n{listing}",
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )

@@ -25,7 +25,7 @@ class Operation:
 
     @property
     def description(self) -> str:
-        return " ".join((self.kind.__doc__ or "").split())
+        return self.kind.described()
 
 
 class Operations:
@@ -45,10 +45,9 @@ class Operations:
             raise Refused(f"The hub has no operation {name!r}")
         return self._by_name[name]
 
-    def tools_for(self, agent: Agent | None) -> list[Operation]:
-        """An agent's MCP tools, or those of every role."""
-        tools = [operation for operation in self._by_name.values() if operation.kind.TOOL_FOR]
-        return [tool for tool in tools if agent is None or agent.role in tool.kind.TOOL_FOR]
+    def tools_for(self, agent: Agent) -> list[Operation]:
+        """An agent's MCP tools."""
+        return [operation for operation in self._by_name.values() if agent.role in operation.kind.TOOL_FOR]
 
     def call(
         self, identify: Callable[[], Caller], name: str, arguments: Mapping[str, object], once: object = None

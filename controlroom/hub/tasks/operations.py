@@ -93,7 +93,9 @@ class TaskOperations:
     def list_tasks(self, caller: Caller, request: ListTasks) -> list[TaskRow]:
         room = self.store.room
         tasks = [task for task in room.tasks.values() if task.team is None]
-        if not caller.is_user:
+        if request.id:
+            tasks = [room.own_task(request.id)]
+        elif not caller.is_user:
             finished = sorted((t for t in tasks if not t.open), key=lambda t: t.finished_at or 0)
             old = {t.id for t in finished[:-FINISHED_LISTED]}
             tasks = [t for t in tasks if t.id not in old]
@@ -102,6 +104,8 @@ class TaskOperations:
             row = public.task(room, task)
             if task.status == "in_progress" and task.owner == caller.key:
                 row["brief"] = self.handoff.brief(task)
+            elif request.id:
+                row["description"] = task.description
             rows.append(row)
         return rows
 
