@@ -135,6 +135,6 @@ class ResumeAgent(Request[AgentState], who="team", tool_for=NOT_MAIN):
 
 
 class StopAgent(Request[AgentState], who="agent", tool_for=NOT_MAIN):
-    """Shut down one of your workers, or leave a dead one down. New work for it resumes it with its history."""
+    """Shut down one of your workers, or leave a dead one down. New work resumes it with its history."""
 
     name: str

@@ -33,9 +33,9 @@ class Arguments:
         return create_model(self._kind.OP, __config__=config, **fields)
 
     def schema(self) -> dict[str, object]:
-        """As short as it can be, since a model is sent it with every request. `parse` also takes nulls."""
+        """As short as it can be, since a model is sent it with every request. `parse` has the last word."""
         schema = self._model.model_json_schema()
-        del schema["title"]
+        del schema["title"], schema["additionalProperties"]
         schema["properties"] = {name: _bare(field) for name, field in schema["properties"].items()}
         return schema
 
