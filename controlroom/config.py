@@ -21,6 +21,8 @@ _BUDGET_EXAMPLES = {
     "budget.usd_per_day": "a number of dollars above 0, as in usd_per_day = 20",
     "budget.max_usage": "a percentage above 0 and up to 100, as in max_usage = 90",
 }
+# The template that a git project gets, beside `worker`, if its config has none.
+BUILDER = {"description": "Changes files, in a git worktree of its own", "worktree": True}
 Name = Annotated[str, Field(pattern=NAME_PATTERN)]
 
 
@@ -177,7 +179,7 @@ def _with_defaults(data: dict[str, Any], *, in_git: bool) -> dict[str, Any]:
             agents["main"].setdefault("role", "main")
         if "coordinator" not in roles:
             agents.setdefault("coordinator", {}).setdefault("role", "coordinator")
-    templates = {"worker": {}, "builder": {"worktree": True}} if in_git else {"worker": {}}
+    templates = {"worker": {}, "builder": BUILDER} if in_git else {"worker": {}}
     return {"templates": templates, **data, "agents": agents}
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from controlroom.api.client import call, try_connect
 from controlroom.api.mail import Say
 from controlroom.api.room import Down, Up
+from controlroom.demo import repository
 from controlroom.errors import Refused
 from controlroom.host import paths, tmux
 from controlroom.host.processes import Process, peer_pid
@@ -32,12 +33,15 @@ def write_project(project: Path, pace: float = 1.0) -> None:
     command = json.dumps(
         [sys.executable, "-P", "-m", "controlroom.demo.script", str(pace)], ensure_ascii=False
     )
-    agents = (
-        f'[agents.{name}]\ncli = "command"\ncommand = {command}\ndescription = "{description}"\n'
+    agents = {
+        name: f'[agents.{name}]\ncli = "command"\ncommand = {command}\ndescription = "{description}"\n'
         for name, description in _AGENTS.items()
-    )
+    }
     project.mkdir(exist_ok=True)
-    (project / paths.CONFIG_NAME).write_text("\n".join(["[templates]\n", *agents]), encoding="utf-8")
+    with suppress(Refused):  # without git, the story has no review
+        repository.create(project)
+        agents["api"] += "worktree = true\n"
+    (project / paths.CONFIG_NAME).write_text("\n".join(["[templates]\n", *agents.values()]), encoding="utf-8")
 
 
 @contextmanager

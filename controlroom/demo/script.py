@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from controlroom.demo import repository
 from controlroom.demo.agent import Mail, ScriptedAgent
 
 
@@ -26,6 +27,7 @@ PLAN = [
     Step("Docs", "schema", ["2"], "edit docs/refunds.md"),
     Step("Release", "api", ["3", "4"], "edit CHANGELOG.md"),
 ]
+REVIEWED = "2"  # the task whose change the user reviews
 PATCH = """\
 --- a/orders/refunds.py
 +++ b/orders/refunds.py
@@ -83,7 +85,9 @@ def _plan(me: ScriptedAgent) -> None:
 
 
 def worker(me: ScriptedAgent, mail: Mail) -> None:
-    if mail["kind"] == "request" or mail["from"] == "user":
+    if mail["task"] == REVIEWED and mail["kind"] == "answer":
+        _revise(me)
+    elif mail["kind"] == "request" or mail["from"] == "user":
         me.say(f"Noted: {mail['summary']}")
     elif mail["task"] and mail["kind"] in ("task", "notice"):
         id = mail["task"]
@@ -91,9 +95,23 @@ def worker(me: ScriptedAgent, mail: Mail) -> None:
         if id in PERMISSIONS and not me.permitted(*PERMISSIONS[id]):
             me.command("task", "update", id, "--status", "failed", "--reason", "You denied the permission")
             return
+        result = f"See work/{id}.md"
+        if id == REVIEWED and "CONTROLROOM_SLOT" in os.environ:
+            repository.commit(Path.cwd(), repository.FIRST_ROUND, "Allow partial refunds")
+            result = "Refunds can be partial. Try a comment on a line and revise, then merge."
+        Path("work").mkdir(exist_ok=True)
         Path(f"work/{id}.md").write_text(f"Scripted result of task {id}.\n", encoding="utf-8")
         me.say(f"Task {id} is done.")
-        me.command("task", "update", id, "--status", "completed", "--reason", f"See work/{id}.md")
+        me.command("task", "update", id, "--status", "completed", "--reason", result)
+
+
+def _revise(me: ScriptedAgent) -> None:
+    """Whatever the user wrote, the script has one revision."""
+    me.work(f"edit {repository.FILE}", 2)
+    repository.commit(Path.cwd(), repository.REVISED, "Refuse a refund that is not positive")
+    me.say(f"Task {REVIEWED} is revised.")
+    result = "A refund must now be positive. That is the one revision that the script knows."
+    me.command("task", "update", REVIEWED, "--status", "completed", "--reason", result)
 
 
 def play(name: str, pace: float) -> None:

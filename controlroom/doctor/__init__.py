@@ -7,6 +7,7 @@ from pathlib import Path
 from controlroom import config as configs
 from controlroom.doctor.documents import check_documents, check_inheritance
 from controlroom.doctor.programs import check_programs
+from controlroom.doctor.uncommitted import uncommitted_instructions
 from controlroom.drivers.findings import SEVERITIES, Finding
 from controlroom.drivers.survey import Member, Survey
 from controlroom.drivers.vendors import CLIS
@@ -52,6 +53,7 @@ def preflight(project: Path, config: configs.Config, env: Mapping[str, str]) -> 
         if finding.stops_up:
             raise Refused(_line(finding))
     notes = [_line(finding) for finding in alarms if finding.code in _ABOUT_STARTING]
+    notes += uncommitted_instructions(survey, config)
     others = [finding for finding in alarms if finding.code not in _ABOUT_STARTING + _ABOUT_DOCUMENTS]
     if errors := [finding for finding in others if finding.severity == "error"]:
         notes.append(_first_of(errors, survey))

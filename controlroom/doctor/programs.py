@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from controlroom.config import AgentConfig, Config, Template
+from controlroom.config import BUILDER, AgentConfig, Config, Template
 from controlroom.drivers.findings import Finding, Severity
 from controlroom.drivers.survey import Survey
 from controlroom.drivers.vendors import CLIS, VENDORS
@@ -29,12 +29,13 @@ class _Need:
 
     names: list[str] = field(default_factory=list)
     stops_up: bool = False
-    # False if only the template that a config gets by default needs it.
+    # False if only the templates that a config gets by default need it.
     asked_for: bool = False
 
 
 def check_programs(survey: Survey, config: Config) -> Iterator[Finding]:
     needs = {"tmux": _Need(stops_up=True, asked_for=True)}
+    defaults = (Template(), Template.model_validate(BUILDER))
     for name, entry in entries(config):
         folder = folder_of(survey.project, entry)
         if not os.path.isdir(folder):
@@ -43,13 +44,16 @@ def check_programs(survey: Survey, config: Config) -> Iterator[Finding]:
             fix = f"Create it, or correct `dir` in {survey.config_file.name}"
             yield Finding("agent_dir", "error", survey.config_file, message, fix, stops_up=True)
             continue
+        asked_for = isinstance(entry, AgentConfig) or entry not in defaults
         if entry.worktree:
-            needs.setdefault("git", _Need(stops_up=True, asked_for=True)).names.append(name)
+            git = needs.setdefault("git", _Need())
+            git.names.append(name)
+            git.asked_for = git.stops_up = git.asked_for or asked_for
         program = VENDORS[entry.cli].program or entry.command[0]
         if "/" in program and entry.worktree:
             continue  # its `setup` may make it
         need = needs.setdefault(str(folder / program) if "/" in program else program, _Need())
-        need.asked_for |= isinstance(entry, AgentConfig) or entry != Template()
+        need.asked_for |= asked_for
         need.stops_up |= is_lead(entry)
         if is_lead(entry) or not need.stops_up:
             need.names.append(name)

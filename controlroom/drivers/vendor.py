@@ -54,4 +54,6 @@ class Vendor:
     own_files: Callable[[Path], list[Path]] = lambda folder: []
     # Those from above a folder that reach an agent in it, given its exclusions and the home folder.
     inherited: Callable[[Path, Sequence[str], Path], list[Path]] = lambda folder, excluded, home: []
+    # The files and folders, below an agent's own, from which it loads instructions and skills.
+    project_files: tuple[str, ...] = ()
     coordinator_hint: str = ""  # a comment for a new config

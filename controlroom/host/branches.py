@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +25,8 @@ def is_ours(branch: str | None) -> bool:
 
 def name_for(repository: Checkout, id: str, subject: str) -> str:
     """A name for a task's branch that is not in use."""
-    words = re.sub(r"[^a-z0-9]+", "-", subject.lower())[:_SUBJECT_KEPT].strip("-")
+    unaccented = unicodedata.normalize("NFKD", subject.lower()).encode("ascii", "ignore").decode()
+    words = re.sub(r"[^a-z0-9]+", "-", unaccented)[:_SUBJECT_KEPT].strip("-")
     first = f"{FOLDER}/{id}-{words or 'task'}"
     names = itertools.chain([first], (f"{first}-{number}" for number in itertools.count(2)))
     return next(name for name in names if not repository.tip(name))

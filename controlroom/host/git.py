@@ -80,6 +80,13 @@ class Checkout:
         root, private, common = ((folder / line).resolve() for line in os.fsdecode(found.stdout).splitlines())
         return cls(root, private, common, env)
 
+    @classmethod
+    def create(cls, folder: Path, env: Mapping[str, str]) -> Checkout:
+        env = {name: value for name, value in env.items() if name not in _LOCATORS}
+        require_git(env)
+        _git(folder, _guarded(env), ["init", "--initial-branch=main"])
+        return cls.find(folder, env)
+
     def linked(self, root: Path) -> Checkout:
         """Another working tree of this repository, tied to it whatever has been written in that tree."""
         try:

@@ -16,12 +16,16 @@ LOCK_PATIENCE = 5.0  # seconds for which a git that the last hub started may sti
 
 def copy_included(main: Checkout, project: Path, tree: Checkout) -> list[str]:
     """Copies the ignored files that .worktreeinclude names, where the worktree's are missing or older."""
+    return copy_ignored(main, included(main, project), tree)
+
+
+def included(main: Checkout, project: Path) -> list[str]:
+    """The untracked files that .worktreeinclude names."""
     if not any((folder / INCLUDE_NAME).is_file() for folder in (main.root, project)):
         return []
     listed = main.run("ls-files", "-z", "--others", "--ignored", f"--exclude-per-directory={INCLUDE_NAME}")
     # A name that ends in a slash is a repository of its own.
-    named = [name for name in listed.split("\0")[:-1] if not name.endswith("/")]
-    return copy_ignored(main, named, tree)
+    return [name for name in listed.split("\0")[:-1] if not name.endswith("/")]
 
 
 def copy_ignored(source: Checkout, names: Sequence[str], tree: Checkout) -> list[str]:

@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from controlroom.config import Template
+from controlroom.config import BUILDER, Template
 from controlroom.drivers.survey import text_of
 from controlroom.drivers.vendor import Vendor
+from controlroom.host.paths import main_checkout
 from controlroom.setup.project import Specialist, find_specialists, installed_clis
 
 _HEAD = """\
@@ -35,8 +36,13 @@ _SPECIALIST_EXAMPLE = """\
 _WORKER = """\
 # A lead starts as many workers from a template as it needs.
 [templates.worker]
-{cli}# worktree = true  # gives each one a git worktree and a branch
-"""
+{cli}"""
+_BUILDER = """\
+# Each task of a builder is a change on a branch of its own, which you review and merge with one key.
+[templates.builder]
+description = "{description}"
+worktree = true
+{cli}"""
 _TAIL = """\
 # A task that names a check is complete only once that command passes.
 # [checks]
@@ -57,9 +63,13 @@ def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor
     home = Path(env.get("HOME") or Path.home())
     specialists = [
         _specialist_table(each, project, clis[each.cli].inherited(each.folder, (), home))
-        for each in find_specialists(project, env, clis, taken=["main", "coordinator", "worker", *further])
+        for each in find_specialists(
+            project, env, clis, taken=["main", "coordinator", "worker", "builder", *further]
+        )
     ]
     templates = [_WORKER.format(cli=_cli_line(first))]
+    if main_checkout(project):
+        templates.append(_BUILDER.format(description=BUILDER["description"], cli=_cli_line(first)))
     for name in further:
         description = f"A worker that runs on {clis[name].title}"
         templates.append(f"[templates.{name}]\ndescription = {_string(description)}\n{_cli_line(name)}")

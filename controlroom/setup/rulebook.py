@@ -24,6 +24,8 @@ _DUTIES = {
 _SHAPES = (
     r"`[^`]+`\(.*Output:(aself-containedrequestto`[^`]+`|merged.*report|thefiles.*asked)\.",
     r"A?`[^`]+`reportsto(`[^`]+`|theuser|whoeverstartedit)(;peers:.*`)?\.",
+    r"Only`[^`]+`keepsthelistsinCLAUDE\.md.*conflict\.",
+    r"Tofinish:updatethedoneandpendinglistsinCLAUDE\.md,thenmarkthetaskcompleted\.",  # from release 0.1.0
     r"Ataskcompletesonlyif.*`\.|Pipeline`.*`:",
     r"`[^`]+`(,oncetheuseragrees,)?((reads|writes|mustpass)`.*`|doesitsstep)\.",
 )
@@ -93,7 +95,7 @@ def _role(name: str, kind: str, member: Template, duty: str) -> str:
     if member.dir:
         parts.append(f"Works in `{_inline(member.dir)}`.")
     if member.worktree:
-        parts.append("Commits to its own branch, in its own git worktree.")
+        parts.append("Commits each task to a branch, in its own git worktree.")
     return " ".join([*parts, duty])
 
 
@@ -115,7 +117,8 @@ def _peers(member: Template) -> str:
 
 def _handoffs(config: Config) -> Iterator[str]:
     yield "- Work is handed on in files. Read a task's `inputs` first, and write every one of its `outputs`."
-    yield "- To finish: update the done and pending lists in CLAUDE.md, then mark the task completed."
+    yield "- To finish: commit if you have a worktree, then mark the task completed, with its result."
+    yield f"- Only `{config.with_role('coordinator')}` keeps the lists in CLAUDE.md, or merges conflict."
     if config.checks:
         yield f"- A task completes only if its check passes. Checks: {_quoted(list(config.checks))}."
     for name, pipeline in config.pipelines.items():

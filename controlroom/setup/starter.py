@@ -60,7 +60,7 @@ _RULES = """\
 - Stopping is allowed. If you cannot finish, mark the task `failed` with the reason; never call it complete.
 - If an input is missing or wrong, tell your lead. Don't invent it.
 - After two tries at the same thing, ask instead of trying a third time.
-- Add what you learned to the known traps in CLAUDE.md.
+- Put what you learned in the task's result, for the known traps in CLAUDE.md.
 """
 
 

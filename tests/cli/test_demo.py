@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -26,11 +27,23 @@ def test_the_demo_runs_from_a_wheel_to_its_end_and_cleans_up(sandbox):
     screen.type("Keep the old endpoint")
     screen.keys("Enter")
     screen.wait_for("Passed on: “Keep the old endpoint”")
-    for option, then in [("Yes", "Decisions (1)"), ("allow", "git tag"), ("allow", "6/6")]:
-        asked = json.loads(sandbox.controlroom("status", "--json", cwd=project, env=env).stdout)["decisions"]
-        (id,) = [decision["id"] for decision in asked if option in decision["options"]]
+    story = [
+        ("Yes", "Decisions (1)"),
+        ("allow", "Merge task 2"),
+        ("revise", "Merge task 2"),
+        ("merge", "git tag"),
+        ("allow", "6/6"),
+    ]
+
+    def offering(option):
+        status = json.loads(sandbox.controlroom("status", "--json", cwd=project, env=env).stdout)
+        return [decision["id"] for decision in status["decisions"] if option in decision["options"]]
+
+    for option, then in story:
+        (id,) = sandbox.wait_for(partial(offering, option), every=0.2)
         sandbox.controlroom("decide", id, option, cwd=project, env=env)
         screen.wait_for(then)
+    assert "must be positive" in (project / "orders/refunds.py").read_text()
     assert "Alerts" not in sandbox.controlroom("status", cwd=project, env=env).stdout
 
     screen.keys("Escape")

@@ -190,13 +190,16 @@ def test_a_task_in_a_worktree_is_verified_there_and_merged_before_the_next(sandb
     with pytest.raises(Refused, match=f"{tree}/api.py is missing"):
         done(api, "1")
     sandbox.write(f"{tree}/api.py", "pass")
+    sandbox.run("sh", "-c", "git add . && git commit -qm Build", cwd=tree)
     done(api, "1")
-    assert "branch controlroom/api, to be merged" in letter(Puppet(sandbox, "coordinator"))
+    assert "branch controlroom/1-build, waits for the user to review it" in letter(
+        Puppet(sandbox, "coordinator")
+    )
     assert task(sandbox, "2")["status"] == "pending"
     sandbox.call("release_task", id="1")
     sandbox.wait_for(lambda: task(sandbox, "2")["status"] == "in_progress")
     brief = letter(Puppet(sandbox, "docs"))
-    assert "branch controlroom/api" in brief and f"- {tree}/api.py" in brief
+    assert "branch controlroom/1-build" in brief and f"- {tree}/api.py" in brief
 
 
 def test_files_that_a_new_worktree_brings_do_not_count_as_written(sandbox):

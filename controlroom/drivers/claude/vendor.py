@@ -32,6 +32,14 @@ CLAUDE = Vendor(
     pid_variable="CLAUDE_PID",
     check=lambda survey: check(survey),
     own_files=lambda folder: claude_files(folder),
+    project_files=(
+        "CLAUDE.md",
+        ".claude/CLAUDE.md",
+        ".claude/rules",
+        ".claude/skills",
+        ".claude/commands",
+        ".claude/agents",
+    ),
     inherited=lambda folder, excluded, home: inherited(folder, excluded, home),
     coordinator_hint="# teams = true  # may also spawn Claude Code's own teammates\n",
 )

@@ -27,5 +27,6 @@ CODEX = Vendor(
     shell_variables=("CODEX_THREAD_ID",),
     check=lambda survey: check(survey),
     own_files=lambda folder: own_files(folder),
+    project_files=("AGENTS.override.md", ".agents/skills", ".codex/skills"),
     inherited=lambda folder, excluded, home: inherited(folder, excluded, home),
 )

@@ -86,6 +86,8 @@ class TaskBranches:
         start = await asyncio.to_thread(_start_from, main, target, [b.commit or "" for b in beneath])
         so_far = await self._work_so_far(main, slot, task, start)
         branch = await self._branch_for(main, tree, task)
+        if self.store.room.tasks[task.key].status != "pending":
+            return
         if so_far is None:
             self.store.remember(STARTED_FROM.of(task.key), target)
             # Files are written as they are checked out, which is no work on this task.
@@ -93,7 +95,8 @@ class TaskBranches:
         await asyncio.to_thread(_switch, tree, so_far or start, branch, branches.of_agent(agent.name))
         await asyncio.to_thread(copy_ignored_outputs, main, self.project.path, blockers, tree)
         with self.store.atomic():
-            self.store.update(task, branch=branch, into=into, worktree=slot.root)
+            if self.store.room.tasks[task.key].status == "pending":
+                self.store.update(task, branch=branch, into=into, worktree=slot.root)
             self.slots.save(replace(slot, branch=branch, task=task.key))
             self.store.update(agent, branch=branch)
             for other in list(self.store.room.tasks.values()):

@@ -66,14 +66,14 @@ class Verdicts:
     def _drop(self, task: Task, note: str, by: str) -> None:
         room = self.store.room
         dependents = [later for later in room.dependents(task) if later.open]
-        task = self.store.update(task, merge="dropped", released=False)
+        # A task that was begun on it has to be able to finish, without it.
+        built_upon = task.released and any(later.attempt for later in room.dependents(task))
+        task = self.store.update(task, merge="dropped", released=built_upon)
         lead = lead_of(room, task)
         if lead and lead != by:
             news = f"{change_wording.dropped(task, by, note)} {wording.next_step(task, dependents, lead)}"
             self.outbox.tell(lead, news.strip(), wake=lead == task.creator or bool(dependents))
         for later in dependents:
-            if later.status == "in_progress" and later.owner and later.owner in room.agents:
-                self.store.update(task, released=True)  # or the task under way could never be completed
-                if task.id in later.built_on:
-                    advice = change_wording.take_out(later, task, task.commit or "")
-                    self.handoff.remind(later, later.owner, advice)
+            if later.status == "in_progress" and later.owner in room.agents and task.id in later.built_on:
+                advice = change_wording.take_out(later, task, task.commit or "")
+                self.handoff.remind(later, later.owner or "", advice)

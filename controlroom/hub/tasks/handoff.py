@@ -131,7 +131,9 @@ class Handoff:
         news = wording.outcome(task, self.files.outputs(task), dependents, lead)
         chained = status == "completed" and chain
         # Somebody who ends a task that they asked for learns the outcome from the call itself.
-        if lead and lead != by:
+        if lead and lead != by and lead == task.reviewer:  # the request to review it wakes that one
+            self.outbox.tell(lead, news, wake=False)
+        elif lead and lead != by:
             self.outbox.tell(lead, news, wake=not chained and (status != "cancelled" or lead == task.creator))
         if chained and coordinator and coordinator.key not in (lead, by):
             self.outbox.tell(coordinator.key, news, wake=False)

@@ -1,0 +1,1 @@
+from tests.merging.workshop import shop  # noqa: F401
