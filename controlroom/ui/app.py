@@ -19,11 +19,13 @@ from controlroom.ui.keyboard import Keyboard
 from controlroom.ui.mouse import Mouse
 from controlroom.ui.notifications import Notifications
 from controlroom.ui.open_room import OpenRoom
+from controlroom.ui.results import ResultCommands
 from controlroom.ui.room.link import Link
 from controlroom.ui.room_commands import RoomCommands
 from controlroom.ui.runner import ActionRunner
 from controlroom.ui.screens import header, layout
 from controlroom.ui.screens.overview import Overview
+from controlroom.ui.task_commands import TaskCommands
 from controlroom.ui.toolkit import internals, theme
 from controlroom.ui.toolkit.clock import Clock
 from controlroom.ui.toolkit.context import ViewContext
@@ -69,9 +71,8 @@ class ControlRoom(App[str]):
         )
         dialogs = DialogStack(self.ui)
 
-        room = OpenRoom(
-            link, dialogs, self.jobs, Editor(self.terminal, self.jobs), self, team=team, notes=notes
-        )
+        editor = Editor(self.terminal, self.jobs)
+        room = OpenRoom(link, dialogs, self.jobs, editor, self, team=team, notes=notes)
         self.room = room
         self.overview = Overview(dialogs, room.panels, room.hide_notices)
         self.pages = PageStack(self.overview)
@@ -81,7 +82,9 @@ class ControlRoom(App[str]):
         runner = ActionRunner(self.pages)
         room_commands = RoomCommands(dialogs, room.state, room.hub, room.away, room.show_team)
         screen_commands = ScreenCommands(self.overview, room_commands, runner.run, self.exit)
-        runner.commands = (room_commands, screen_commands, self.visits)
+        task_commands = TaskCommands(room.panels.by_name["tasks"], self.pages, self.jobs)
+        results = ResultCommands(self.pages, room.hub, editor)
+        runner.commands = (task_commands, results, room_commands, screen_commands, self.visits)
         self.keyboard = Keyboard(self.ui, self.pages, runner)
         self.mouse = Mouse(self.ui, self.pages, room.panels, self.keyboard, runner)
         self._configured_theme = self.ui.theme.name  # the palette's choice lasts until the config's changes

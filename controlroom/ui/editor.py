@@ -1,13 +1,21 @@
-"""Writing in the user's own editor."""
+"""Handing a text or a file to the user's own editor, or to the system's opener."""
 
+import asyncio
 import os
+import shutil
+import subprocess
+import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 lazy import tempfile
 
 from controlroom.errors import Refused
 from controlroom.ui.toolkit.jobs import Jobs
 from controlroom.ui.toolkit.terminal import Terminal
+
+OPENER = "open" if sys.platform == "darwin" else "xdg-open"
+OPENER_SECONDS = 2  # an opener that runs longer is waiting for the app that it started
 
 
 class Editor:
@@ -17,13 +25,39 @@ class Editor:
     def edit(self, text: str, then: Callable[[str], None]) -> None:
         self._jobs.start(self._edit(text, then))
 
-    async def _edit(self, text: str, then: Callable[[str], None]) -> None:
+    def edit_file(self, path: str, then: Callable[[], None]) -> None:
+        """`path` is absolute, so it cannot pass for an option."""
+
+        async def edit() -> None:
+            await self._run_editor(path, "")
+            then()
+
+        self._jobs.start(edit())
+
+    def open_file(self, path: str, then: Callable[[], None]) -> None:
+        if not shutil.which(OPENER):
+            raise Refused(f"`{OPENER}` is not installed, so nothing can open {path}")
+        self._jobs.start(self._open(path, then))
+
+    async def _open(self, path: str, then: Callable[[], None]) -> None:
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen(
+            [OPENER, path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+        with suppress(subprocess.TimeoutExpired):
+            if status := await asyncio.to_thread(process.wait, OPENER_SECONDS):
+                raise Refused(f"`{OPENER}` could not open {path} (status {status})")
+        then()
+
+    async def _run_editor(self, path: str, if_failed: str) -> None:
         editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        if status := await self._terminal.lend(["sh", "-c", f'{editor} "$1"', "sh", path], os.environ):
+            how = "was interrupted" if status < 0 else f"ended with status {status}"
+            raise Refused(f"{editor} {how}{if_failed}")
+
+    async def _edit(self, text: str, then: Callable[[str], None]) -> None:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "message.md")
             file.write_text(text, encoding="utf-8")
-            status = await self._terminal.lend(["sh", "-c", f'{editor} "$1"', "sh", str(file)], os.environ)
-            if status:
-                how = "was interrupted" if status < 0 else f"ended with status {status}"
-                raise Refused(f"{editor} {how}; the draft is as it was")
+            await self._run_editor(str(file), "; the draft is as it was")
             then(file.read_text(encoding="utf-8-sig", errors="replace").rstrip())

@@ -26,6 +26,7 @@ READS = (
     "find_files",
     "config_changes",
 )
+READS += ("task_results", "files_named", "read_file")
 
 
 class NotingLink(Link):

@@ -13,6 +13,7 @@ from tests.ui import rooms
 KEYS = [key for action in ACTIONS if action.name not in ("leave", "editor") for key in action.keys]
 KEYS += ["escape"] * 12 + ["enter", "y", "0", "backspace", "你"] * 3
 ASKED = ("doctor", "teams", "diff", "peek", "visit", "stop_done", "up", "adopt_preview", "complete_task")
+ASKED += ("start_agent", "task_results", "files_named")
 
 
 def change(dice, hub, step):

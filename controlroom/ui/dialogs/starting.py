@@ -3,7 +3,7 @@
 import os
 from functools import partial
 
-from controlroom.api.room import ConfigChanges, ConfigDiff, Up, UpResult
+from controlroom.api.room import ApplyConfig, ConfigChanges, ConfigDiff, Up, UpResult
 from controlroom.api.teams import Adopt, Adopted, AdoptedRole, AdoptPreview
 from controlroom.errors import Refused
 from controlroom.model.records import Agent
@@ -46,6 +46,20 @@ class StartRoom(_ConfigConfirm):
 
     def _started(self, result: UpResult) -> None:
         self.state.notes = result["notes"]
+
+
+class ApplyChanges(_ConfigConfirm):
+    def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
+        super().__init__(dialogs, state, hub, "Use the new settings?")
+        self.explain(
+            "No running agent is stopped. Agents can edit this file too, so check that you want each line."
+        )
+
+    def agreed(self) -> None:
+        def applied(result: UpResult) -> None:
+            self.state.notes = result["notes"]
+
+        self.hub.ask(ApplyConfig(config=self.digest or ""), done="The new settings are in use", then=applied)
 
 
 class _AdoptAgent(_ConfigConfirm):
