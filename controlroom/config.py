@@ -6,13 +6,22 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from controlroom.drivers.vendor import ConfigKey
 from controlroom.drivers.vendors import DEFAULT, VENDORS
 from controlroom.errors import Refused
 from controlroom.host.paths import CONFIG_NAME, main_checkout
+from controlroom.model import timetable
 from controlroom.model.records import HUB, USER
 
 NAME_PATTERN = r"^\w[\w-]{0,39}$"
@@ -101,6 +110,47 @@ class Pipeline(Section):
     steps: list[Step] = Field(min_length=1)
 
 
+class ScheduleConfig(Section):
+    cron: str | None = None
+    every: str | None = None
+    owner: str | None = None
+    prompt: str | None = None
+    inputs: list[str] = []
+    outputs: list[str] = []
+    check: str | None = None
+    pipeline: str | None = None
+    topic: str | None = None
+
+    @field_validator("cron", "every", mode="before")
+    @classmethod
+    def _names_times(cls, given: object, field: ValidationInfo) -> object:
+        check = timetable.require_cron if field.field_name == "cron" else timetable.seconds_in
+        try:
+            check(str(given))
+        except Refused as error:
+            raise ValueError(str(error)) from None
+        return given
+
+    @model_validator(mode="after")
+    def _says_when_and_what(self) -> Self:
+        if (self.cron is None) == (self.every is None):
+            raise ValueError('give either cron = "0 7 * * 1-5" or every = "30m"')
+        if self.pipeline is None:
+            complete: object = self.owner and self.prompt and self.prompt.strip()
+        else:
+            complete = self.topic and not (
+                self.owner or self.prompt or self.inputs or self.outputs or self.check
+            )
+        if not complete:
+            raise ValueError('give either owner = "wiki" with a prompt, or pipeline = "article" with a topic')
+        return self
+
+    def step(self) -> Step:
+        """The one task of a schedule that names no pipeline."""
+        owner, prompt = self.owner or "", self.prompt or ""
+        return Step(owner=owner, prompt=prompt, inputs=self.inputs, outputs=self.outputs, check=self.check)
+
+
 class MergeConfig(Section):
     into: str | None = Field(default=None, min_length=1)
     check: str | None = None
@@ -121,6 +171,7 @@ class Config(Section):
     templates: dict[Name, Template] = {}
     checks: dict[str, str] = {}
     pipelines: dict[str, Pipeline] = {}
+    schedules: dict[Name, ScheduleConfig] = {}
     keys: dict[str, str] = {}
 
     def with_role(self, role: str) -> str | None:
@@ -211,6 +262,13 @@ def _check_references(config: Config) -> None:
             chain.append(parent)
     if config.merge.check is not None:
         _require("merge.check", config.merge.check, list(config.checks))
+    for name, schedule in config.schedules.items():
+        if schedule.owner is not None:
+            _require(f"schedules.{name}.owner", schedule.owner, others)
+        if schedule.check is not None:
+            _require(f"schedules.{name}.check", schedule.check, list(config.checks))
+        if schedule.pipeline is not None:
+            _require(f"schedules.{name}.pipeline", schedule.pipeline, list(config.pipelines))
     for name, pipeline in config.pipelines.items():
         for number, step in enumerate(pipeline.steps, 1):
             _require(f"pipelines.{name}.steps.{number}.owner", step.owner, others)
@@ -241,6 +299,7 @@ def _explain(error: ErrorDetails) -> str:
             "room": RoomConfig,
             "budget": BudgetConfig,
             "merge": MergeConfig,
+            "schedules": ScheduleConfig,
             "agents": AgentConfig,
             "templates": Template,
             "pipelines": Step if len(place) > 3 else Pipeline,

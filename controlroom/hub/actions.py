@@ -22,6 +22,7 @@ from controlroom.hub.storage import slow
 from controlroom.hub.storage.store import Store, with_fields
 from controlroom.hub.tasks.files import TaskFiles
 from controlroom.hub.tasks.handoff import Handoff
+from controlroom.hub.tasks.schedules import ScheduleRunner
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.hub.usage.limits import UsageLimits
 from controlroom.model.notes import Note
@@ -64,6 +65,7 @@ class ActionRunner:
     branches: TaskBranches
     survey: ChangeSurvey
     lander: Lander
+    schedules: ScheduleRunner
     _switching: set[str] = field(default_factory=set, init=False)  # agents whose worktree changes branch
     _work: dict[Name, asyncio.Task[None]] = field(
         default_factory=dict, init=False
@@ -154,6 +156,8 @@ class ActionRunner:
                 self._in_background(_name(action), self.verifier.run_check(task))
             case do.Land(task):
                 self._in_background(_name(action), self.lander.land(task))
+            case do.ScheduleDue(schedule):
+                self.schedules.due(schedule)
             case do.Look(task):
                 if task.status == "pending":
                     self.store.update(task, missing=self.files.missing_inputs(task))

@@ -67,8 +67,9 @@ from controlroom.hub.tasks.fixes import TaskFixOperations
 from controlroom.hub.tasks.handoff import Handoff
 from controlroom.hub.tasks.operations import TaskOperations
 from controlroom.hub.tasks.order import OrderOperations
-from controlroom.hub.tasks.pipelines import PipelineOperations
+from controlroom.hub.tasks.pipelines import Pipelines
 from controlroom.hub.tasks.results import ResultOperations
+from controlroom.hub.tasks.schedules import ScheduleRunner
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.hub.usage.limits import UsageLimits
 from controlroom.hub.usage.meter import UsageMeter
@@ -135,6 +136,11 @@ class Hub:
         )
         self.memory = MemoryMeter(store, leftovers)
 
+        claims = ClaimOperations(store, files, handoff)
+        tasks = TaskOperations(store, handoff, verifier, TaskEditor(store, project, verifier), claims)
+        pipelines = Pipelines(store, project, tasks)
+        schedules = ScheduleRunner(store, project, pipelines)
+
         self.keeper = keeper = Keeper(project, folder / "environment.json")
         self.lifecycle = lifecycle = Lifecycle(
             store,
@@ -148,13 +154,12 @@ class Hub:
             supervisor,
             tools,
             keeper,
+            schedules,
             Opening(store, project, repository, slots, hand_in),
         )
         self.config_watch = ConfigWatch(store, project, alerts, lifecycle)
         self.move = ProjectMove(store, project, alerts, lifecycle)
 
-        claims = ClaimOperations(store, files, handoff)
-        tasks = TaskOperations(store, handoff, verifier, TaskEditor(store, project, verifier), claims)
         teams = TeamOperations(store, scheduler, drivers, port)
         agents = AgentOperations(store, project, drivers, worktrees, roster, supervisor)
         limits = UsageLimits(store, handoff, supervisor, agents)
@@ -171,7 +176,8 @@ class Hub:
                 MailOperations(store, outbox, delivery),
                 tasks,
                 claims,
-                PipelineOperations(store, project, tasks),
+                pipelines,
+                schedules,
                 TaskFixOperations(store, project, files, handoff, verifier),
                 ReviewOperations(store, decisions, repository, rounds, hand_in, verdicts),
                 OrderOperations(store),
@@ -207,6 +213,7 @@ class Hub:
             branches,
             survey,
             lander,
+            schedules,
         )
         notifier = Notifier(store, project, alerts, scheduler)
         self.loop = Loop(store, alerts, screens, watcher, actions, notifier, last_written)

@@ -100,6 +100,8 @@ def action(done: do.Action) -> None:
             _log.info("rule continue %s: %s", agent, why)
         case do.ReportTrouble(agent, trouble, _, lead):
             _log.info("rule report %s of %s: %s is woken", trouble, agent, lead or "no lead")
+        case do.ScheduleDue(schedule):
+            _log.info("rule schedule %s: it is due", schedule.name)
         case do.ApplyDefault(decision):
             _log.info("rule default for decision %s: its deadline has passed", decision.id)
 

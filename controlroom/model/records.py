@@ -148,6 +148,8 @@ class Task:
     check: str | None = None
     on_done: OnDone | None = None
     pipeline: str | None = None
+    schedule: str | None = None
+    queued_behind: list[str] = field(default_factory=list)  # an earlier run that writes the same files
     confirm: bool = False  # the user has yet to agree that it starts
     unassigned: bool = False  # the coordinator has it only for want of an owner, so it can still be claimed
     waiting: str = ""  # why a ready task has not started
@@ -433,11 +435,33 @@ class Spending:
         return f"{self.time:.0f}:{self.agent}:{self.cli}:{self.task or ''}"
 
 
-Record = Agent | Task | Message | Entry | Decision | Alert | Info | Account | Spending
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Schedule:
+    """One of the config's schedules: when it is due, and its last run."""
+
+    TABLE: ClassVar[Table] = "schedule"
+
+    name: str
+    when: str = ""  # for people to read
+    cron: str | None = None
+    every: int | None = None  # seconds, counted from `since`
+    since: float = 0.0
+    next_at: float = 0.0
+    last_at: float | None = None
+    tasks: list[str] = field(default_factory=list)  # of its last run
+    skipped: int = 0  # times that it was due while that run was open
+    error: str = ""  # why its last run could not start
+
+    @property
+    def key(self) -> str:
+        return self.name
+
+
+Record = Agent | Task | Message | Entry | Decision | Alert | Info | Account | Spending | Schedule
 StreamItem = Message | Entry | Alert
 
 _CLASSES: dict[Table, type[Record]] = {
-    c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info, Account, Spending)
+    c.TABLE: c for c in (Agent, Task, Message, Entry, Decision, Alert, Info, Account, Spending, Schedule)
 }
 _DEFAULTS = {
     table: [(f.name, f.default if f.default_factory is MISSING else f.default_factory()) for f in fields(cls)]

@@ -14,6 +14,7 @@ from controlroom.model.records import (
     Info,
     Message,
     Record,
+    Schedule,
     Spending,
     Task,
     key_of,
@@ -32,6 +33,7 @@ class Room:
         self.decisions: dict[str, Decision] = {}
         self.alerts: dict[str, Alert] = {}
         self.accounts: dict[str, Account] = {}
+        self.schedules: dict[str, Schedule] = {}
         self._tables: dict[Table, dict[str, Any]] = {
             "agent": self.agents,
             "task": self.tasks,
@@ -39,6 +41,7 @@ class Room:
             "decision": self.decisions,
             "alert": self.alerts,
             "account": self.accounts,
+            "schedule": self.schedules,
         }
         self._task_index: TaskIndex | None = None
         self._mail_index: MailIndex | None = None
@@ -64,7 +67,7 @@ class Room:
     @staticmethod
     def keeps(record: Record) -> bool:
         """Whether a record is part of the present, and not only of history."""
-        if isinstance(record, Agent | Task | Info | Account):
+        if isinstance(record, Agent | Task | Info | Account | Schedule):
             return True
         return not isinstance(record, Entry | Spending) and record.open
 
@@ -139,8 +142,11 @@ class Room:
         return [t for t in self.tasks.values() if t.team == task.team and task.id in t.blocked_by]
 
     def holders(self, task: Task) -> list[Task]:
-        """Its blockers that are not yet completed and released."""
-        return [b for b in self.blockers(task) if b.status != "completed" or not b.released]
+        """Its blockers that are not yet completed and released, and the open tasks that it queues behind."""
+        holders = [b for b in self.blockers(task) if b.status != "completed" or not b.released]
+        if task.queued_behind:
+            holders += [self.tasks[id] for id in task.queued_behind if self.tasks[id].open]
+        return holders
 
     def holds(self, task: Task, *, except_for: ChoiceCause | None = None) -> list[str]:
         """What keeps an open task from starting, in words, less the hub's choices with that cause."""

@@ -2,7 +2,10 @@
 
 from typing import Literal, TypedDict
 
-Table = Literal["agent", "task", "message", "entry", "decision", "alert", "info", "account", "spending"]
+Table = Literal[
+    "agent", "task", "message", "entry", "decision", "alert", "info", "account", "spending", "schedule"
+]
+RunResult = Literal["open", "completed", "failed", "cancelled", "not_started"]  # of a schedule
 Role = Literal["main", "coordinator", "worker", "lead", "teammate", "subagent", "agent"]
 Status = Literal["starting", "working", "waiting", "idle", "stopped", "dead", "unknown"]
 Ability = Literal["deliver", "interrupt", "compact", "stop", "resume"]

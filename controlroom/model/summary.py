@@ -3,6 +3,7 @@
 from collections import Counter
 
 from controlroom.model.room import Room
+from controlroom.model.states import RunResult
 
 
 def counted(number: int, noun: str) -> str:
@@ -28,3 +29,13 @@ def statuses(room: Room) -> dict[str, str]:
 def status_line(room: Room) -> str:
     """What needs the user comes first. It holds only counts, since tmux would read a name as a format."""
     return " · ".join(filter(None, (*needs(room), *statuses(room).values()))) or "no agents"
+
+
+def run_in_words(result: RunResult | None, tasks: list[str], skipped: int, error: str) -> str:
+    """How a schedule's last run stands."""
+    if result is None:
+        return "has not run yet"
+    if result == "not_started":
+        return f"could not start: {error}"
+    words = f"{'under way' if result == 'open' else result} ({', '.join(f'#{id}' for id in tasks)})"
+    return f"{words}; {counted(skipped, 'run')} skipped while it was open" if skipped else words

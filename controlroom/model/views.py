@@ -12,6 +12,7 @@ from controlroom.model.records import (
     Info,
     Message,
     Record,
+    Schedule,
     StreamItem,
     Task,
 )
@@ -82,7 +83,7 @@ def in_team(room: Room, team: str | None, agent: str | None) -> bool:
 
 def in_scope(room: Room, team: str | None, record: Record) -> bool:
     """Whether a record is shown under `--team`."""
-    if isinstance(record, Info | Account):
+    if isinstance(record, Info | Account | Schedule):
         return True
     if isinstance(record, Alert) and record.team:
         return record.team == team if team else record.team not in room.info.visiting

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from controlroom.model.changes import Changeable
-from controlroom.model.records import Account, Agent, Alert, Decision, Message, Task
+from controlroom.model.records import Account, Agent, Alert, Decision, Message, Schedule, Task
 from controlroom.model.states import Trouble
 
 
@@ -20,10 +20,10 @@ class Deliver:
 class Set:
     """Change fields of a record, and nothing else: `Set(task, retries=0)`. mypy checks names and values."""
 
-    record: Agent | Task | Message | Alert | Account
+    record: Agent | Task | Message | Alert | Account | Schedule
     fields: dict[str, Any]
 
-    def __init__[**Fields, Kind: Agent | Task | Message | Alert | Account](
+    def __init__[**Fields, Kind: Schedule | Agent | Task | Message | Alert | Account](
         self, record: Changeable[Fields, Kind], /, *_: Fields.args, **fields: Fields.kwargs
     ) -> None:
         self.record = cast(Kind, record)
@@ -139,6 +139,13 @@ class ApplyDefault:
 
 
 @dataclass(frozen=True)
+class ScheduleDue:
+    """Start a run, or skip it while the last is open, and set the next time."""
+
+    schedule: Schedule
+
+
+@dataclass(frozen=True)
 class Raise:
     """Open an alert."""
 
@@ -162,5 +169,6 @@ Action = (
     | Ask
     | Withdraw
     | ApplyDefault
+    | ScheduleDue
     | Raise
 )

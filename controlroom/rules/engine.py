@@ -15,6 +15,7 @@ from controlroom.rules import (
     idle_shutdown,
     native,
     reviews,
+    schedules,
     supervision,
     usage_limits,
     watchdog,
@@ -52,6 +53,7 @@ class Engine:
         self._stale = True  # something that the rules read has changed
         self._rules: list[Rule] = [
             usage_limits.wait_out_limits,
+            schedules.run_when_due,
             followup.follow_up,
             dispatch.hand_out,
             choices.choices,

@@ -151,6 +151,7 @@ ACTIONS = [
         ("grants", "P", "", "grants", "List what is allowed in advance, and revoke it"),
         ("digest", "w", "", "digest", "Show what happened while you were away"),
         ("stop_done", "X", "w1", "shut down done", "Shut down every worker that is done"),
+        ("schedules", "S", "", "schedules", "List the schedules, with their last results and next times"),
         ("teams", "T", "", "teams", "Open a native team, live or left over"),
         ("start_room", "U", "w1", "start the room", "Start or resume the room"),
         ("doctor", "", "", "doctor", "Doctor: check the set-up"),

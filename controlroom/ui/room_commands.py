@@ -10,8 +10,12 @@ from controlroom.api.teams import TeamRow, Teams
 from controlroom.errors import Refused
 from controlroom.model.summary import counted
 from controlroom.ui import words
+from controlroom.ui.dialogs import reports
 from controlroom.ui.dialogs.asking import RequestPrompt
+from controlroom.ui.dialogs.grant_list import GrantPicker
 from controlroom.ui.dialogs.mail import AlertDialog
+from controlroom.ui.dialogs.schedules import SchedulesDialog
+from controlroom.ui.dialogs.starting import StartRoom
 from controlroom.ui.room.away import AwayDigest
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
@@ -19,9 +23,6 @@ from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.picker import Choice, Picker
 from controlroom.ui.toolkit.questions import Confirm, Reader
 lazy from controlroom.api.tasks import CreateTask, RunPipeline
-lazy from controlroom.ui.dialogs import reports
-lazy from controlroom.ui.dialogs.grant_list import GrantPicker
-lazy from controlroom.ui.dialogs.starting import StartRoom
 
 
 class RoomCommands:
@@ -50,6 +51,11 @@ class RoomCommands:
 
         reader.open()
         self._hub.ask(Doctor(), then=show, failed=reader.fail)
+
+    def do_schedules(self) -> None:
+        if not self._state.room.schedules:
+            raise Refused("controlroom.toml had no [schedules] at the last `up`")
+        SchedulesDialog(self._dialogs, self._state).open()
 
     def do_alerts(self) -> None:
         choices = [

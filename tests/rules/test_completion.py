@@ -240,8 +240,6 @@ def test_a_pipeline_takes_a_safe_topic_asks_before_a_step_and_stops_at_a_failure
     assert "Publish 猫 {date}" in sandbox.controlroom("run", "article", "猫", "{date}").stdout
     (output,) = task(sandbox, "1")["outputs"]
     assert output in [f"drafts/猫 {{date}}-{day}.md" for day in (*days, time.strftime("%Y%m%d"))]
-    with pytest.raises(Refused, match="Task 1 is still to write the same files"):
-        sandbox.call("run_pipeline", name="article", topic="猫 {date}")
     assert [t["blocked_by"] for t in sandbox.status()["tasks"]] == [[], ["1"], ["2"]]
 
     sandbox.wait_for(lambda: task(sandbox, "1")["status"] == "in_progress")

@@ -25,6 +25,7 @@ from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.project import Project
 from controlroom.hub.room.keeper import Keeper
 from controlroom.hub.storage.store import Store
+from controlroom.hub.tasks.schedules import ScheduleRunner
 from controlroom.hub.worktrees.pool import WorktreePool
 from controlroom.model.notes import Note
 from controlroom.model.records import Alert
@@ -47,6 +48,7 @@ class Lifecycle:
     supervisor: Supervisor
     tools: ToolListener
     keeper: Keeper
+    schedules: ScheduleRunner
     opening: Opening
     _own_env: dict[str, str] = field(default_factory=lambda: dict(os.environ), init=False)
     _turn: asyncio.Lock = field(default_factory=asyncio.Lock, init=False)  # one `up` or `down` at a time
@@ -140,6 +142,7 @@ class Lifecycle:
         with self.store.atomic():
             self.project.take(config)
             self.roster.follow_config(config, without)
+            self.schedules.follow_config(config, was_up=self.store.room.info.up)
             chat = self.store.room.with_role("main") or self.store.room.with_role("coordinator")
             self.store.update(
                 self.store.room.info,
@@ -215,3 +218,4 @@ def _use_env(env: dict[str, str]) -> None:
     for name in os.environ.keys() - env.keys():
         del os.environ[name]
     os.environ.update(env)
+    time.tzset()  # schedules go by the local time of the shell that ran `up`

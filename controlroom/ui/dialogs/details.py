@@ -102,7 +102,11 @@ class TaskDetails(Dialog):
             "Held by": ", ".join(holds),
             "Reason" if task.status == "failed" else "Result": task.reason,
             "Owner": task.owner,
-            "Made by": _listed(words.who(room, task.creator), task.pipeline and f"pipeline {task.pipeline}"),
+            "Made by": _listed(
+                words.who(room, task.creator),
+                task.pipeline and f"pipeline {task.pipeline}",
+                task.schedule and f"schedule {task.schedule}",
+            ),
             "Comes after": self._tasks(tasks.graph[task.key]),
             "Comes before": self._tasks(tasks.after.get(task.key, [])),
             "Inputs": "\n".join(task.inputs),
