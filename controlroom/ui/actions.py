@@ -95,7 +95,6 @@ ACTIONS = [
     ),
     *_in(
         "conversation",
-        ("unfold", "enter", "", "unfold", "Unfold or fold a tool call's input, diff and result"),
         ("unfold_all", "f", "", "unfold all", "Unfold or fold every tool call"),
         ("write_to", "m", "w", "message", "Write to this agent"),
         ("cut_short", "i", "w1", "interrupt", "Interrupt this agent's turn"),

@@ -12,6 +12,7 @@ from controlroom.model.room import Room
 from controlroom.ui.actions import ACTIONS, PLACES
 from controlroom.ui.actions import keymap as keymap_of
 from controlroom.ui.commands import ScreenCommands
+from controlroom.ui.conversation.page import ConversationPage
 from controlroom.ui.panels import agents, chat, decisions, inbox, tasks
 from controlroom.ui.review.page import ReviewPage
 from controlroom.ui.room_commands import RoomCommands
@@ -235,6 +236,7 @@ def test_every_action_has_a_handler_and_no_key_means_two_things():
     homes = {"decisions": decisions.Decisions, "agents": agents.Agents, "tasks": tasks.Tasks}
     homes |= {"stream": inbox.Inbox, "typing": chat.Chat, "moving": inbox.Inbox, "anywhere": Overview}
     homes |= {"reading": ReadingPage, "review": ReviewPage}
+    homes |= {"conversation": ConversationPage, "menu": chat.Chat}
     general = (Overview, RoomCommands, ScreenCommands, PaneVisits)
     for action in ACTIONS:
         built_in = action.name == "newline"

@@ -70,10 +70,7 @@ class Conversation:
             )
             self._typed_ahead = False
         if name == "MessageDisplay":
-            streaming = not event.final and turn.ended_at is None
-            self.speech.shown(
-                event.message_id, event.delta, turn=turn.id, for_user=turn.for_user, streaming=streaming
-            )
+            self.speech.shown(event, turn=turn.id, for_user=turn.for_user, in_turn=turn.ended_at is None)
         elif name == "PreToolUse":
             self._called(event.tool_use_id, Call(event.tool_name, event.tool_input), turn, None)
         elif name == "Stop":

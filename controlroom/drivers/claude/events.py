@@ -64,6 +64,7 @@ class Event(Format):
     file_path: str = ""
     prompt: str = ""
     message_id: str = ""
+    index: int = 0  # of a displayed line in its message
     delta: str = ""
     final: bool = False
     tool_name: str = ""

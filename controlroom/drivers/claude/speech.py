@@ -3,8 +3,9 @@
 The two share no id, so they are paired by their text, and each message becomes one entry.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from controlroom.drivers.claude.events import Event
 from controlroom.drivers.claude.notes import SavedProse
 from controlroom.drivers.ports import Feed
 from controlroom.model.records import Entry
@@ -28,6 +29,12 @@ class _Message:
     streaming: bool = False
 
 
+@dataclass(slots=True)
+class _Order:
+    next: int  # the index of the line that is due
+    early: dict[int, Event] = field(default_factory=dict)
+
+
 def _saved(message: _Message) -> SavedProse:
     """This is saved after every line, so it leaves out the text that the entry has."""
     return {
@@ -44,13 +51,28 @@ def _saved(message: _Message) -> SavedProse:
 class Speech:
     def __init__(self, feed: Feed, saved: list[SavedProse]) -> None:
         self._feed = feed
+        self._order: dict[str, _Order] = {}  # by a message's id in hooks
         self._messages = [self._restored(each) for each in saved]
 
     def saved(self) -> list[SavedProse]:
         """What the next hub needs to pair the messages that are under way."""
         return [_saved(each) for each in self._messages if not each.written_as]
 
-    def shown(self, id: str, delta: str, *, turn: str, for_user: bool, streaming: bool) -> None:
+    def shown(self, event: Event, *, turn: str, for_user: bool, in_turn: bool) -> None:
+        """Each hook is a process of its own, so a line may come before the one that it follows."""
+        id = event.message_id
+        if id not in self._order:
+            self._order = dict(list(self._order.items())[-KEPT:])
+            # An earlier hub may have heard the start of it, and some lines may have reached no hub.
+            begun = any(each.shown_as == id for each in self._messages)
+            self._order[id] = _Order(event.index if begun else 0)
+        order = self._order[id]
+        order.early[event.index] = event
+        while line := order.early.pop(order.next, None):
+            order.next += 1
+            self._add_line(id, line.delta, turn=turn, for_user=for_user, streaming=in_turn and not line.final)
+
+    def _add_line(self, id: str, delta: str, *, turn: str, for_user: bool, streaming: bool) -> None:
         message = next((each for each in self._messages if each.shown_as == id), None)
         if message is None:
             if not (probe := squash(delta)[:_PROBE]):

@@ -17,10 +17,14 @@ class Conversation:
     def __init__(self, feed: Feed) -> None:
         self._feed = feed
         self._streams: dict[str, str] = {}
+        self._reviewing = False  # the prompt of a review is Codex's own, though the user asked for it
 
     def begun(self, item: Item, *, missed: bool = False) -> None:
         feed, at = self._feed, _time(item) if missed else None
-        if item.type == "userMessage":
+        if item.type == "enteredReviewMode":
+            self._reviewing = True
+            feed.turn_started(for_user=True)
+        elif item.type == "userMessage":
             self._read(item, at)
         elif item.type == "agentMessage" and not item.is_message_to_user:
             self._streams[item.id] = item.text
@@ -48,6 +52,7 @@ class Conversation:
 
     def ended(self, turn: Turn, *, missed: bool = False) -> None:
         self.cut_off()
+        self._reviewing = False
         at = turn.completed_at + 1 if missed and turn.completed_at else None
         replies = [item for item in turn.items if item.type == "agentMessage" and not item.is_message_to_user]
         last_words = replies[-1].text if replies else ""
@@ -76,7 +81,7 @@ class Conversation:
         typed = not (item.client_id or "").startswith(mail.OURS)
         feed.turn_started(for_user=typed or not ids or "user" in senders)
         feed.receipt(ids, "read")
-        if typed:
+        if typed and not self._reviewing:
             feed.user_typed(item.id, item.prompt, at=at)
             for decision in feed.prompts():
                 if (decision.ref or "").startswith(OPEN_QUESTION):

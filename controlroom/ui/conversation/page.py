@@ -71,14 +71,16 @@ class ConversationPage(ReadingPage):
             "write_to": not self._is_subagent,
             "open_subagent": bool(step and step["subagent"]),
             "next_match" if self._view.query else "search": True,
-            "unfold": self._steps.folds(item),
+            "details": self._steps.folds(item),
             "cut_short": not self._is_subagent and agent is not None and agent.status == "working",
             "copy": True,
             "page_keys": True,
             "agent_details": not self._is_subagent,
             "unfold_all": True,
         }
-        return self.ui.hints(*(name for name in useful if useful[name]))
+        hints = self.ui.hints(*(name for name in useful if useful[name]))
+        enter = self.ui.keymap.key("details")
+        return [(key, "unfold" if key == enter else label) for key, label in hints]
 
     def place_widgets(self, area: Box) -> None:
         if writing := self._being_written():
@@ -105,7 +107,7 @@ class ConversationPage(ReadingPage):
         if not self._window.at_end:
             self._start(show_end)
 
-    def do_unfold(self) -> None:
+    def do_details(self) -> None:
         item = self._view.cursor.item
         if not self._steps.folds(item):
             raise KeyRefused("Nothing is folded here. Put the cursor on a line with ▸")
@@ -165,6 +167,8 @@ class ConversationPage(ReadingPage):
                     f"{query!r} is not in the conversation {'above' if backwards else 'below'} this"
                 )
             await self._change(lambda: self._window.show_from(found["place"]))
+            if self._window.older:
+                await self._change(self._window.load_older)
             self._view.show_match_in(self._window.index_of(found) or 0)
             self.ui.flash = None
 

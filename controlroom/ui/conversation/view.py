@@ -64,6 +64,7 @@ class ConversationView(LongView):
         return False
 
     def show_match_in(self, item: int) -> None:
+        self.go_to(item, above=self.height // 3)
         self._show_match(Position(item, self._matching_rows(item)[0]))
 
     def _holds_query(self, item: int) -> bool:

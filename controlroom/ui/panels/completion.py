@@ -33,7 +33,7 @@ class Completion:
         self._agent = ""
         self._word = ""  # before the cursor, when the menu was opened
         self._at = 0
-        self._commands: list[SlashCommand] | None = None  # None while the hub is being asked
+        self._commands: list[SlashCommand] | None = None  # None until the hub first answers
         self._files: list[str] = []
 
     @property
@@ -68,7 +68,8 @@ class Completion:
                 FindFiles(agent=agent, query=self._word[1:]), then=partial(self._got_files, self._word)
             )
         elif agent and self._word and not (before.startswith("/") and agent == self._agent):
-            self._agent, self._commands = agent, None
+            if agent != self._agent:
+                self._agent, self._commands = agent, None
             self._hub.ask(ListCommands(agent=agent), then=self._got_commands, failed=self._got_commands)
 
     def close(self) -> None:
