@@ -45,10 +45,8 @@ def check_programs(survey: Survey, config: Config) -> Iterator[Finding]:
             yield Finding("agent_dir", "error", survey.config_file, message, fix, stops_up=True)
             continue
         asked_for = isinstance(entry, AgentConfig) or entry not in defaults
-        if entry.worktree:
-            git = needs.setdefault("git", _Need())
-            git.names.append(name)
-            git.asked_for = git.stops_up = git.asked_for or asked_for
+        if entry.worktree and asked_for:
+            needs.setdefault("git", _Need(stops_up=True, asked_for=True)).names.append(name)
         program = VENDORS[entry.cli].program or entry.command[0]
         if "/" in program and entry.worktree:
             continue  # its `setup` may make it

@@ -77,7 +77,10 @@ class Checkout:
         if found.returncode:
             outside = b"not a git repository" in found.stderr
             raise Refused(f"{folder} is not in a git repository" if outside else complaint(found))
-        root, private, common = ((folder / line).resolve() for line in os.fsdecode(found.stdout).splitlines())
+        places = os.fsdecode(found.stdout).split("\n")[:-1]
+        if len(places) != 3:
+            raise Refused(f"git did not say where the repository of {folder} is")
+        root, private, common = ((folder / place).resolve() for place in places)
         return cls(root, private, common, env)
 
     @classmethod

@@ -10,6 +10,7 @@ from controlroom.config import BUILDER, Template
 from controlroom.drivers.survey import text_of
 from controlroom.drivers.vendor import Vendor
 from controlroom.host.paths import main_checkout
+from controlroom.host.programs import find_program
 from controlroom.setup.project import Specialist, find_specialists, installed_clis
 
 _HEAD = """\
@@ -68,7 +69,7 @@ def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor
         )
     ]
     templates = [_WORKER.format(cli=_cli_line(first))]
-    if main_checkout(project):
+    if main_checkout(project) and find_program("git", env):
         templates.append(_BUILDER.format(description=BUILDER["description"], cli=_cli_line(first)))
     for name in further:
         description = f"A worker that runs on {clis[name].title}"
