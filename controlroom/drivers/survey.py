@@ -25,6 +25,16 @@ class Member:
 
 
 @dataclass(frozen=True, slots=True)
+class DefinedRole:
+    """An agent that a file of the project defines for one CLI."""
+
+    name: str
+    description: str
+    file: Path
+    args: tuple[str, ...]  # that start the CLI in this role
+
+
+@dataclass(frozen=True, slots=True)
 class Survey:
     project: Path
     env: Mapping[str, str]

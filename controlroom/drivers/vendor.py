@@ -2,7 +2,7 @@
 
 from __future__ import annotations  # or making the dataclass would load the lazy imports
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -11,7 +11,7 @@ lazy from controlroom.drivers.base import Adoption, Driver, Source, SourcePort
 lazy from controlroom.drivers.findings import Finding
 lazy from controlroom.drivers.paging import ConversationReader
 lazy from controlroom.drivers.ports import Feed, Port
-lazy from controlroom.drivers.survey import Survey
+lazy from controlroom.drivers.survey import DefinedRole, Survey
 lazy from controlroom.host.versions import Requirement
 lazy from controlroom.model.records import Agent
 
@@ -40,6 +40,10 @@ class Vendor:
     keeps_rules: bool = False  # it is handed them until it ends; otherwise its driver says what they allow
     sandboxed: bool = False  # it runs ordinary commands without asking, so `init` proposes no rules
 
+    model_args: Callable[[str], list[str]] | None = None  # the arguments that choose a model
+    # Whether it would stop to ask if it may trust a folder, given the environment.
+    asks_for_trust: Callable[[Path, Mapping[str, str]], bool] = lambda folder, env: False
+
     # Agents that controlroom did not start.
     sources: tuple[Callable[[SourcePort], Source], ...] = ()
     adoption: Callable[[Port], Adoption] | None = None
@@ -56,4 +60,6 @@ class Vendor:
     inherited: Callable[[Path, Sequence[str], Path], list[Path]] = lambda folder, excluded, home: []
     # The files and folders, below an agent's own, from which it loads instructions and skills.
     project_files: tuple[str, ...] = ()
+    # The roles that a project defines in the CLI's own way.
+    defined_roles: Callable[[Path], list[DefinedRole]] = lambda project: []
     coordinator_hint: str = ""  # a comment for a new config

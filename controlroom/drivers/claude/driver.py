@@ -18,6 +18,7 @@ from controlroom.drivers.specialists import Context
 from controlroom.host.processes import Process, ancestors
 from controlroom.model.mail import Parcel
 from controlroom.model.states import Ability, Window
+lazy from controlroom.drivers.claude.roles import keeping_our_tools
 
 LOOK_EVERY = 0.5  # seconds between looks at a pane that has not finished starting
 TOOLS_SECONDS = 15  # after which an agent that has not listed our tools is taken to be without them
@@ -48,6 +49,9 @@ class ClaudeDriver(ClaudeObserver):
         if not resume or not self._has_conversation(launch.cwd, resume):
             resume = None
         as_wrapped = replace(launch, env=launch.env | {"CLAUDE_CONFIG_DIR": str(self.home)})
+        if any(arg.startswith("--agent") for arg in launch.args):
+            args = keeping_our_tools(launch.args, Path(launch.cwd), as_wrapped.env)
+            as_wrapped = replace(as_wrapped, args=args)
         argv = command_line(self.feed, as_wrapped, self._wanted, resume)
         self.start_afresh()
         if users_setting(as_wrapped, "crossSessionInbound") in ("hold", "refuse"):

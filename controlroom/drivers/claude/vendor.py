@@ -7,8 +7,10 @@ lazy from controlroom.drivers.claude.checks import check
 lazy from controlroom.drivers.claude.driver import ClaudeDriver
 lazy from controlroom.drivers.claude.identity import inherited
 lazy from controlroom.drivers.claude.imports import claude_files
+lazy from controlroom.drivers.claude.roles import defined_roles
 lazy from controlroom.drivers.claude.steps import conversation
 lazy from controlroom.drivers.claude.teams.source import TeamsSource
+lazy from controlroom.drivers.claude.trust import asks_for_trust
 lazy from controlroom.model.grants import Rule
 
 CLAUDE = Vendor(
@@ -26,6 +28,9 @@ CLAUDE = Vendor(
     conversation=lambda port, agent, subagent: conversation(port, agent, subagent),
     check_rule=lambda rule: Rule.read(rule),
     keeps_rules=True,
+    model_args=lambda model: ["--model", model],
+    asks_for_trust=lambda folder, env: asks_for_trust(folder, env),
+    defined_roles=lambda project: defined_roles(project),
     sources=(lambda port: TeamsSource(port),),
     adoption=lambda port: AdoptedSettings(port),
     shell_variables=("CLAUDE_PID",),

@@ -1,7 +1,7 @@
 """The user's own Codex config, read before a launch, since an override replaces a value whole."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,6 +50,13 @@ class Settings:
             case [*_, list(items)]:
                 return [str(item) for item in items]
         return None
+
+
+def asks_for_trust(folder: Path, env: Mapping[str, str]) -> bool:
+    """Codex asks about a folder for which, as for its repository, it has no answer."""
+    layers = [_read(file) for file in (SYSTEM_CONFIG, paths.codex_home(env) / "config.toml")]
+    folders = filter(None, (folder, paths.main_checkout(folder)))
+    return _trust_level(layers, list(map(str, folders))) is None
 
 
 def _trust_level(layers: Sequence[object], folders: list[str]) -> object:

@@ -6,6 +6,7 @@ lazy from controlroom.drivers.codex.checks import check, own_files
 lazy from controlroom.drivers.codex.context import inherited
 lazy from controlroom.drivers.codex.driver import CodexDriver
 lazy from controlroom.drivers.codex.rules import check_rule
+lazy from controlroom.drivers.codex.settings import asks_for_trust
 lazy from controlroom.drivers.codex.source import CodexSource
 lazy from controlroom.drivers.codex.steps import conversation
 
@@ -23,6 +24,8 @@ CODEX = Vendor(
     conversation=lambda port, agent, subagent: conversation(port, agent, subagent),
     check_rule=lambda rule: check_rule(rule),
     sandboxed=True,
+    model_args=lambda model: ["--model", model],
+    asks_for_trust=lambda folder, env: asks_for_trust(folder, env),
     sources=(lambda port: CodexSource(port),),
     shell_variables=("CODEX_THREAD_ID",),
     check=lambda survey: check(survey),
