@@ -25,6 +25,7 @@ from controlroom.model import timetable
 from controlroom.model.records import HUB, USER
 
 NAME_PATTERN = r"^\w[\w-]{0,39}$"
+MODEL_PATTERN = r"^\w\S*$"
 RESERVED_NAMES = (USER, HUB, "team-lead")
 _BUDGET_EXAMPLES = {
     "budget.usd_per_day": "a number of dollars above 0, as in usd_per_day = 20",
@@ -52,6 +53,7 @@ class Template(Section):
     cli: str = DEFAULT.name
     command: list[str] = []
     args: list[str] = []
+    model: str | None = Field(default=None, pattern=MODEL_PATTERN)
     description: str = ""
     dir: str | None = None
     exclude_instructions: list[str] | None = None
@@ -75,6 +77,8 @@ class Template(Section):
         takes = VENDORS[self.cli].config_keys
         if ("command" in takes) != bool(self.command):
             raise ValueError(f"`command` and cli = {_clis_that_take('command')} go together")
+        if self.model and VENDORS[self.cli].model_args is None:
+            raise ValueError(f'`model` means nothing to cli = "{self.cli}"; use `args`')
         if self.teams and "teams" not in takes:
             raise ValueError(f"`teams` needs cli = {_clis_that_take('teams')}")
         return self
@@ -184,11 +188,13 @@ class Config(Section):
         return self.with_role("main") if agent.role == "coordinator" else None
 
 
-def load(project: Path) -> Config:
-    """The project's config, or the default team where it has no file."""
+def load(project: Path, text: str | None = None) -> Config:
+    """The project's config, or the default team where it has no file. `text` stands in for the file."""
     path = project / CONFIG_NAME
     try:
-        data = _parse(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+        if text is None:
+            text = path.read_text(encoding="utf-8-sig") if path.exists() else ""
+        data = _parse(text)
         config = Config.model_validate(_with_defaults(data, in_git=main_checkout(project) is not None))
         _check_references(config)
     except ValidationError as error:
@@ -309,6 +315,8 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "literal_error":
         known = error["ctx"]["expected"].split("'")[1::2]
         return f"{key}: {error['input']!r} is not allowed; {_suggest(str(error['input']), known)}"
+    if error["type"] == "string_pattern_mismatch" and place[-1] == "model":
+        return f"{key}: should be a model's name as its CLI takes it, with no spaces"
     if error["type"] == "string_pattern_mismatch":
         return f"{key}: a name is up to 40 letters, digits, _ and -"
     if error["type"] in ("model_type", "dict_type"):

@@ -22,6 +22,7 @@ from controlroom.hub.agents.roster import Roster
 from controlroom.hub.agents.supervisor import Supervisor
 from controlroom.hub.agents.tokens import Tokens
 from controlroom.hub.agents.tool_listener import ToolListener
+from controlroom.hub.agents.trust import TrustQuestions
 from controlroom.hub.alerts import Alerts
 from controlroom.hub.changes.hand_in import HandIn
 from controlroom.hub.changes.lander import Lander
@@ -132,7 +133,17 @@ class Hub:
         launches = Launches(store, project, worktrees, tokens, roster, tools, grants)
         self.port = port = DriverPort(store, project, alerts, scheduler, drivers, outbox, watcher, make_feed)
         supervisor = Supervisor(
-            store, project, alerts, scheduler, drivers, worktrees, tokens, leftovers, port, launches
+            store,
+            project,
+            alerts,
+            scheduler,
+            drivers,
+            worktrees,
+            tokens,
+            leftovers,
+            port,
+            launches,
+            TrustQuestions(store, project),
         )
         self.memory = MemoryMeter(store, leftovers)
 

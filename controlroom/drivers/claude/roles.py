@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from controlroom.drivers.claude.checks.definitions import Definition, read_all
+from controlroom.drivers.claude.home import claude_home
 from controlroom.drivers.claude.tools import OURS
 from controlroom.drivers.survey import DefinedRole
 from controlroom.errors import Refused
-from controlroom.host import paths
 
 _LISTS = ("tools", "disallowedTools", "skills")
 _NESTED = ("hooks", "mcpServers")
@@ -30,7 +30,7 @@ def keeping_our_tools(args: list[str], cwd: Path, env: Mapping[str, str]) -> lis
     if "--agent" not in words[:-1] or "--agents" in words:
         return args
     name = words[words.index("--agent") + 1]
-    homes = [*(folder / ".claude" for folder in (cwd, *cwd.parents)), paths.claude_home(env)]
+    homes = [*(folder / ".claude" for folder in (cwd, *cwd.parents)), claude_home(env)]
     definition = next((each for home in homes for each in read_all(home) if each.name == name), None)
     if definition is None or "tools" not in definition.fields:
         return args

@@ -54,7 +54,7 @@ class Settings:
 
 def asks_for_trust(folder: Path, env: Mapping[str, str]) -> bool:
     """Codex asks about a folder for which, as for its repository, it has no answer."""
-    layers = [_read(file) for file in (SYSTEM_CONFIG, paths.codex_home(env) / "config.toml")]
+    layers = [_read(file) for file in (SYSTEM_CONFIG, codex_home(env) / "config.toml")]
     folders = filter(None, (folder, paths.main_checkout(folder)))
     return _trust_level(layers, list(map(str, folders))) is None
 

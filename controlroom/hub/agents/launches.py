@@ -55,7 +55,7 @@ class Launches:
         self.store.update(room.agents[key], pinned=self.roster.pinned(room.agents[key], spec))
         rules = self.grants.to_hand(room.agents[key])
         self.grants.note_held(room.agents[key], rules)
-        excluded = spec.exclude_instructions
+        excluded, model_args = spec.exclude_instructions, VENDORS[spec.cli].model_args
         return Launch(
             title=f"{room.info.name}-{key}",
             cwd=cwd,
@@ -70,7 +70,7 @@ class Launches:
             tool_server=relay.command(str(self.tools.url_file)),
             folder=paths.private_dir(self.project.folder / "agents" / key),
             resume=room.agents[key].session,
-            args=spec.args,
+            args=[*(model_args(spec.model) if model_args and spec.model else ()), *spec.args],
             command=spec.command,
             teams=spec.teams,
             exclude_instructions=excluded and [os.path.normpath(root / path) for path in excluded],

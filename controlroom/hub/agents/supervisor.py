@@ -16,6 +16,7 @@ from controlroom.hub.agents.leftovers import Leftovers
 from controlroom.hub.agents.port import DriverPort
 from controlroom.hub.agents.roster import running_members
 from controlroom.hub.agents.tokens import Tokens
+from controlroom.hub.agents.trust import TrustQuestions
 from controlroom.hub.alerts import Alerts
 from controlroom.hub.driver_table import DriverTable
 from controlroom.hub.project import Project
@@ -39,6 +40,7 @@ class Supervisor:
     leftovers: Leftovers
     port: DriverPort
     launches: Launches
+    trust: TrustQuestions
     # One start or stop at a time, for each agent.
     _turns: defaultdict[str, asyncio.Lock] = field(
         default_factory=lambda: defaultdict(asyncio.Lock), init=False
@@ -61,6 +63,10 @@ class Supervisor:
             if self.drivers.get(key) and self.store.room.agents[key].live:
                 return
             self._mark_starting(key)
+            if asker := self.trust.hold(key):
+                self.port.feed(key).status("starting", "launch", f"once {asker} is trusted with the folder")
+                self.scheduler.spawn(self._start_after(key, asker, fresh))
+                return
             try:
                 await self._launch(key, fresh)
             except Exception as error:
@@ -77,6 +83,18 @@ class Supervisor:
                     why = str(error) if isinstance(error, Refused | OSError) else self.alerts.fault(error)
                     self._mark_dead(key, why, failed_start=True)
                 raise Refused(str(error)) from error
+
+    async def _start_after(self, key: str, asker: str, fresh: bool) -> None:
+        """If the user did not trust the folder, this agent stays down too."""
+        trusted = await self.trust.answered(key, asker)
+        agent = self.store.room.agents.get(key)
+        if agent is None or agent.status != "starting" or self.drivers.get(key):
+            return
+        if trusted:
+            self.port.feed(key).status("starting", "launch")
+            self.start_soon(key, fresh=fresh)
+        else:
+            self._mark_stopped(key, "user")
 
     async def _launch(self, key: str, fresh: bool) -> None:
         launch = await self.launches.prepare(key, fresh=fresh)
