@@ -9,6 +9,7 @@ from pathlib import Path
 from controlroom import demo
 from screenshots import change, render
 from tests.harness import Sandbox, room, tool
+from tests.harness.puppets import Puppet
 from tests.harness.sandbox import Pane
 from tests.ui.builder import Builder
 
@@ -145,6 +146,8 @@ def review():
         for name, text in change.BEFORE.items():
             box.write(name, text)
         builder = Builder(box)
+        for name in ("main", "coordinator"):
+            Puppet(box, name).rest()
         summary = "A refund takes an amount now. The parts of one order cannot add up to more than its total."
         builder.hand_in(builder.begin("Allow partial refunds"), change.AFTER, summary)
         pane = box.open("controlroom", size=(136, 44))

@@ -1,6 +1,7 @@
 """A review's card and page, on diffs from real git. What would change the room is only noted."""
 
 import asyncio
+import random
 from dataclasses import asdict, replace
 
 import pytest
@@ -211,6 +212,31 @@ async def test_odd_files_and_lines_are_shown_as_they_are(screen, sandbox, monkey
         await s.shows("a\\nb.py", "+ →   if a:\\r", "[b]ok\\x1b[2J\\u202e\\x0c", "↪ +", "end", "No newline")
         await s.shows("is now a link", "binary", "old.txt → new.txt", "is now executable")
         assert s.text().count("退") == 100
+
+
+async def test_a_storm_of_keys_clicks_and_sizes_breaks_nothing_and_answers_nothing(screen, change):
+    dice = random.Random(1)
+    keys = [*"jk][}{gGecsfnN/?y退", "space", "pageup", "enter", "enter", "backspace", "escape"]
+    change.commit({"退款.md": ["退" * 300, "\t\x1b"], "empty": []})
+    async with screen([*team(), *change.records()]) as s:
+        await review(s, change)
+        for _ in range(60):
+            s.later(1)
+            if dice.random() < 0.3:
+                await s.pilot.resize_terminal(dice.choice([20, 40, 80, 160]), dice.choice([6, 9, 24]))
+            await s.mouse(MouseDown, dice.randrange(s.app.size.width), dice.randrange(s.app.size.height))
+            await s.press(*dice.choices(keys, k=5))
+            if s.app.pages.top is s.app.overview:
+                await s.press("escape", "escape", "2", "g", "enter")
+        assert {op for op, _ in s.acts} <= {"comment_on_line"}
+
+
+async def test_a_read_only_screen_shows_a_change_and_answers_nothing(screen, change):
+    async with screen([*team(), *change.records()], read_only=True) as s:
+        await review(s, change)
+        await s.press("G", "c", "r", "x", "a")
+        await s.shows("This screen is read-only")
+        assert s.acts == [] and s.dialogs == []
 
 
 def test_lines_are_numbered_across_hunks_and_the_words_that_changed_are_found():

@@ -60,9 +60,7 @@ class Patch:
         return min(numbered, key=lambda index: abs(numbers[index] - line.number), default=0)
 
     def matching(self, query: str) -> list[int]:
-        if query not in self._text.lower():
-            return []
-        return [index for index, row in enumerate(self._rows) if query in row[1:].lower() and row[0] != "@"]
+        return [index for index, text in enumerate(self._searchable) if query in text]
 
     def changed_part(self, index: int) -> tuple[int, int] | None:
         """The words in which a line differs from the one that it replaces, if the two are alike."""
@@ -90,6 +88,10 @@ class Patch:
     @cached_property
     def _rows(self) -> list[str]:
         return self._text.split("\n")[:-1]
+
+    @cached_property
+    def _searchable(self) -> list[str]:
+        return ["" if row.startswith("@") else row[1:] for row in self._text.lower().split("\n")[:-1]]
 
     @cached_property
     def _signs(self) -> str:
