@@ -42,6 +42,16 @@ def wait_out_limits(room: Room, clock: Clock) -> Iterator[Action | AlertCause]:
     for agent in room.agents.values():
         if is_due_to_go_on(room, agent):
             yield GoOn(agent.key)
+        if agent.cli in room.accounts:
+            yield from _explain_tasks_under_way(room, agent, clock.now)
+
+
+def _explain_tasks_under_way(room: Room, agent: Agent, now: float) -> Iterator[Set]:
+    waits = limit_on(room, agent) and agent.status not in ("working", "waiting")
+    why = (why_held(room, agent, now) or "") if waits else ""
+    for task in room.task_index.under_way.get(agent.key, ()):
+        if task.team is None and task.waiting != why:
+            yield Set(task, waiting=why)
 
 
 def is_due_to_go_on(room: Room, agent: Agent) -> bool:

@@ -9,6 +9,7 @@ from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
 from controlroom.model import aging, trouble
 from controlroom.model.records import Agent, Record, Task
+from controlroom.model.usage import limit_on, moment
 from controlroom.ui import words
 from controlroom.ui.dialogs.asking import RequestPrompt
 from controlroom.ui.panels.base import Panel
@@ -26,7 +27,7 @@ _ROLE_ORDER = {"main": 0, "coordinator": 1, "lead": 2}
 
 class Agents(Panel):
     name = place = "agents"
-    watches = frozenset({"agent", "task", "decision", "message", "info"})
+    watches = frozenset({"agent", "task", "decision", "message", "info", "account"})
 
     def __init__(
         self,
@@ -230,6 +231,10 @@ class Agents(Panel):
             if task.status != "in_progress":
                 state = f" {words.waits_for(self.room, task)}" if self.room.blocked(task) else " is next"
             parts.append((words.task_ids([task.key]) + state, "accent" if not state else "muted"))
+        account = limit_on(self.room, agent)
+        if account and account.limited_until and agent.error == "usage_limit":
+            until = moment(account.limited_until, self.ui.clock.now())
+            return joined([*parts, (f"waits until {until}", "warn")])
         if agent.error:
             parts.append((brief(agent.error), "bad"))
         if described := trouble.described(self.room, agent):

@@ -255,7 +255,7 @@ class Tasks(Panel):
             word = ("needs you", "warn")
         elif state == "blocked" and task.confirm:
             word = ("asks first", "muted")
-        elif state == "ready" and task.waiting:
+        elif state in ("ready", "working") and task.waiting:
             word = (brief(task.waiting), "muted")
         elif state in ("blocked", "working"):
             word = ("", "")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from controlroom.model import summary
 from controlroom.ui.room.state import RoomState
+from controlroom.ui.screens.gauges import gauges
 from controlroom.ui.toolkit.context import ViewContext
 from controlroom.ui.toolkit.lines import Line, Span, brief, hanging, joined, width_of, wrap
 from controlroom.ui.words import STATUS_MARKS
@@ -22,15 +23,18 @@ def status_line(ui: ViewContext, state: RoomState, zoomed: bool, width: int) -> 
     elif state.loaded and not counts:
         counts = [("nothing is running", "muted")]
     demo = "demo: scripted agents" if room.info.demo else ""
+    usage = [[]] if state.outage else gauges(room, ui.clock)
     while True:
         left = ((" ", ""), *joined([(name, "key"), *counts]), ("  ", ""), *joined(badges, " "))
         modes = (demo, "read-only" if ui.read_only else "", "zoomed" if zoomed else "")
-        right = joined((mode, "other") for mode in modes)
+        right = joined([*usage[0], *((mode, "other") for mode in modes)])
         spare = width - width_of(left) - width_of(right) - 1
         if spare > 0 or not (counts or name):
             return (*left, (" " * max(1, spare), ""), *right)
         if demo not in ("", "demo"):
             demo = "demo"
+        elif len(usage) > 1:
+            del usage[0]
         elif counts:
             counts.pop()
         else:
