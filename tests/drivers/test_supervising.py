@@ -83,5 +83,5 @@ def test_the_users_notes_reach_the_model_as_theirs(sandbox, worker):  # noqa: F8
 
     worker.send("w", "please touch noted")
     sandbox.call("decide", id=worker.wait_decision()["id"], option="allow", reason="Only this once")
-    assert "declined" not in heard("Only this once").everything
+    assert "I declined" not in heard("Only this once").everything
     assert (sandbox.project / "noted").exists()

@@ -32,6 +32,7 @@ the above names a tool, run its command in the shell, from {project}:
   {command} ask 'QUESTION' --option A --option B --default A [--blocks ID]
   {command} task add 'SUBJECT' [--owner NAME] [--blocked-by ID] [--output PATH]   (see task --help)
   {command} start TEMPLATE [NAME]
+  {command} agent inspect|interrupt|resume NAME
 Go on with what you were doing. This needs no answer."""
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from rich.cells import cell_len
 
+from controlroom.model import trouble
 from controlroom.model.records import Agent, name_of
 from controlroom.model.room import Room
 from controlroom.ui import words
@@ -37,6 +38,7 @@ def agent_rows(ui: ViewContext, room: Room, agent: Agent) -> dict[str, str | Non
     process = _listed(str(agent.pid or ""), agent.pane and f"pane {agent.pane}")
     rows = {
         "Status": _listed(agent.status + since, agent.why, agent.error, "pinned" if agent.pinned else None),
+        "Trouble": trouble.described(room, agent),
         "Known from": agent.evidence,
         "Running": agent.activity,
         "Role": _listed(agent.role, agent.template, agent.origin if not agent.is_supervised else None),
@@ -102,6 +104,8 @@ class TaskDetails(Dialog):
             "Held by": ", ".join(holds),
             "Reason" if task.status == "failed" else "Result": task.reason,
             "Owner": task.owner,
+            "Its owner said": "\n".join(task.owner_said) if task.open else None,
+            "Your note": task.users_note,
             "Made by": _listed(
                 words.who(room, task.creator),
                 task.pipeline and f"pipeline {task.pipeline}",
