@@ -206,8 +206,8 @@ class Hub:
         self.server = Server(store, project, alerts, scheduler, drivers, self.operations, identity, screens)
 
         branches = TaskBranches(store, project, repository, slots, rounds, hand_in)
-        survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts)
         bench = Workbench(store, project, repository, slots, checks)
+        survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts, bench)
         lander = Lander(store, project, outbox, repository, rounds, verdicts, bench)
         actions = ActionRunner(
             store,

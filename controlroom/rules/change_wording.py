@@ -108,10 +108,11 @@ def conflict(task: Task, paths: Sequence[str]) -> str:
     )
 
 
-def failed_merged(task: Task, failure: str) -> str:
+def failed_merged(task: Task, command: str, failure: str) -> str:
     return (
         f"Your change was approved, but fails once merged with {task.into}. Run `git merge {task.into}`, "
-        f"put that right, commit, and complete the task again. On the merge, {failure}"
+        f"put that right, commit, and complete the task again.\n"
+        f"The check runs: {command}\nOn the merge, {failure}"
     )
 
 

@@ -29,8 +29,8 @@ def test_the_demo_runs_from_a_wheel_to_its_end_and_cleans_up(sandbox):
     screen.wait_for("Passed on: “Keep the old endpoint”")
     story = [
         ("Yes", "Decisions (1)"),
-        ("allow", "Merge task 2"),
-        ("revise", "Merge task 2"),
+        ("allow", "review it"),
+        ("revise", "must now be positive"),
         ("merge", "git tag"),
         ("allow", "6/6"),
     ]

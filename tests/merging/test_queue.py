@@ -22,7 +22,7 @@ def test_a_conflict_and_a_check_that_fails_only_once_merged_go_back_to_the_owner
     for id in (first, second, third):
         shop.decide(id, "merge")
     assert "conflicts with main in same. Run `git merge main`" in shop.begin(second)
-    assert "both are here" in shop.begin(third)
+    assert "\nboth are here" in shop.begin(third)
     assert shop.files() == ["lines", "other", "same", "x"]
     assert (sandbox.home / "runs").read_text().split() == ["1", "1", "0", "0", "0"]
 
@@ -168,10 +168,11 @@ def test_a_hub_that_is_killed_at_any_step_lands_a_change_once(shop, sandbox):
     shop.sh("echo mine >> other")
     seeded = random.Random(13)
     others = [f"{seeded.choice(['before', 'after'])} {step}" for step in seeded.sample(STEPS, 3)]
-    moments = ["after switch", "before merge", "after merge", "in the check", *others]
+    moments = ["before merge", "after merge", "in the check", *others]
     for number, moment in enumerate(moments):
         id = shop.change("a", f"write file{number} 1", check="fatal")
         shop.card(id)
+        sandbox.wait_for((sandbox.state / "worktrees/merge/lines").exists)
         hub = sandbox.hub_pid()
         sandbox.write(sandbox.home / "hub", str(hub))
         sandbox.write(sandbox.home / ("kill-in-check" if moment == "in the check" else "kill-at"), moment)

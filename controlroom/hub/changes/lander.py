@@ -130,7 +130,9 @@ class Lander:
         own_failure = await self.bench.check(main, tree, task, check)
         if own_failure is None:
             self._send_back(
-                task, f"It failed `{check}` once merged", change_wording.failed_merged(task, failure)
+                task,
+                f"It failed `{check}` once merged",
+                change_wording.failed_merged(task, self.project.config.checks[check], failure),
             )
         else:
             self._hold(task, "target_fails", change_wording.target_fails(task, own_failure))

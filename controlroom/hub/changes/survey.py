@@ -10,6 +10,7 @@ from controlroom.host import branches, changes, merging
 from controlroom.host.git import Checkout, readable
 from controlroom.hub.changes.rounds import HELD_AT, Round, Rounds
 from controlroom.hub.changes.verdicts import Verdicts
+from controlroom.hub.changes.workbench import Workbench
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.scheduler import Scheduler
@@ -48,6 +49,7 @@ class ChangeSurvey:
     repository: Repository
     rounds: Rounds
     verdicts: Verdicts
+    bench: Workbench
     _main: Checkout | None = field(default=None, init=False)
     _surveyed: object = field(default=None, init=False)  # the state of things at the last survey
     _running: asyncio.Task[None] | None = field(default=None, init=False)
@@ -68,6 +70,7 @@ class ChangeSurvey:
 
     async def _survey(self, tasks: list[Task]) -> None:
         self._surveyed = self._state(tasks)
+        is_first = self._main is None
         waiting = [(task, self.rounds.last(task)) for task in tasks]
         try:
             self._main = await asyncio.to_thread(self.repository.open)
@@ -80,6 +83,8 @@ class ChangeSurvey:
                 task = self.store.room.tasks[before.key]
                 if task.awaits_merge and task.round == before.round:
                     self._act_on(task, finding)
+        if is_first and self._main and findings[0].target:
+            self.scheduler.spawn(self.bench.make_early(self._main, findings[0].target))
 
     def _act_on(self, task: Task, finding: _Finding) -> None:
         beneath = reviews.landing_first(self.store.room, task)

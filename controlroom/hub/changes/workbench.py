@@ -48,12 +48,21 @@ class Workbench:
 
     async def open(self, main: Checkout, commit: str) -> Checkout:
         """The worktree, clean and at that commit."""
-        root = self.slots.folder / "merge"
-        if not await self.run(preparing.is_usable, main, root):
-            self.store.remember(_PREPARED, None)
-        tree = await self.run(preparing.own_worktree, main, root, commit)
+        tree = await self._make(main, commit)
         await self.check_out(tree, commit)
         return tree
+
+    async def make_early(self, main: Checkout, commit: str) -> None:
+        """The first checkout is slow, so it is done while the first change is being read."""
+        with suppress(Refused):  # the landing says what is wrong
+            await self._make(main, commit)
+
+    async def _make(self, main: Checkout, commit: str) -> Checkout:
+        root = self.slots.folder / "merge"
+        if await self.run(preparing.is_usable, main, root):
+            return main.linked(root)
+        self.store.remember(_PREPARED, None)
+        return await self.run(preparing.own_worktree, main, root, commit)
 
     async def check_out(self, tree: Checkout, commit: str) -> None:
         await self.run(preparing.reset, tree, commit, set(self._prepared()["leftovers"]))

@@ -93,7 +93,8 @@ class WorktreePool:
                 held = str(await asyncio.to_thread(work.all_work, main, head, slot, self._outputs_of(slot)))
             except Refused as error:
                 held = f"it cannot be checked ({error})"
-            return f"{slot.root} ({slot.branch or 'no agent'}): {held}" if held else None
+            whose = branches.of_agent(slot.owner) if slot.owner else "no agent"
+            return f"{slot.root} ({whose}): {held}" if held else None
 
         lines = await asyncio.gather(*(line(slot) for slot in self.slots.all() if os.path.isdir(slot.root)))
         return list(filter(None, lines))
