@@ -1,17 +1,26 @@
-"""The controlroom.toml that a project starts with."""
+"""The controlroom.toml that a project starts with, and the agents that `init` adds to it later."""
 
 import json
 import os
 import re
+import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
-from controlroom.config import BUILDER, Template
-from controlroom.drivers.survey import text_of
+from controlroom.config import BUILDER, AgentConfig, Config, Template, load
+from controlroom.drivers.survey import DefinedRole, text_of
 from controlroom.drivers.vendor import Vendor
-from controlroom.host.paths import main_checkout
+from controlroom.errors import Refused
+from controlroom.host.paths import CONFIG_NAME, main_checkout
 from controlroom.host.programs import find_program
-from controlroom.setup.project import Specialist, find_specialists, installed_clis
+from controlroom.setup.project import (
+    Specialist,
+    entries,
+    find_roles,
+    find_specialists,
+    folder_of,
+    installed_clis,
+)
 
 _HEAD = """\
 # The team that `controlroom up` starts. After a change, run `controlroom init` to refresh AGENTS.md.
@@ -61,13 +70,9 @@ def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor
     """The leads run on the first installed CLI. Each further one gets a template."""
     first, *further = installed_clis(clis, env) or [Template().cli]
     head = _HEAD.format(cli=_cli_line(first)) + clis[first].coordinator_hint
-    home = Path(env.get("HOME") or Path.home())
-    specialists = [
-        _specialist_table(each, project, clis[each.cli].inherited(each.folder, (), home))
-        for each in find_specialists(
-            project, env, clis, taken=["main", "coordinator", "worker", "builder", *further]
-        )
-    ]
+    leads = {name: AgentConfig() for name in ("main", "coordinator")}
+    planned = Config(agents=leads, templates={name: Template() for name in ("worker", "builder", *further)})
+    specialists = _new_agents(project, env, clis, planned)
     templates = [_WORKER.format(cli=_cli_line(first))]
     if main_checkout(project) and find_program("git", env):
         templates.append(_BUILDER.format(description=BUILDER["description"], cli=_cli_line(first)))
@@ -77,8 +82,53 @@ def config_text(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor
     return "\n".join([head, *(specialists or [_SPECIALIST_EXAMPLE]), *templates, _TAIL])
 
 
+def with_new_agents(text: str, project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor]) -> str:
+    """An existing config, followed by a table for each specialist or defined role that it lacks."""
+    config = load(project, text)
+    tables = _new_agents(project, env, clis, config)
+    if not tables:
+        return text
+    if not tomllib.loads(text).get("agents"):  # a file that names any agent has no main unless it says so
+        tables.insert(0, "[agents.main]\n")
+    longer = "\n".join([text.rstrip("\n") + "\n", *tables]).lstrip("\n")
+    try:
+        tomllib.loads(longer)
+    except tomllib.TOMLDecodeError:
+        advice = "Write each as a table, such as [agents.main], and run `init` again"
+        raise Refused(f"{CONFIG_NAME}: no agent can be added to `agents = {{...}}`. {advice}") from None
+    return longer
+
+
+def _new_agents(
+    project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor], config: Config
+) -> list[str]:
+    """A table for each agent that the project is set up for and the config lacks."""
+    home = Path(env.get("HOME") or Path.home())
+    used = {folder_of(project, entry) for _, entry in entries(config)}
+    specialists = find_specialists(project, env, clis, [*config.agents, *config.templates], used)
+    return [
+        *(
+            _specialist_table(each, project, clis[each.cli].inherited(each.folder, (), home))
+            for each in specialists
+        ),
+        *(_role_table(role, cli, project) for cli, role in find_roles(project, clis, config, specialists)),
+    ]
+
+
+def _role_table(role: DefinedRole, cli: str, project: Path) -> str:
+    return (
+        f"# Defined in {_string(str(role.file.relative_to(project)))}. It starts once it has work.\n"
+        f"[agents.{_key(role.name)}]\ndescription = {_string(role.description[:200])}\n"
+        f"{_cli_line(cli)}args = [{', '.join(map(_string, role.args))}]\n"
+    )
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() else _string(name)
+
+
 def _specialist_table(specialist: Specialist, project: Path, inherited: list[Path]) -> str:
-    key = specialist.name if specialist.name.isascii() else _string(specialist.name)
+    key = _key(specialist.name)
     table = f"# Found by its own instructions. It starts once it has work.\n[agents.{key}]\n"
     heading = re.search(r"^#+ +(.*\w.*)", text_of(specialist.instructions), re.MULTILINE)
     if heading and not heading[1].strip().endswith(".md"):

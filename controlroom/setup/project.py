@@ -2,13 +2,13 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from controlroom.config import RESERVED_NAMES, AgentConfig, Config, Template
-from controlroom.drivers.survey import RULES_FILE, Member, Survey, holds_text, text_of
+from controlroom.drivers.survey import RULES_FILE, DefinedRole, Member, Survey, holds_text, text_of
 from controlroom.drivers.vendor import Vendor
 from controlroom.errors import Refused
 from controlroom.host import paths
@@ -66,18 +66,48 @@ def installed_clis(clis: Mapping[str, Vendor], env: Mapping[str, str]) -> list[s
 
 
 def find_specialists(
-    project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor], taken: Iterable[str]
+    project: Path,
+    env: Mapping[str, str],
+    clis: Mapping[str, Vendor],
+    taken: Iterable[str],
+    used: Collection[Path] = (),
 ) -> list[Specialist]:
-    """Each gets the first installed CLI that its instructions are written for, or else the default one."""
+    """Each gets the first installed CLI that its instructions are written for, or else the default one.
+
+    The folders in `used` belong to an agent already.
+    """
     installed = installed_clis(clis, env)
     names = {*taken, *RESERVED_NAMES}
     found = []
     for folder in _folders_with_instructions(project, clis):
+        if folder in used:
+            continue
         files = {name: cli.own_files(folder) for name, cli in clis.items()}
         cli = next((name for name in installed if files[name]), Template().cli)
         name = _free_name(folder.relative_to(project), names)
         names.add(name)
         found.append(Specialist(name, cli, folder, next(itertools.chain(*files.values()))))
+    return found
+
+
+def find_roles(
+    project: Path, clis: Mapping[str, Vendor], config: Config, specialists: Sequence[Specialist]
+) -> list[tuple[str, DefinedRole]]:
+    """The roles in the CLIs' own definitions that nobody has yet, each with its CLI, named as in a config.
+
+    A definition with the name of an agent, or of an agent's folder, stands for that agent.
+    """
+    known = [entry for _, entry in entries(config)]
+    folders = [*(folder_of(project, entry) for entry in known if entry.dir), *(s.folder for s in specialists)]
+    names = {*config.agents, *config.templates, *RESERVED_NAMES, *(each.name for each in specialists)}
+    names = {name.casefold() for name in (*names, *(folder.name for folder in folders))}
+    found = []
+    for cli, vendor in clis.items():
+        for role in vendor.defined_roles(project):
+            name = _as_name(role.name)
+            if name.casefold() not in names and not any(set(role.args) <= set(each.args) for each in known):
+                names.add(name.casefold())
+                found.append((cli, replace(role, name=name)))
     return found
 
 

@@ -1,7 +1,6 @@
 """The edits with which `init` sets a project up."""
 
 import os
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from controlroom.errors import Refused
 from controlroom.host import edits, mends, paths
 from controlroom.host.mends import Mend
 from controlroom.setup import rulebook
-from controlroom.setup.config_text import config_text
+from controlroom.setup.config_text import config_text, with_new_agents
 from controlroom.setup.project import STATE_FILE, STATE_PLACES, missing_documents, survey_of
 
 _STATE = """\
@@ -68,11 +67,12 @@ def changes(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor]) -
     """The edits that set a project up. There are none once it is."""
     wanted = []
     if os.path.exists(project / paths.CONFIG_NAME):
-        config = configs.load(project)
+        configs.load(project)  # which explains a file that cannot be read
+        written = with_new_agents(edits.read(project / paths.CONFIG_NAME) or "", project, env, clis)
     else:
         written = config_text(project, env, clis)
-        config = configs.Config.model_validate(tomllib.loads(written))
-        wanted.append(Mend(project / paths.CONFIG_NAME, lambda _: written))
+    config = configs.load(project, written)
+    wanted.append(Mend(project / paths.CONFIG_NAME, lambda _: written))
     rules = project / RULES_FILE
 
     def with_block(text: str) -> str:

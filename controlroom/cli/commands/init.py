@@ -17,7 +17,7 @@ lazy from controlroom.setup import starter
 def init(yes: bool) -> None:
     """Write controlroom.toml, CLAUDE.md and AGENTS.md.
 
-    What is there already is kept.
+    What is there already is kept. Run again, it adds new specialist folders and agent definitions.
     """
     project = paths.find_project()
     changes = starter.changes(project, os.environ, CLIS)
