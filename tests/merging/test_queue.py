@@ -91,6 +91,19 @@ def test_a_commit_that_the_user_took_off_the_target_does_not_come_back(shop):
     assert shop.files() == ["lines", "other"]
 
 
+def test_a_change_whose_target_is_renamed_is_offered_for_the_new_one(shop):
+    shop.open()
+    first, second = shop.change("a", "write one 1"), shop.add("b")
+    shop.begin(second)
+    shop.sh("git branch -m trunk")
+    shop.complete(second, "write two 1")
+    shop.sandbox.wait_for(
+        lambda: ["into trunk" in card["summary"] for card in shop.decisions()] == [True, True]
+    )
+    shop.merge(first), shop.merge(second)
+    assert shop.files("trunk") == ["lines", "one", "other", "two"]
+
+
 def test_a_submodule_is_left_to_the_user(shop):
     shop.open(builders="a")
     script = (

@@ -13,7 +13,7 @@ from controlroom.hub.project import Project
 from controlroom.hub.storage import slow
 from controlroom.hub.storage.store import Store
 from controlroom.hub.worktrees import work
-from controlroom.hub.worktrees.repository import Repository, require_tip
+from controlroom.hub.worktrees.repository import Repository
 from controlroom.hub.worktrees.slots import Slot, Slots
 from controlroom.model.records import USER, Agent, Task
 from controlroom.rules import change_wording, wording
@@ -151,7 +151,7 @@ class HandIn:
 
     def _pin(self, tip: str, into: str, others: tuple[str, ...]) -> _Change:
         main = self.repository.open()
-        target = require_tip(main, into)
+        target = main.tip(into) or "HEAD"  # the survey finds a change whose target is gone another
         base = merging.base_of(main, tip, target, others)
         empty = not main.differing(base, tip)
         if not empty:

@@ -76,6 +76,10 @@ class ChangeSurvey:
             self._main = await asyncio.to_thread(self.repository.open)
             self._surveyed = self._state(tasks)
             findings = await asyncio.to_thread(_examine_all, self._main, waiting)
+            if any(finding.target is None for finding in findings) and await self._retarget(
+                self._main, tasks
+            ):
+                return
         except Refused as error:
             findings = [_Finding(trouble=str(error)) for _ in tasks]
         with self.store.atomic():
@@ -85,6 +89,21 @@ class ChangeSurvey:
                     self._act_on(task, finding)
         if is_first and self._main and findings[0].target:
             self.scheduler.spawn(self.bench.make_early(self._main, findings[0].target))
+
+    async def _retarget(self, main: Checkout, tasks: list[Task]) -> bool:
+        """A change whose target was renamed or deleted is offered for the present one. True if any was."""
+        present = await self.repository.target(main)
+        gone = await asyncio.to_thread(
+            lambda: [t for t in tasks if t.into != present and not main.tip(t.into or "")]
+        )
+        if present is None:
+            return False
+        for task in gone:
+            if self.store.room.tasks[task.key].awaits_merge:
+                self.store.update(
+                    task, into=present, merge="review", hold=None, reviewer=None, approved_at=None
+                )
+        return bool(gone)
 
     def _act_on(self, task: Task, finding: _Finding) -> None:
         beneath = reviews.landing_first(self.store.room, task)

@@ -22,6 +22,7 @@ async def run_setup(project: Project, command: str, tree: Checkout, cwd: Path) -
     if "/" in program and (project.path / program).is_file():  # also one that is not committed
         program = shlex.quote(str(project.path / program))
     env = project.env | slots.variables(str(tree.root)) | {paths.PROJECT_VARIABLE: str(project.path)}
+    env[paths.TOKEN_VARIABLE] = ""  # it can run code that agents wrote, which must not pass for the user
     code, output = await shell.run(program + space + rest, cwd=cwd, env=env, timeout=SETUP_TIMEOUT)
     if code != 0:
         last = one_line(output.strip().rpartition("\n")[2], 200)
