@@ -43,8 +43,13 @@ class Adoptable(Request[str], who="user"):
     agent: str | None = None
 
 
-class AdoptPreview(Request[str], who="user"):
-    """The change to the user's settings, as a diff."""
+class SettingsChange(TypedDict):
+    summary: list[str]  # a few sentences
+    diff: str  # empty if nothing changes
+
+
+class AdoptPreview(Request[SettingsChange], who="user"):
+    """The change to the user's settings."""
 
     agent: str
 

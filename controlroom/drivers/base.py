@@ -238,6 +238,9 @@ class Adoption(Protocol):
 
     def plan(self, agent: Agent) -> Edit: ...
 
+    def summary(self) -> list[str]:
+        """What a plan adds to its file, in a short sentence for each kind of thing."""
+
     def write(self, edit: Edit) -> None: ...
 
     def undo(self) -> list[str]:

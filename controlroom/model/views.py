@@ -40,6 +40,17 @@ def coordinator_of(room: Room, chat: str | None) -> str | None:
     return coordinator.key if coordinator and not watched else chat
 
 
+def outside_tmux(room: Room, agent: Agent | None) -> Agent | None:
+    """The running agent, or the one in whose process it runs, if the user started that outside tmux."""
+    if agent is None or not agent.live:
+        return None
+    inside = agent.role in ("teammate", "subagent")
+    hosts = [room.agents[key] for key in room.chain(agent.key)] if inside else [agent]
+    if any(host.pane for host in hosts):
+        return None
+    return next((host for host in reversed(hosts) if host.pid and not host.is_supervised), None)
+
+
 def belongs(item: StreamItem, view: View, chat: str | None, coordinator: str | None) -> bool:
     if isinstance(item, Alert):
         return view == "inbox"

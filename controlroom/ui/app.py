@@ -228,8 +228,10 @@ class ControlRoom(App[str]):
     def _header(self, width: int, height: int) -> list[Line]:
         state = self.room.state
         lines = [header.status_line(self.ui, state, self.overview.zoomed, width)]
-        if self.room.away.banner:
-            lines.append(self.room.away.banner)
+        if banner := self.room.away.banner:
+            lines.append(banner)
+        if state.room.info.config_changed and not self.ui.read_only:
+            lines.append(header.config_line(self.ui.keymap.key("start_room"), width))
         return lines + header.note_lines(state.notes, self.ui.keymap.key("back"), width, height // 4)
 
     def _use_theme(self) -> None:

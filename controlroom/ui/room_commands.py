@@ -15,7 +15,7 @@ from controlroom.ui.dialogs.asking import RequestPrompt
 from controlroom.ui.dialogs.grant_list import GrantPicker
 from controlroom.ui.dialogs.mail import AlertDialog
 from controlroom.ui.dialogs.schedules import SchedulesDialog
-from controlroom.ui.dialogs.starting import StartRoom
+from controlroom.ui.dialogs.starting import ApplyChanges, StartRoom
 from controlroom.ui.room.away import AwayDigest
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
@@ -89,7 +89,8 @@ class RoomCommands:
         self._hub.ask(Teams(), then=show, failed=picker.fail)
 
     def do_start_room(self) -> None:
-        StartRoom(self._dialogs, self._state, self._hub).open()
+        dialog = ApplyChanges if self._state.room.info.config_changed else StartRoom
+        dialog(self._dialogs, self._state, self._hub).open()
 
     def do_stop_room(self) -> None:
         def stop() -> None:

@@ -7,6 +7,7 @@ from typing import Protocol, runtime_checkable
 from controlroom.api.agents import Visit
 from controlroom.errors import Refused
 from controlroom.host import tmux, visits
+from controlroom.model import views
 from controlroom.model.records import Agent
 from controlroom.model.room import Room
 from controlroom.ui.room.requests import HubRequests
@@ -14,6 +15,7 @@ from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.jobs import Jobs
 from controlroom.ui.toolkit.terminal import Terminal
 from controlroom.ui.toolkit.widget_page import PageStack
+lazy from controlroom.ui.dialogs.paneless import PanelessDialog
 
 
 @runtime_checkable
@@ -46,7 +48,10 @@ class PaneVisits:
             raise Refused("No agent goes with this")
         in_leads_pane = front.place == "decisions" and agent.role == "teammate"  # where its prompts open
         lead = room.agents.get(agent.parent or "") if in_leads_pane else None
-        self._jobs.start(self._go(agent, pane_owner(room, lead or agent)))
+        if outside := views.outside_tmux(room, lead or agent):
+            PanelessDialog(self._pages.top.dialogs, self._state, self._hub, outside).open()
+        else:
+            self._jobs.start(self._go(agent, pane_owner(room, lead or agent)))
 
     def user_is_here(self) -> None:
         """They came back, by whatever way."""

@@ -3,7 +3,7 @@
 import pytest
 
 from controlroom.model.records import HUB
-from tests.ui.rooms import NOW, agent, alert, choice, message, orders, said, task, team
+from tests.ui.rooms import NOW, agent, alert, choice, message, orders, permission, said, task, team
 
 pytestmark = pytest.mark.anyio
 DAY = 86_400
@@ -109,6 +109,17 @@ async def test_a_report_gets_the_rows_that_the_chat_does_not_use(screen, size):
         assert "● new report" in s.sheet("chat") and "第0点" not in s.sheet("chat")
         await s.put(*team(reports_seen_at=NOW))
         assert "new report" not in s.text()
+
+
+async def test_a_lead_outside_tmux_gets_a_next_step(screen):
+    lead = agent("solo", role="lead", origin="watched", parent=None, pid=77, cwd="/work/orders")
+    asked = permission(1, "make", agent="solo", answerable=False)
+    async with screen([team(chat=None, up=False)[0], lead, asked]) as s:
+        await s.shows("o says where to answer it")
+        await s.press("escape", "2", "o")
+        await s.shows("solo runs outside tmux", "process 77", "+ adopts it")
+        await s.press("+")
+        await s.shows("Adopt solo as")
 
 
 async def test_a_long_chat_is_not_crowded_out(screen):

@@ -107,7 +107,10 @@ async def test_a_question_taller_than_the_screen_scrolls(screen):
 async def test_a_doubled_yes_does_not_agree_to_what_it_only_scrolled_to(screen):
     plain = agent("solo", role="agent", origin="watched", parent=None)
     async with screen([team(chat=None, up=False)[0], plain], size=(80, 24)) as s:
-        s.results |= {"adopt_preview": "+ a hook\n" * 25, "adopt": {"agent": "coordinator", "notes": []}}
+        s.results |= {
+            "adopt_preview": {"summary": ["+ a hook"] * 25, "diff": ""},
+            "adopt": {"agent": "coordinator", "notes": []},
+        }
         await s.press("escape", "3", "+", "enter")
         await s.shows("+ a hook")
         await s.press("y", "y", "y")

@@ -14,9 +14,13 @@ from controlroom.ui.actions import keymap as keymap_of
 from controlroom.ui.commands import ScreenCommands
 from controlroom.ui.conversation.page import ConversationPage
 from controlroom.ui.panels import agents, chat, decisions, inbox, tasks
+from controlroom.ui.results import ResultCommands
 from controlroom.ui.review.page import ReviewPage
 from controlroom.ui.room_commands import RoomCommands
 from controlroom.ui.screens.overview import Overview
+from controlroom.ui.screens.task_form import TaskForm
+from controlroom.ui.screens.viewer import Viewer
+from controlroom.ui.task_commands import TaskCommands
 from controlroom.ui.toolkit.reading_page import ReadingPage
 from controlroom.ui.visits import PaneVisits
 from tests.ui.rooms import NOW, agent, alert, choice, message, orders, task, team
@@ -70,11 +74,15 @@ async def test_adopting_needs_consent_to_the_change_shown(screen):
     plain = agent("solo", role="agent", origin="watched", parent=None)
     async with screen([team(chat=None, up=False)[0], plain]) as s:
         s.results |= {
-            "adopt_preview": "+ our hooks",
+            "adopt_preview": {"summary": ["One file changes"], "diff": "+ our hooks"},
             "adopt": {"agent": "coordinator", "notes": ["Mind this"]},
         }
         await s.press("escape", "3", "+", "enter", "enter")
+        await s.shows("One file changes")
+        assert "our hooks" not in s.text()
+        await s.press("d")
         await s.shows("+ our hooks")
+        await s.press("escape")
         assert [op for op, _ in s.acts] == ["adopt_preview"]
         await s.press("y")
         await s.shows("Adopted coordinator", "! Mind this")
@@ -200,8 +208,8 @@ async def test_keys_can_be_rebound_and_one_that_cannot_act_says_why(screen):
 
 
 def test_own_keys_are_named_as_they_arrive_and_one_that_never_would_is_refused():
-    keymap = keymap_of({"doctor": "shift+s Ctrl+O F2 Shift+Up"})
-    assert (keymap.actions["doctor"].keys, keymap.problems) == (("S", "ctrl+o", "f2", "shift+up"), [])
+    keymap = keymap_of({"doctor": "shift+y Ctrl+O F2 Shift+Up"})
+    assert (keymap.actions["doctor"].keys, keymap.problems) == (("Y", "ctrl+o", "f2", "shift+up"), [])
     for name, key, why in [
         ("zoom", "shift+1", "no key"),
         ("zoom", "ctrl+m", "enter"),
@@ -237,7 +245,8 @@ def test_every_action_has_a_handler_and_no_key_means_two_things():
     homes |= {"stream": inbox.Inbox, "typing": chat.Chat, "moving": inbox.Inbox, "anywhere": Overview}
     homes |= {"reading": ReadingPage, "review": ReviewPage}
     homes |= {"conversation": ConversationPage, "menu": chat.Chat}
-    general = (Overview, RoomCommands, ScreenCommands, PaneVisits)
+    homes |= {"form": TaskForm, "viewer": Viewer}
+    general = (TaskCommands, ResultCommands, Overview, RoomCommands, ScreenCommands, PaneVisits)
     for action in ACTIONS:
         built_in = action.name == "newline"
         assert built_in or any(hasattr(home, f"do_{action.name}") for home in (homes[action.place], *general))

@@ -28,8 +28,10 @@ def adopt(agent: str | None, role: AdoptedRole | None, no_main: bool, yes: bool,
         return
     key = call(Adoptable(agent=agent))
     config = review_config()
-    if diff := call(AdoptPreview(agent=key)):
-        show_diff(diff)
+    change = call(AdoptPreview(agent=key))
+    if change["diff"]:
+        show_diff(change["diff"])
+        show("\n".join(change["summary"]))
         yes = yes or agrees(_CONSENT)
     request = Adopt(
         agent=key,

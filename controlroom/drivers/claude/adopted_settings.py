@@ -15,7 +15,8 @@ from controlroom.host.versions import numbers
 from controlroom.model.notes import Note
 from controlroom.model.records import Agent
 
-RULES = tuple(f"Bash(controlroom {command} *)" for command in ("send", "ask", "task"))
+COMMANDS = ("send", "ask", "task")
+RULES = tuple(f"Bash(controlroom {command} *)" for command in COMMANDS)
 # An event that its version does not know stops Claude Code at a dialog.
 OLD_EVENTS = ("UserPromptSubmit", "PreToolUse", "PermissionRequest", "PostToolUse", "Stop", "SubagentStop")
 
@@ -49,6 +50,12 @@ class AdoptedSettings:
         allowed = _list_at(path, settings, "permissions", "allow")
         text = jsontext.put(text, ("permissions", "allow"), allowed + [r for r in RULES if r not in allowed])
         return edits.plan(path, text)
+
+    def summary(self) -> list[str]:
+        return [
+            "Hooks there send its status and its prompts to this screen.",
+            f"It may run `controlroom {'`, `'.join(COMMANDS)}` without asking you.",
+        ]
 
     def write(self, edit: edits.Edit) -> None:
         if not edit.changes:

@@ -6,7 +6,16 @@ import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from controlroom.api.teams import Adopt, Adoptable, Adopted, AdoptedRole, AdoptPreview, AdoptUndo, Undone
+from controlroom.api.teams import (
+    Adopt,
+    Adoptable,
+    Adopted,
+    AdoptedRole,
+    AdoptPreview,
+    AdoptUndo,
+    SettingsChange,
+    Undone,
+)
 from controlroom.drivers.vendors import VENDORS
 from controlroom.errors import Refused
 from controlroom.host import paths, processes
@@ -50,9 +59,19 @@ class AdoptionOperations:
         return self._find(request.agent).key
 
     @AdoptPreview.handler
-    def adopt_preview(self, caller: Caller, request: AdoptPreview) -> str:
+    def adopt_preview(self, caller: Caller, request: AdoptPreview) -> SettingsChange:
         found = self._find(request.agent)
-        return _ADOPTIONS[found.cli](self.port).plan(found).diff(self.project.path)
+        settings = _ADOPTIONS[found.cli](self.port)
+        edit = settings.plan(found)
+        change = ["Its settings need no change."]
+        if edit.changes:
+            change = [f"One file changes: {paths.short(edit.path, self.project.path)}", *settings.summary()]
+        summary = [
+            "It keeps its process and its history.",
+            *change,
+            "`controlroom adopt --undo` takes it all back.",
+        ]
+        return {"summary": summary, "diff": edit.diff(self.project.path)}
 
     @Adopt.handler
     async def adopt(self, caller: Caller, request: Adopt) -> Adopted:

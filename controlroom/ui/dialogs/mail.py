@@ -14,6 +14,7 @@ from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, brief, chop, date_time, hanging, joined, wrap
 from controlroom.ui.toolkit.prose import markdown
 from controlroom.ui.toolkit.questions import Reader
+lazy from controlroom.api.files import FilesNamed
 
 TEXT_LIMIT = 20_000  # characters of one item that a stream shows; of a message, it holds no more
 
@@ -64,6 +65,12 @@ class ThreadDialog(Dialog):
 
     def agent(self) -> str:
         return self._opened.sender if self._opened.sender in self._state.room.agents else self._opened.to
+
+    def named_files(self) -> FilesNamed:
+        return FilesNamed(text="\n".join(message.text for message in self._messages), agent=self.agent())
+
+    def hints(self) -> list[Hint]:
+        return self.ui.hints("back", "down", "up", "view", "copy")
 
     def version(self) -> object:
         return self._messages

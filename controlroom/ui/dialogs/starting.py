@@ -4,7 +4,7 @@ import os
 from functools import partial
 
 from controlroom.api.room import ApplyConfig, ConfigChanges, ConfigDiff, Up, UpResult
-from controlroom.api.teams import Adopt, Adopted, AdoptedRole, AdoptPreview
+from controlroom.api.teams import Adopt, Adopted, AdoptedRole, AdoptPreview, SettingsChange
 from controlroom.errors import Refused
 from controlroom.model.records import Agent
 from controlroom.ui.room.requests import HubRequests
@@ -13,7 +13,9 @@ from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.lines import Line, wrap
 from controlroom.ui.toolkit.picker import Choice, Picker
 from controlroom.ui.toolkit.prose import diff
-from controlroom.ui.toolkit.questions import Confirm
+from controlroom.ui.toolkit.questions import Confirm, Reader
+
+DIFF_KEY = "d"
 
 
 class _ConfigConfirm(Confirm):
@@ -27,10 +29,10 @@ class _ConfigConfirm(Confirm):
     def agreed(self) -> None:
         raise NotImplementedError
 
-    def explain(self, text: str, change: str = "") -> None:
+    def explain(self, text: str) -> None:
         def show(config: ConfigDiff) -> None:
             self.digest = config["digest"]
-            self.show(partial(_explanation, text, change, config["diff"]))
+            self.show(partial(_explanation, text, config["diff"]))
 
         self.hub.ask(ConfigChanges(), then=show, failed=self.fail)
 
@@ -63,8 +65,6 @@ class ApplyChanges(_ConfigConfirm):
 
 
 class _AdoptAgent(_ConfigConfirm):
-    widest = 110
-
     def __init__(
         self,
         dialogs: DialogStack,
@@ -76,6 +76,7 @@ class _AdoptAgent(_ConfigConfirm):
     ) -> None:
         super().__init__(dialogs, state, hub, f"Adopt {agent.name}?")
         self._agent, self._role, self._main = agent.key, role, main
+        self._diff = ""
         hub.ask(AdoptPreview(agent=agent.key), then=self._previewed, failed=self.fail)
 
     def agreed(self) -> None:
@@ -83,9 +84,23 @@ class _AdoptAgent(_ConfigConfirm):
         request = Adopt(agent=self._agent, env=env, role=self._role, main=self._main, config=self.digest)
         self.hub.ask(request, then=self._adopted)
 
-    def _previewed(self, change: str) -> None:
-        what = "This adds our hooks and allow rules:" if change else "Its settings need no change."
-        self.explain(f"It keeps its process and history. {what}", change)
+    def foot(self, width: int) -> list[Line]:
+        *above, keys = super().foot(width)
+        if self._diff:
+            keys = (*keys, ("   ", ""), (DIFF_KEY, "key"), (" shows each changed line", ""))
+        return [*above, keys]
+
+    def press(self, key: str) -> bool:
+        if key != DIFF_KEY or not self._diff:
+            return super().press(key)
+        reader = Reader(self.dialogs, "The change to its settings")
+        reader.show(partial(diff, self._diff), self._diff)
+        reader.open()
+        return True
+
+    def _previewed(self, change: SettingsChange) -> None:
+        self._diff = change["diff"]
+        self.explain("\n".join(change["summary"]))
 
     def _adopted(self, result: Adopted) -> None:
         self.state.notes = result["notes"]
@@ -108,10 +123,8 @@ def offer_adoption(dialogs: DialogStack, state: RoomState, hub: HubRequests, age
     Picker(dialogs, f"Adopt {agent.name} as", choices).open()
 
 
-def _explanation(text: str, change: str, config_change: str, width: int) -> list[Line]:
+def _explanation(text: str, config_change: str, width: int) -> list[Line]:
     lines = wrap(text, width)
-    if change:
-        lines += [(), *diff(change, width)]
     if config_change:
         heading = wrap("controlroom.toml has changed since the last `up`:", width, "bold+warn")
         lines += [(), *heading, *diff(config_change, width)]

@@ -1,10 +1,11 @@
 """Who reports to whom, and what each is doing."""
 
 from collections.abc import Callable
+from functools import partial
 
 from rich.cells import cell_len
 
-from controlroom.api.agents import Compact, Diff, Interrupt, Pin, Resume, Stop
+from controlroom.api.agents import Compact, Diff, Interrupt, Pin, Resume, StartAgent, Stop
 from controlroom.api.mail import ChooseChat, Say
 from controlroom.errors import Refused
 from controlroom.model import aging, trouble
@@ -18,6 +19,7 @@ from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, Span, brief, cell, fit, joined, wrap
+from controlroom.ui.toolkit.picker import Choice, Picker
 from controlroom.ui.toolkit.prose import diff
 from controlroom.ui.toolkit.questions import Confirm, Reader
 lazy from controlroom.ui.dialogs.starting import offer_adoption
@@ -130,11 +132,22 @@ class Agents(Panel):
             "adopt": not agent.is_member and agent.role in ("agent", "lead"),
             "pin": agent.role == "worker",
             "details": True,
+            "start_worker": self.room.info.up,
         }
         return self.ui.hints(*(name for name in useful if useful[name]))
 
     def do_details(self) -> None:
         self._read(self.room.agents[self.current()])
+
+    def do_start_worker(self) -> None:
+        def start(template: str) -> None:
+            self.hub.ask(
+                StartAgent(template=template),
+                then=lambda agent: self.ui.tell(f"{agent['name']}: {agent.get('note', agent['status'])}"),
+            )
+
+        choices = [Choice(template, partial(start, template)) for template in self.room.info.templates]
+        Picker(self.dialogs, "Start a worker from", choices, none="The room has no templates").open()
 
     def do_fold_agents(self) -> None:
         self.fold = not self.fold

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from controlroom.model import views
 from controlroom.model.records import Decision
 from controlroom.model.text import visible
 from controlroom.ui import words
@@ -49,6 +50,8 @@ def draw_card(ui: ViewContext, state: RoomState, decision: Decision, held_up: in
     text = text[:TEXT_ROWS]
     stakes = _stakes(ui, state, decision, held_up)
     last = _how_to_answer(ui.keymap, decision, whole)
+    if not decision.answerable and views.outside_tmux(state.room, state.room.agents.get(decision.agent)):
+        last = ((ui.keymap.key("open_pane"), "key"), (" says where to answer it", "muted"))
     if decision.kind == "choice" and width_of(last) > width:
         whole = whole and width_of(last[:2]) < width  # the proposed option is in the first two spans
     if options := _options(decision, whole):

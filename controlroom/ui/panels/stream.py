@@ -19,6 +19,7 @@ from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, joined
 from controlroom.ui.toolkit.picker import Choice, Picker
+lazy from controlroom.api.files import FilesNamed
 
 PAGE = 100
 KEPT = 300  # items held while following
@@ -107,10 +108,14 @@ class Stream(Panel):
 
     def hints(self) -> list[Hint]:
         fixes = ["fix", "dismiss"] if self._on_alert else []
-        return self.ui.hints(*fixes, "details", "filter", "by_agent", "copy", "zoom")
+        return self.ui.hints(*fixes, "details", "view", "filter", "by_agent", "copy", "zoom")
 
     def agent(self) -> str | None:
         return next((p for p in views.parties(self.item(self.current())) if p not in (USER, HUB)), None)
+
+    def named_files(self) -> FilesNamed:
+        item = self.item(self.current())
+        return FilesNamed(text=mail.text_of(item), agent=self.agent())
 
     def select(self, key: str) -> None:
         super().select(key)

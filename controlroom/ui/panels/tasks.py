@@ -17,6 +17,7 @@ from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, Span, brief, cell, joined, width_of
 from controlroom.ui.toolkit.picker import Choice, Picker
 from controlroom.ui.toolkit.questions import Confirm
+lazy from controlroom.api.files import TaskResults
 lazy from controlroom.api.tasks import CompleteTask, NudgeTask, ReleaseTask, UpdateTask
 lazy from controlroom.ui.dialogs.details import TaskDetails
 
@@ -86,6 +87,9 @@ class Tasks(Panel):
     def agent(self) -> str | None:
         return self._task().owner
 
+    def named_files(self) -> TaskResults:
+        return TaskResults(id=self.current())
+
     def hints(self) -> list[Hint]:
         task = self.room.tasks.get(self.selected or "")
         if task is None:
@@ -96,6 +100,10 @@ class Tasks(Panel):
             names = [] if task.released else ["release"]
         if task.commit:
             names.insert(0, "show_change")
+        if not task.team:
+            names = ["edit", "give", *names] if task.open else ["retry", "edit", *names]
+        if task.outputs:
+            names.insert(0, "view")
         return self.ui.hints("details", *names, "fold", "filter")
 
     def body(self, width: int, height: int) -> list[Line]:
@@ -255,6 +263,8 @@ class Tasks(Panel):
             word = ("needs you", "warn")
         elif state == "blocked" and task.confirm:
             word = ("asks first", "muted")
+        elif task.status == "pending" and task.put_first_at is not None:
+            word = ("goes first", "accent")
         elif state in ("ready", "working") and task.waiting:
             word = (brief(task.waiting), "muted")
         elif state in ("blocked", "working"):

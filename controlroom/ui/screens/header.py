@@ -41,6 +41,11 @@ def status_line(ui: ViewContext, state: RoomState, zoomed: bool, width: int) -> 
             name = ""
 
 
+def config_line(key: str, width: int) -> Line:
+    what = " controlroom.toml has changed · " if width >= 50 else " New settings · "
+    return ((what, "warn"), (key, "key"), (" shows how", "muted"))
+
+
 def note_lines(notes: Sequence[str], back: str, width: int, rows: int) -> list[Line]:
     """The notes of `up`, in at most that many rows. They take no key, since the user may type at once."""
     lines = [line for note in notes for line in hanging(((" ! ", "bold+other"),), wrap(note, width - 4))]

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
+from typing import ClassVar
 
+from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.widget import Widget
@@ -69,6 +71,7 @@ def possible_owners(room: Room, now: float) -> list[Agent]:
 
 class TaskForm(WidgetPage):
     place = "form"
+    BINDINGS: ClassVar[list[BindingType]] = [("enter", "save")]  # in a text box
 
     def __init__(
         self,
@@ -106,13 +109,23 @@ class TaskForm(WidgetPage):
 
     def hints(self) -> list[Hint]:
         keymap = self.ui.keymap
-        hints = [(keymap.key("save"), "save and reopen" if self._reopens else "save"), ("tab", "next field")]
+        hints = [
+            (keymap.key("details"), "save and reopen" if self._reopens else "save"),
+            ("tab", "next field"),
+        ]
         hints.append((keymap.key("back"), "cancel"))
         if isinstance(self.focused, SomeOf):
             return [*hints, ("space", "tick")]
         return hints + (self.ui.hints("newline") if self.text_box else [("↑↓", "choose")])
 
+    def action_save(self) -> None:
+        self.do_save()
+
+    def do_details(self) -> None:
+        self.do_save()
+
     def do_save(self) -> None:
+        self.ui.repeats.spend()
         fields = self._fields()
         if not fields.subject:
             raise Refused("A task needs a subject")
