@@ -50,7 +50,7 @@ def _explain_tasks_under_way(room: Room, agent: Agent, now: float) -> Iterator[S
     waits = limit_on(room, agent) and agent.status not in ("working", "waiting")
     why = (why_held(room, agent, now) or "") if waits else ""
     for task in room.task_index.under_way.get(agent.key, ()):
-        if task.team is None and task.waiting != why:
+        if task.team is None and not task.checking and task.waiting != why:
             yield Set(task, waiting=why)
 
 

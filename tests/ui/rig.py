@@ -19,6 +19,7 @@ READS = (
     "history",
     "thread",
     "undelivered",
+    "usage",
     "message_text",
     "open_team",
     "read_conversation",

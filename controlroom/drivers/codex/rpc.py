@@ -20,7 +20,6 @@ from controlroom.host.processes import Process, peer_pid
 
 CALL_TIMEOUT = 30
 _UNUSED = [
-    "account/rateLimits/updated",
     "item/commandExecution/outputDelta",
     "item/fileChange/outputDelta",
     "item/plan/delta",

@@ -79,7 +79,9 @@ class UsageLimits:
     def _move(self, caller: Caller, tasks: list[Task], owner: Agent | None, template: str) -> None:
         name = self.agents.start_worker(caller, StartAgent(template=template))["name"]
         for task in tasks:
-            self.handoff.put_back(task, by=USER, why=f"was given to {name}", owner=name)
+            moved = self.handoff.put_back(task, by=USER, why=f"was given to {name}", owner=name)
+            if owner and task.status == "in_progress" and moved.handover:  # the two may not share a folder
+                self.store.update(moved, handover=f"{moved.handover}\nIt worked in {owner.cwd}.")
         if owner is None or owner.role != "worker":
             return
         self.store.update(self.store.room.agents[name], parent=owner.parent)

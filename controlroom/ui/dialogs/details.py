@@ -7,6 +7,7 @@ from rich.cells import cell_len
 from controlroom.model import trouble
 from controlroom.model.records import Agent, name_of
 from controlroom.model.room import Room
+from controlroom.model.usage import amount
 from controlroom.ui import words
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.context import ViewContext
@@ -123,6 +124,7 @@ class TaskDetails(Dialog):
             "Branch": task.branch,
             "Commit": task.commit and _listed(task.commit[:12], f"round {task.round}"),
             "Merge": _listed(merge and merge[0], task.merge and f"into {task.into}", task.merge_note),
+            "Used": amount(task.tokens_used, task.cost),
             "Started": date_time(task.first_dispatched_at) if task.first_dispatched_at else None,
             "Finished": date_time(task.finished_at) if task.finished_at else None,
         }

@@ -1,16 +1,19 @@
 """Noticing that the user was away, and the digest that greets them."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from controlroom.api.screen import Seen, Undelivered
+from controlroom.api.usage import LimitRow, Usage, UsageReport
 from controlroom.errors import Refused
 from controlroom.model.records import Task, name_of
 from controlroom.model.room import Room
 from controlroom.model.summary import counted
 from controlroom.model.text import span
+from controlroom.model.usage import amount, dollars, moment
 from controlroom.ui import words
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
@@ -28,12 +31,12 @@ class AwayDigest:
     def __init__(self, ui: ViewContext, state: RoomState, hub: HubRequests) -> None:
         self._ui, self._state, self._hub = ui, state, hub
         self._away_for: float | None = None  # set while the banner greets them
-        self._lost: list[str] = []
+        self._history = _History([], None)
         self._here_at = self._reported_at = 0.0
 
     @property
     def banner(self) -> Line:
-        parts = [] if self._away_for is None else self._parts()
+        parts = [] if self._away_for is None else self._parts(self._history)
         if not parts:
             return ()
         return (
@@ -44,7 +47,8 @@ class AwayDigest:
         )
 
     def opened(self) -> None:
-        self._here_at = self._state.room.info.seen_at or self._ui.clock.now()
+        info = self._state.room.info
+        self._here_at = info.seen_at or info.up_at or self._ui.clock.now()
         self._state.away_since = self._here_at
         self.touched(reading_reports=False)
 
@@ -57,8 +61,8 @@ class AwayDigest:
         last = max(self._here_at, state.room.info.seen_at)  # they may have been at another screen
         if now - last >= AWAY_SECONDS:
             state.away_since = last
-            self._lost = []
-            self._hub.ask(Undelivered(since=last, team=state.team), then=partial(self._greet, now - last))
+            self._history = _History([], None)
+            self._ask(then=partial(self._greet, now - last))
         self._here_at = now
         if not self._ui.read_only and (reading_reports or now - self._reported_at >= REPORT_SECONDS):
             self._reported_at = now
@@ -69,15 +73,10 @@ class AwayDigest:
 
     def show(self, dialogs: DialogStack) -> None:
         self.dismiss()
-        since = self._state.away_since
         reader = Reader(dialogs, f"In the last {span(self._ui.clock.now() - self._state.away_since)}")
         reader.widest = 90
         reader.open()
-        self._hub.ask(
-            Undelivered(since=self._state.away_since, team=self._state.team),
-            then=lambda lost: reader.show(partial(_lines, _parts(self._state.room, since, lost))),
-            failed=reader.fail,
-        )
+        self._ask(then=lambda history: reader.show(partial(_lines, self._parts(history))), failed=reader.fail)
 
     async def leave(self) -> None:
         recent = self._ui.clock.now() - self._here_at < REPORT_SECONDS
@@ -85,12 +84,34 @@ class AwayDigest:
             with suppress(Refused, TimeoutError):
                 await asyncio.wait_for(self._hub.call(Seen()), 0.5)
 
-    def _greet(self, away_for: float, lost: list[str]) -> None:
-        self._lost = lost
-        self._away_for = away_for if self._parts() else None
+    def _ask(self, then: Callable[[_History], None], failed: Callable[[], None] | None = None) -> None:
+        since, team = self._state.away_since, self._state.team
 
-    def _parts(self) -> list[_Part]:
-        return _parts(self._state.room, self._state.away_since, self._lost)
+        def add_usage(lost: list[str]) -> None:
+            if team:  # usage is the room's, and a native team's is not counted
+                then(_History(lost, None))
+            else:
+                self._hub.ask(Usage(since=since), then=lambda used: then(_History(lost, used)), failed=failed)
+
+        self._hub.ask(Undelivered(since=since, team=team), then=add_usage, failed=failed)
+
+    def _greet(self, away_for: float, history: _History) -> None:
+        self._history = history
+        self._away_for = away_for if self._parts(history) else None
+
+    def _parts(self, history: _History) -> list[_Part]:
+        room = self._state.room
+        parts = _parts(room, self._state.away_since, history.lost)
+        if history.usage:
+            parts += _usage_parts(room, history.usage, self._ui.clock.now())
+        return parts
+
+
+class _History(NamedTuple):
+    """What only the hub knows of the time away."""
+
+    lost: list[str]
+    usage: UsageReport | None
 
 
 class _Part(NamedTuple):
@@ -117,8 +138,30 @@ def _parts(room: Room, since: float, lost: list[str]) -> list[_Part]:
     return [part for part in parts if part.items]
 
 
+def _usage_parts(room: Room, usage: UsageReport, now: float) -> list[_Part]:
+    """A limit that still holds is among the alerts."""
+    limits = [_about_limit(room, limit, now) for limit in usage["limits"] if limit["ended_at"]]
+    agents = sorted(usage["agents"], key=lambda row: -row["tokens"])
+    used = [f"{row['agent']} ({row['cli']}) · {amount(row['tokens'], row['cost'])}" for row in agents]
+    total, cost = f"{words.thousands(usage['total']['tokens'])} tokens", usage["total"]["cost"]
+    parts = [
+        _Part(counted(len(limits), "usage limit"), ("○", "muted"), limits),
+        _Part(total if cost is None else f"{total}, {dollars(cost)}", ("·", "muted"), used),
+    ]
+    return [part for part in parts if part.items]
+
+
+def _about_limit(room: Room, limit: LimitRow, now: float) -> str:
+    account, ended_at = room.accounts.get(limit["cli"]), limit["ended_at"] or now
+    title = account.title if account else limit["cli"]
+    return f"{title} waited from {moment(limit['began_at'], now)} to {moment(ended_at, now)}"
+
+
 def _about(task: Task) -> str:
-    return " · ".join(filter(None, (f"#{task.id} {task.subject}", name_of(task.owner or ""), task.reason)))
+    used = amount(task.tokens_used, task.cost)
+    return " · ".join(
+        filter(None, (f"#{task.id} {task.subject}", name_of(task.owner or ""), used, task.reason))
+    )
 
 
 def _lines(parts: list[_Part], width: int) -> list[Line]:
