@@ -15,12 +15,18 @@ _LABELS: dict[Trouble, str] = {
 
 
 def described(room: Room, agent: Agent) -> str:
-    """One line for the agent's row, or nothing. A stall has the agent's words, which are often a question."""
-    line = ", ".join(filter(None, (_LABELS[trouble] for trouble in agent.troubles)))
-    if "stall" in agent.troubles:
-        said = [quoted(task) for task in room.task_index.under_way.get(agent.key, ()) if task.owner_said]
-        return f"{line}: {said[0]}" if said else line
-    return line
+    """One line, or nothing. A stall has the agent's words, which are often a question."""
+    return ": ".join(filter(None, [label(agent), parting_words(room, agent)]))
+
+
+def label(agent: Agent) -> str:
+    return ", ".join(filter(None, (_LABELS[trouble] for trouble in agent.troubles)))
+
+
+def parting_words(room: Room, agent: Agent, limit: int = 160) -> str:
+    """What an agent that has stalled said as it left its task open."""
+    tasks = room.task_index.under_way.get(agent.key, ()) if "stall" in agent.troubles else ()
+    return next((quoted(task, limit) for task in tasks if task.owner_said), "")
 
 
 def quoted(task: Task, limit: int = 160) -> str:

@@ -105,6 +105,7 @@ def test_up_leaves_a_worker_that_died_alone_to_the_user(sandbox, puppet):
 
 def test_a_loop_through_the_shell_commands_raises_an_alert(sandbox, puppet):
     api, tests = puppet("api"), puppet("tests")
+    sandbox.call("stop", agent="coordinator", force=True)  # or it would be told first
     for sender, other in [(api, tests), (tests, api)] * 6:
         sender.call("report", running=f"controlroom send {other.name} Thanks")
         sender.send(other.name, "Thanks")

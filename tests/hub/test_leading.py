@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -99,3 +100,26 @@ def test_the_words_of_a_worker_that_rests_on_its_task_go_to_its_lead(sandbox):
     assert "It said: Which database should I use?\nThen it said: I am waiting" in letter(lead)
     assert "Which database should I use?" in sandbox.controlroom("status").stdout
     sandbox.wait_for(lambda: "unmarked_done" in codes(sandbox))
+
+
+def test_whoever_takes_over_from_a_dead_worker_starts_from_its_work_committed_or_not(sandbox):
+    sandbox.run("git", "init", "-q")
+    sandbox.run("git", "commit", "-qm", "First", "--allow-empty")
+    sandbox.up(team(api="worktree = true", docs="worktree = true"))
+    lead = Puppet(sandbox, "coordinator")
+    on_task(sandbox, lead, "api")
+    first = Path(sandbox.agent("api")["cwd"])
+    sandbox.write(first / "schema.sql", "committed")
+    sandbox.run("git", "add", "-A", cwd=first)
+    sandbox.run("git", "commit", "-qm", "Schema", cwd=first)
+    sandbox.write(first / "index.sql", "half done")
+    kill(sandbox, "api")
+    changed = lead.call("inspect_agent", name="api")["changed_files"]
+    assert changed == ["index.sql (uncommitted)", "schema.sql"]
+
+    lead.call("update_task", id="1", owner="docs")
+    sandbox.wait_for(lambda: sandbox.status()["tasks"][0]["status"] == "in_progress")
+    assert "It has the work so far" in letter(Puppet(sandbox, "docs"))
+    second = Path(sandbox.agent("docs")["cwd"])
+    assert (second / "schema.sql").read_text() == "committed"
+    assert (second / "index.sql").read_text() == "half done"

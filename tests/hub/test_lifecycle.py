@@ -70,13 +70,14 @@ def test_a_busy_agent_is_stopped_only_by_force_with_all_below_it(sandbox):
 
 def test_an_agent_that_dies_at_launch_says_why(sandbox):
     sandbox.up(
-        team()
+        team("alert_after = 1")
         + '[agents.api]\ncli = "command"\ncommand = ["sh", "-c", "sleep .2; echo Not logged in; exit 7"]'
     )
     sandbox.call("resume", agent="api")
     assert sandbox.wait_status("api", "dead")["why"] == "exited with status 7"
     assert sandbox.call("peek", agent="api") == ["Not logged in"]
-    assert [a["agent"] for a in sandbox.status()["alerts"] if a["code"] == "agent_died"] == ["api"]
+    died = sandbox.wait_for(lambda: [a for a in sandbox.status()["alerts"] if a["code"] == "agent_died"])
+    assert [alert["agent"] for alert in died] == ["api"]
 
 
 def test_an_agent_that_the_user_ends_in_its_pane_is_stopped_and_leaves_no_pane(sandbox):

@@ -1,8 +1,10 @@
-"""Writing a note to go with an answer, and answering an open question."""
+"""Writing a note to go with an answer, and reading and answering open questions."""
+
+from dataclasses import replace
 
 import pytest
 
-from tests.ui.rooms import choice, permission, team
+from tests.ui.rooms import choice, permission, task, team
 
 pytestmark = pytest.mark.anyio
 
@@ -42,3 +44,13 @@ async def test_a_long_open_question_is_shown_whole_before_it_is_answered(screen)
         assert "a answer" in s.text() and not s.dialogs[-1].typing
         await s.press("j", "a", *"ledger", "enter")
         assert [args["answers"] for args in decided(s)] == [[["ledger"]]]
+
+
+async def test_a_stalled_workers_question_is_under_its_row(screen):
+    records = [replace(r, troubles=["stall"]) if r.key == "api" else r for r in team()]
+    said = ["I have read it all. " * 9 + "Which database?", "Still waiting."]
+    async with screen(
+        [*records, task(1, owner="api", status="in_progress", owner_said=said)], size=(120, 36)
+    ) as s:
+        shown = " ".join(s.sheet("agents").replace("│", " ").split())
+        assert "stalled" in shown and "database?”" in shown and "waiting.”" in shown

@@ -18,7 +18,7 @@ from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.dialog import DialogStack
 from controlroom.ui.toolkit.keys import Hint
-from controlroom.ui.toolkit.lines import Line, Span, brief, cell, fit, joined, wrap
+from controlroom.ui.toolkit.lines import Line, Span, brief, cell, fit, hanging, joined, wrap
 from controlroom.ui.toolkit.picker import Choice, Picker
 from controlroom.ui.toolkit.prose import diff
 from controlroom.ui.toolkit.questions import Confirm, Reader
@@ -114,7 +114,18 @@ class Agents(Panel):
             right.append((f"{agent.memory_mb:>5} MB" if agent.memory_mb and agent.live else " " * 8, "muted"))
         if not any(text.strip() for text, _ in right):
             right = []
-        return [(*fit(tuple(left), width - sum(len(text) for text, _ in right)), *right)]
+        row = (*fit(tuple(left), width - sum(len(text) for text, _ in right)), *right)
+        return [row, *self._parting_words(agent, width)]
+
+    def wants(self, width: int) -> int:
+        stalled = [agent for agent in self.room.agents.values() if agent.troubles and agent.key in self.index]
+        return super().wants(width) + sum(len(self._parting_words(agent, width)) for agent in stalled)
+
+    def _parting_words(self, agent: Agent, width: int) -> list[Line]:
+        """They are often a question, so they get lines of their own."""
+        room_for = max(10, width - 6)
+        said = trouble.parting_words(self.room, agent, limit=room_for)
+        return hanging((("    ", ""),), wrap(said, room_for, "muted")[:3]) if said else []
 
     def hints(self) -> list[Hint]:
         agent = self.room.agents.get(self.selected or "")
@@ -250,8 +261,8 @@ class Agents(Panel):
             return joined([*parts, (f"waits until {until}", "warn")])
         if agent.error:
             parts.append((brief(agent.error), "bad"))
-        if described := trouble.described(self.room, agent):
-            parts.append((brief(described), "bad"))
+        if label := trouble.label(agent):
+            parts.append((label, "bad"))
         else:
             doing = agent.activity if agent.status == "working" and agent.activity else agent.why
             parts.append((brief(doing), "muted"))
