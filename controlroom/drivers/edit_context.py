@@ -35,8 +35,8 @@ def hunks(before: str, after: str) -> str | None:
     rows = []
     for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(CONTEXT):
         (_, old_first, _, new_first, _), (_, _, old_last, _, new_last) = group[0], group[-1]
-        old_range = f"{skipped + old_first + 1},{old_last - old_first}"
-        new_range = f"{skipped + new_first + 1},{new_last - new_first}"
+        old_range = _range(skipped + old_first, old_last - old_first)
+        new_range = _range(skipped + new_first, new_last - new_first)
         rows.append(f"@@ -{old_range} +{new_range} @@")
         for tag, old_from, old_to, new_from, new_to in group:
             if tag == "equal":
@@ -62,6 +62,10 @@ def with_more_context(path: str, diff: str) -> str:
         new += old[done:first] + [row[1:] for row in rows if row[0] in " +"]
         done = first + len(taken)
     return hunks(before, "".join(new + old[done:])) or diff
+
+
+def _range(lines_before: int, length: int) -> str:
+    return f"{lines_before + 1},{length}" if length else f"{lines_before},0"
 
 
 def _equal_at_start(old: list[str], new: list[str]) -> int:

@@ -12,6 +12,7 @@ from controlroom.errors import Refused
 from controlroom.host import edits, mends, paths
 from controlroom.host.mends import Mend
 from controlroom.setup import rulebook
+from controlroom.setup.allowances import usual_checks, with_proposals
 from controlroom.setup.config_text import config_text, with_new_agents
 from controlroom.setup.project import STATE_FILE, STATE_PLACES, missing_documents, survey_of
 
@@ -67,10 +68,13 @@ def changes(project: Path, env: Mapping[str, str], clis: Mapping[str, Vendor]) -
     """The edits that set a project up. There are none once it is."""
     wanted = []
     if os.path.exists(project / paths.CONFIG_NAME):
-        configs.load(project)  # which explains a file that cannot be read
+        checks = list(configs.load(project).checks.values())  # this explains a file that cannot be read
         written = with_new_agents(edits.read(project / paths.CONFIG_NAME) or "", project, env, clis)
+        if checks:
+            written = with_proposals(written, configs.load(project, written), checks, clis)
     else:
         written = config_text(project, env, clis)
+        written = with_proposals(written, configs.load(project, written), usual_checks(project), clis)
     config = configs.load(project, written)
     wanted.append(Mend(project / paths.CONFIG_NAME, lambda _: written))
     rules = project / RULES_FILE

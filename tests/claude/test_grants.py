@@ -51,6 +51,7 @@ def test_what_a_grant_lets_through_and_what_still_asks(sandbox, model, team):
     team.say("go on", to="w")
 
     asked = next_decision(team)
+    assert asked["summary"] == "Edit notes.txt"
     assert "@@ -7,7 +7,7 @@\n line 7\n line 8\n line 9\n-line 10\n+line ten\n line 11\n" in asked["details"]
     sandbox.controlroom("decide", asked["id"], "allow", "--similar")
     asked = next_decision(team, asked)

@@ -38,6 +38,10 @@ def test_writing_over_a_file_shows_what_is_lost(file):
     ]
 
 
+def test_a_new_file_is_shown_line_for_line(tmp_path):
+    assert shown("Write", tmp_path / "new", content="a\nb\n") == ["@@ -0,0 +1,2 @@", "+a", "+b"]
+
+
 def test_an_edit_whose_place_is_unknown_is_shown_by_itself(file, tmp_path):
     os.mkfifo(tmp_path / "pipe")
     for path, old in ((file, "line"), (file, "absent"), (tmp_path / "pipe", "x"), (tmp_path / "none", "x")):

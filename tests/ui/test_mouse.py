@@ -45,7 +45,7 @@ async def test_no_click_of_those_that_open_a_request_answers_it(screen):
 async def test_a_long_command_is_read_to_its_end_before_a_click_approves_it(screen):
     async with screen([*team(), permission(1, "true\n" * 36 + "danger")]) as s:
         await s.press("escape", "2", "enter")
-        await s.click("A always")
+        await s.press("A")
         s.later(1)
         await s.click("1 This exact call")
         await s.shows("Read to the end first")

@@ -3,6 +3,7 @@
 import difflib
 import hashlib
 import json
+import os
 from dataclasses import dataclass
 from typing import Literal
 
@@ -98,7 +99,8 @@ class Call:
 
     def _hunks(self, path: str, old: str, new: str) -> str | None:
         """The change among the file's present lines. None unless it is certain where it goes."""
-        before = present_text(path)
+        is_new = os.path.isabs(path) and not os.path.lexists(path)
+        before = "" if is_new else present_text(path)
         if before is None:
             return None
         if self.name == "Write":

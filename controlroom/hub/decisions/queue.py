@@ -115,6 +115,9 @@ class DecisionQueue:
         for other in self.store.room.decisions.values():
             if decision.ref is not None and (other.agent, other.ref) == (agent, decision.ref):
                 return other
+        worktree = self.store.room.agents[agent].worktree
+        if worktree and decision.syntax == "diff":  # the diff still names each file in full
+            decision = replace(decision, summary=decision.summary.replace(f" {worktree}/", " "))
         decision = self._add(replace(decision, agent=agent))
         self._allow_if_granted(decision)
         return decision
