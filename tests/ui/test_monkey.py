@@ -10,7 +10,7 @@ from controlroom.errors import Refused
 from controlroom.ui.actions import ACTIONS
 from tests.ui import rooms
 
-LEAVING = [key for action in ACTIONS if action.name in ("leave", "editor") for key in action.keys]
+LEAVING = [key for action in ACTIONS if action.name in ("leave", "clear", "editor") for key in action.keys]
 KEYS = [key for action in ACTIONS for key in action.keys if key not in LEAVING]
 KEYS += ["escape"] * 12 + ["enter", "y", "0", "backspace", "你"] * 3
 ASKED = ("doctor", "teams", "diff", "peek", "visit", "stop_done", "up", "adopt_preview", "complete_task")
