@@ -132,7 +132,8 @@ def test_stop_resume_and_death(sandbox, worker):
     processes[0].kill()
     sandbox.wait_status("w", "dead")
     worker.wait_gone(processes)
-    assert (worker.decisions(), "agent_died" in worker.alerts()) == ([], True)
+    assert worker.decisions() == []
+    sandbox.wait_for(lambda: [m for m in worker.log() if m["to"] == "coordinator" and "w died" in m["text"]])
     assert not (sandbox.project / "never").exists()
 
 

@@ -42,6 +42,7 @@ def test_an_agent_with_no_pid_lives_until_its_driver_says_otherwise(sandbox, mon
             hub.store.update(agents[name], cli=name)
         await hub.lifecycle.supervisor.find_again()
         assert {agent.status for agent in agents.values()} == {"working"}
+        hub.store.update(hub.store.room.info, alert_after=0.2)  # for which its lead has it
         hub.drivers.get("api").hung_up.set()
         alert = await raised(hub, "agent_died")
         assert alert.message.startswith("api is dead: its server hung up.")
