@@ -3,10 +3,13 @@
 import random
 import time
 
+import psutil
+
+from tests.benchmarks.timing import cpu_ms
 from tests.harness import Sandbox
 from tests.merging.workshop import Workshop
 
-RUNS, FILES = 15, 5_000
+RUNS, FILES = 7, 5_000
 
 
 def measure(seed: int) -> dict[str, list[float]]:
@@ -17,7 +20,8 @@ def measure(seed: int) -> dict[str, list[float]]:
         shop = Workshop(sandbox)
         shop.sh("git add .; git commit -qm Files")
         shop.open('[checks]\nnothing = "true"\n[merge]\ncheck = "nothing"', builders="a")
-        cards, landings = [], []
+        cards, landings, cpu = [], [], []
+        hub = psutil.Process(sandbox.hub_pid())
         for run in range(RUNS + 1):
             id = shop.add("a")
             shop.begin(id)
@@ -29,12 +33,14 @@ def measure(seed: int) -> dict[str, list[float]]:
             card = shop.card(id)
             cards.append((time.perf_counter() - began) * 1000)
             time.sleep(1 + chance.random())  # nobody reviews at once
-            began = time.perf_counter()
+            began, used = time.perf_counter(), cpu_ms(hub)
             sandbox.call("decide", id=card["id"], option="merge")
             shop.wait(id, merge="merged")
             landings.append((time.perf_counter() - began) * 1000)
+            cpu.append(cpu_ms(hub) - used)
     return {
         "Completion to its card (ms)": cards,
         "Approval to landed, the first in a project (ms)": landings[:1],
         "Approval to landed (ms)": landings[1:],
+        "CPU for that, of the hub and its git (ms)": cpu[1:],
     }

@@ -70,13 +70,16 @@ class Lander:
         main = await bench.run(self.repository.open)
         old = await bench.run(require_tip, main, task.into)
         self.store.remember(HELD_AT.of(task.key), old)
-        if not await bench.run(main.unmerged, commit, old):
+        if await bench.run(main.contains, old, commit):
             self._merged(task)
             return True
         if await self._carries_too_much(main, task, old):
             return True
         tree = await bench.open(main, old)
         merged = await bench.run(merging.merge, tree, old, commit)
+        if await bench.run(_was_merged_by_hand, tree, merged):
+            self._merged(task)
+            return True
         if not merged.clean:
             self._send_back(
                 task, f"It conflicted with {task.into}", change_wording.conflict(task, merged.conflicts)
@@ -198,3 +201,9 @@ class Lander:
     def _send_back(self, task: Task, why: str, brief: str) -> None:
         with self.store.atomic():
             self.verdicts.send_back(self._latest(task), why, brief)
+
+
+def _was_merged_by_hand(tree: Checkout, merged: merging.Merge) -> bool:
+    """A squash whose lines have changed again looks like a conflict."""
+    target, commit = merged.parents
+    return merging.adds_nothing(tree, merged) if merged.clean else not tree.unmerged(commit, target)

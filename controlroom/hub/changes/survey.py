@@ -127,6 +127,9 @@ class ChangeSurvey:
 
     def _card(self, task: Task, finding: _Finding, beneath: list[Task]) -> ChangeCard:
         *earlier, last = self.rounds.of(task)
+        returned = earlier[-1]["returned"] if earlier else ""
+        if returned and earlier[-1]["commit"] == last["commit"]:
+            returned += ", and it has come back unchanged"
         return {
             "round": task.round,
             "commit": last["commit"],
@@ -143,7 +146,7 @@ class ChangeSurvey:
             "clashes": finding.clashes,
             "after": [other.id for other in beneath],
             "later": finding.later,
-            "returned": earlier[-1]["returned"] if earlier else "",
+            "returned": returned,
         }
 
 
