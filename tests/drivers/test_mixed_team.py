@@ -12,6 +12,7 @@ idle_shutdown = 3600
 [agents.coordinator]
 [agents.wiki]
 dir = "agents/wiki"
+exclude_instructions = ["CLAUDE.md"]
 [templates.builder]
 cli = "codex"
 worktree = true

@@ -197,7 +197,7 @@ def test_what_cannot_open_says_why_in_one_line(sandbox):
 
 def test_shell_completion(sandbox):
     asked = {"_CONTROLROOM_COMPLETE": "bash_complete", "COMP_WORDS": "controlroom do", "COMP_CWORD": "1"}
-    assert sandbox.controlroom(env=asked).stdout.split() == ["plain,down", "plain,doctor"]
+    assert sandbox.controlroom(env=asked).stdout.split() == ["plain,doctor", "plain,down"]
 
 
 def test_the_screen_starts_without_the_heavy_libraries(sandbox):
