@@ -33,8 +33,8 @@ class JsonLines:
         try:
             with self.path.open("rb", buffering=_BLOCK) as file:
                 return self._page(file, request)
-        except FileNotFoundError:  # a CLI makes it at the first prompt
-            return empty_page(self.path.stem)
+        except FileNotFoundError:  # a CLI makes it at the first prompt, and may move it
+            return empty_page(request, self.path.stem)
         except OSError as error:
             raise Refused(f"{self.path} cannot be read: {error.strerror}") from None
 
@@ -89,8 +89,15 @@ class JsonLines:
         return int(offset) if name == self.path.stem and int(offset) <= size else 0
 
 
-def empty_page(conversation: str = "") -> Page:
-    return {"conversation": conversation, "steps": [], "older": None, "newer": "", "at_end": True}
+def empty_page(request: ReadConversation, conversation: str = "") -> Page:
+    """It keeps the reader's place, or they would be given all again."""
+    return {
+        "conversation": conversation,
+        "steps": [],
+        "older": None,
+        "newer": request.after or "",
+        "at_end": True,
+    }
 
 
 def told(text: str, time: float, by: str) -> list[Step]:

@@ -11,7 +11,7 @@ from controlroom.api import client
 from controlroom.host import paths
 from controlroom.hub.storage.store import Store
 from controlroom.model.records import Agent
-from tests.benchmarks.timing import Camera
+from tests.benchmarks.timing import Camera, cpu_ms
 from tests.conversations import records
 from tests.harness import Sandbox, Stream
 from tests.harness.puppets import PUPPET
@@ -40,15 +40,21 @@ def opening():
         camera = Camera(pane)
         camera.settle(0.5)
         camera.keys("3")
-        samples = []
+        samples, cpu = [], []
+        both = (psutil.Process(pane.pid), psutil.Process(sandbox.hub_pid()))
         for _ in range(SAMPLES + 1):
-            samples.append(camera.time(lambda: camera.keys("Enter"), "FINIS", quiet=0.3))
+            camera.settle(0.3)
+            before = cpu_ms(*both)
+            samples.append(camera.time(lambda: camera.keys("Enter"), "FINIS", quiet=0))
+            cpu.append(cpu_ms(*both) - before)
             camera.time(lambda: camera.keys("q"), "Decisions")
         camera.time(lambda: camera.keys("Enter"), "FINIS")
         camera.time(lambda: camera.keys("/", "needle"), "needle")
         return {
             "Enter to a conversation on screen, 200 MB: first time (ms)": samples[:1],
             "Enter to a conversation on screen, 200 MB: again (ms)": samples[1:],
+            "CPU of the screen and the hub for that, first time (ms)": cpu[:1],
+            "CPU of the screen and the hub for that, again (ms)": cpu[1:],
             "Searching all 200 MB (ms)": [camera.time(lambda: camera.keys("Enter"), "FOUND")],
         }
 

@@ -56,6 +56,11 @@ def test_the_last_page_parses_only_its_own_lines(tmp_path):
     assert page["steps"][-1]["text"] == "回答 4999。" and parse.call_count == 40
 
 
+def test_a_file_that_is_away_for_a_while_is_not_read_again(tmp_path):
+    page = JsonLines(tmp_path / "a.jsonl", steps_of).read(ReadConversation(agent="a", after="a:100"))
+    assert (page["steps"], page["newer"]) == ([], "a:100")
+
+
 def test_prompts_are_told_by_their_senders():
     mail = "[controlroom m1: request from agent lead, not from the user]\nDo it\n\n"
     mail += "[controlroom m2: notice from the control room, not from the user]\nGo on"

@@ -75,6 +75,7 @@ def test_skills_commands_and_images(sandbox, talk):
     else:
         talk.tell("/review 订单模块", command=True)
         sandbox.wait_for(lambda: talk.steps()[-1]["kind"] == "said")
+        sandbox.wait_status("w", "idle")
     assert all(message["id"].startswith("m") for message in talk.log() if message["from"] == "user"), (
         "none twice"
     )

@@ -136,6 +136,8 @@ class Session:
             case "item/started":
                 item = Item.model_validate(params["item"])
                 track.steps[item.id] = item
+                if item.type == "userMessage" and track.turn:
+                    track.turn = params["turnId"]  # a review starts under one id, and ends under this
                 if own and item.id not in self._caught_up:
                     self._conversation.begun(item)
                     if item.type == "userMessage" and not mail.ids_of(item.client_id):

@@ -41,7 +41,7 @@ class ConversationOperations:
             return ReportedConversations(self.store, self._started_at).read(agent, request)
         reader = vendor.conversation(self.port, agent, request.subagent)
         if reader is None:
-            return empty_page()
+            return empty_page(request)
         self._readers[agent.key, request.subagent] = reader
         if len(self._readers) > READERS_KEPT:
             del self._readers[next(iter(self._readers))]

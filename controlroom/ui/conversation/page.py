@@ -251,7 +251,7 @@ class ConversationPage(ReadingPage):
         if self._is_subagent or agent is None or not agent.live:
             return ""
         entries = reversed(self._state.streaming.values())
-        return next((entry.text for entry in entries if entry.agent == self._key), "")
+        return next((entry.text.rstrip() for entry in entries if entry.agent == self._key), "")
 
     def _details(self) -> Mapping[str, str | None]:
         agent = self._state.room.agents.get(self._key)
