@@ -135,6 +135,31 @@ def project_of(state: Path) -> Path | None:
     return (known.find() or known.path) if known else None
 
 
+def known_projects() -> dict[Path, bool]:
+    """Each project that has a room and still exists, and whether a hub's socket is there."""
+    found: dict[Path, bool] = {}
+    for file in _state_home().glob(f"*/{IDENTITY_NAME}"):
+        project = project_of(file.parent)
+        if project and os.path.isdir(project):
+            found[project] = found.get(project, False) or socket_path(file.parent).exists()
+    return dict(sorted(found.items()))
+
+
+def far_state_dir() -> Path:
+    """The folder for what belongs to no room of this machine."""
+    return private_dir(_state_home() / "far")
+
+
+def far_room_dir(host: str, project: str) -> Path:
+    """The folder for what this machine keeps of a room on another: the user's draft."""
+    return far_state_dir() / _usual_name(Path(f"{host}:{project}"))
+
+
+def ssh_socket_prefix() -> Path:
+    """The start of the path of a shared ssh connection. ssh adds 57 characters, so it has to be short."""
+    return _short_private_dir() / f"{_digest(_state_home())}-"
+
+
 def record_project(state: Path, project: Path) -> None:
     before = Identity.read(state / IDENTITY_NAME)
     earlier = [*before.former, before.path] if before else []
@@ -156,7 +181,11 @@ def socket_path(folder: Path, name: str = "hub") -> Path:
     path = folder / f"{name}.sock"
     if len(os.fsencode(path)) <= SOCKET_PATH_LIMIT:
         return path
-    return private_dir(Path(f"/tmp/controlroom-{os.getuid()}")) / f"{_digest(path)}.sock"
+    return _short_private_dir() / f"{_digest(path)}.sock"
+
+
+def _short_private_dir() -> Path:
+    return private_dir(Path(f"/tmp/controlroom-{os.getuid()}"))
 
 
 def private_dir(path: Path) -> Path:

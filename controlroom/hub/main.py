@@ -9,6 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from controlroom.api.rooms import ONCE_SECONDS
 from controlroom.drivers.vendors import AGENT_VARIABLES, SOURCES
 from controlroom.errors import Refused
 from controlroom.host import paths
@@ -107,6 +108,7 @@ async def _tick(hub: Hub, server: Server, upkeep: Upkeep) -> None:
         if ticks % TIDY_TICKS == TIDY_TICKS - 1:
             with suppress(sqlite3.Error):
                 hub.store.journal.forget("call:", time.time() - TIDY_TICKS)
+                hub.store.journal.forget("user-call:", time.time() - ONCE_SECONDS)
         hub.config_watch.look()
         hub.scheduler.wake()
         await asyncio.sleep(0)

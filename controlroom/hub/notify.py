@@ -15,6 +15,7 @@ from controlroom.model.text import one_line
 
 TIMEOUT_SECONDS = 30
 FAILED = "notify_failed"
+USERS_NOTIFY = Note[str]("users_notify")  # from the user's own config, as the last `up` read it
 _TOLD = Note[list[str]]("notified")
 
 
@@ -31,7 +32,7 @@ class Notifier:
     def check(self) -> None:
         """Is called after each change, and at least once a second."""
         now = time.monotonic()
-        command = self.store.room.info.up and (self.store.recall(CONFIG) or {}).get("room", {}).get("notify")
+        command = self.store.room.info.up and self._command()
         if (
             command
             and self._news.wait(self.store.room, now) == 0
@@ -39,6 +40,10 @@ class Notifier:
         ):
             self.store.remember(_TOLD, sorted(self._news.told))
             self.scheduler.spawn(self._run(command, *news))
+
+    def _command(self) -> str | None:
+        own: str | None = (self.store.recall(CONFIG) or {}).get("room", {}).get("notify")
+        return self.store.recall(USERS_NOTIFY) if own is None else own
 
     async def _run(self, command: str, title: str, text: str) -> None:
         env = self.project.env | {"CONTROLROOM_TITLE": title, "CONTROLROOM_TEXT": text}

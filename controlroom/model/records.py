@@ -383,6 +383,7 @@ class Info:
     memory_short: bool = False
     config_changed: bool = False  # controlroom.toml differs from the settings in use
     theme: str = "dark"
+    theme_is_set: bool = False  # by controlroom.toml, which then outranks the user's own config
     keys: dict[str, str] = field(default_factory=dict)  # action -> key
     seen_at: float = 0.0  # when the user last looked at a screen
     reports_seen_at: float = 0.0  # when the user last looked at the coordinator's reports

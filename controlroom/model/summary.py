@@ -15,8 +15,15 @@ def counted(number: int, noun: str) -> str:
 
 def needs(room: Room) -> tuple[str, str]:
     """The open decisions and the alerts, counted."""
-    alerts = sum(not alert.dismissed for alert in room.alerts.values())
-    return counted(len(room.decisions), "decision"), counted(alerts, "alert")
+    return counted(len(room.decisions), "decision"), counted(open_alerts(room), "alert")
+
+
+def open_alerts(room: Room) -> int:
+    return sum(not alert.dismissed for alert in room.alerts.values())
+
+
+def working(room: Room) -> int:
+    return sum(agent.status == "working" for agent in room.agents.values())
 
 
 def statuses(room: Room) -> dict[str, str]:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from controlroom.api.room import DownResult
 from controlroom.drivers.vendors import AGENT_VARIABLES, VENDORS
 from controlroom.errors import Refused
-from controlroom.host import paths, tmux
+from controlroom.host import paths, tmux, user_config
 from controlroom.host.programs import search_path
 from controlroom.hub.agents.leftovers import Leftovers
 from controlroom.hub.agents.roster import Roster, running_members
@@ -22,6 +22,7 @@ from controlroom.hub.alerts import Alerts
 from controlroom.hub.changes.opening import Opening
 from controlroom.hub.decisions.queue import DecisionQueue
 from controlroom.hub.driver_table import DriverTable
+from controlroom.hub.notify import USERS_NOTIFY
 from controlroom.hub.project import Project
 from controlroom.hub.room.keeper import Keeper
 from controlroom.hub.storage.store import Store
@@ -104,6 +105,7 @@ class Lifecycle:
         self.store.update(
             self.store.room.info,
             theme=config.room.theme,
+            theme_is_set="theme" in config.room.model_fields_set,
             idle_shutdown=config.room.idle_shutdown,
             alert_after=config.room.alert_after,
             keys=config.keys,
@@ -132,6 +134,7 @@ class Lifecycle:
     def _begin(self, config: Config, env: dict[str, str], demo: bool, without: tuple[str, ...]) -> None:
         env = {name: value for name, value in env.items() if name not in AGENT_VARIABLES}
         env["PATH"] = search_path(env)
+        users_notify = user_config.load(env).notify
         try:
             self._write_command()
             paths.write_private(self.keeper.environment_file, json.dumps(env))
@@ -141,6 +144,7 @@ class Lifecycle:
             ) from None
         with self.store.atomic():
             self.project.take(config)
+            self.store.remember(USERS_NOTIFY, users_notify or "")
             self.roster.follow_config(config, without)
             self.schedules.follow_config(config, was_up=self.store.room.info.up)
             chat = self.store.room.with_role("main") or self.store.room.with_role("coordinator")

@@ -21,6 +21,7 @@ from controlroom.api.room import (
     Up,
     UpResult,
 )
+from controlroom.api.rooms import Counts, RequireUser, RoomCounts
 from controlroom.api.rows import RoomStatus
 from controlroom.api.status import Status, StatusLine
 from controlroom.hub import config_review
@@ -82,6 +83,20 @@ class RoomOperations:
     @StatusLine.handler
     def status_line(self, caller: Caller, request: StatusLine) -> str:
         return summary.status_line(self.store.room)
+
+    @RoomCounts.handler
+    def room_counts(self, caller: Caller, request: RoomCounts) -> Counts:
+        room = self.store.room
+        return {
+            "up": room.info.up,
+            "working": summary.working(room),
+            "decisions": len(room.decisions),
+            "alerts": summary.open_alerts(room),
+        }
+
+    @RequireUser.handler
+    def require_user(self, caller: Caller, request: RequireUser) -> None:
+        """Any other caller has been refused by now."""
 
     @Log.handler
     async def log(self, caller: Caller, request: Log) -> LogPage:

@@ -93,7 +93,8 @@ class Operations:
         if operation.kind.WHO != "anyone":
             self._admit(operation.kind, caller)
         request = operation.arguments.parse(arguments)
-        key = Note[object](f"call:{caller.name}:{once}") if once else None
+        prefix = "user-call" if caller.is_user else f"call:{caller.name}"  # the user's are kept for longer
+        key = Note[object](f"{prefix}:{once}") if once else None
         resumes = inspect.iscoroutinefunction(operation.handler)
         return calls.run(self._store, lambda: operation.handler(caller, request), key, resumes=resumes)
 

@@ -1,0 +1,1 @@
+"""Commands for another room, on this machine or on another."""
