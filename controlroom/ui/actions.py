@@ -171,6 +171,10 @@ ACTIONS = [
         ("digest", "w", "", "digest", "Show what happened while you were away"),
         ("stop_done", "X", "w1", "shut down done", "Shut down every worker that is done"),
         ("schedules", "S", "", "schedules", "List the schedules, with their last results and next times"),
+        ("next_room", "]", "", "next", "With --all, turn the panels to the next room"),
+        ("previous_room", "[", "", "previous", "With --all, turn the panels to the room before"),
+        ("rooms", "0", "", "rooms", "With --all, choose a room by name"),
+        ("sign_in", "L", "", "sign in", "Sign in to a host that is out of reach, with ssh"),
         ("teams", "T", "", "teams", "Open a native team, live or left over"),
         (
             "start_room",

@@ -61,3 +61,17 @@ class Editor:
             file.write_text(text, encoding="utf-8")
             await self._run_editor(str(file), "; the draft is as it was")
             then(file.read_text(encoding="utf-8-sig", errors="replace").rstrip())
+
+
+class FarEditor(Editor):
+    """For a room on another machine, where a path must not be taken for a file of this one."""
+
+    def __init__(self, terminal: Terminal, jobs: Jobs, host: str) -> None:
+        super().__init__(terminal, jobs)
+        self._host = host
+
+    def edit_file(self, path: str, then: Callable[[], None]) -> None:
+        raise Refused(f"This file is on {self._host}, so your editor here cannot open it")
+
+    def open_file(self, path: str, then: Callable[[], None]) -> None:
+        raise Refused(f"This file is on {self._host}, so no app here can open it")

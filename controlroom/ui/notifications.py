@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from html import escape
 
@@ -17,40 +18,46 @@ from controlroom.ui.toolkit.terminal import Terminal
 
 
 class Notifications:
-    def __init__(self, state: RoomState, terminal: Terminal, clock: Clock, jobs: Jobs) -> None:
-        self._state, self._terminal, self._clock, self._jobs = state, terminal, clock, jobs
-        self._news: News | None = None
-        self._team = state.team
+    def __init__(
+        self, states: Callable[[], list[RoomState]], terminal: Terminal, clock: Clock, jobs: Jobs
+    ) -> None:
+        """`states` gives those of all rooms on the screen."""
+        self._states, self._terminal, self._clock, self._jobs = states, terminal, clock, jobs
+        self._news: dict[tuple[RoomState, str | None], News] = {}  # by room, and the team that it shows
         self._title = ""
         self._opened: tmux.Pane | None = None  # where passthrough was turned on for us
-        self._timer: asyncio.TimerHandle | None = None
+        self._timers: dict[RoomState, asyncio.TimerHandle] = {}
 
     def review(self) -> None:
-        state, room = self._state, self._state.room
-        if not state.loaded:
+        states = [state for state in self._states() if state.loaded]
+        if not states:
             return
-        needs = ("hub out of reach",) if state.outage else summary.needs(room)
-        title = " · ".join(filter(None, (*needs, one_line(room.info.name, 40), "controlroom")))
+        title = _title(states)
         if title != self._title and self._terminal.emit(f"\x1b]2;{title}\a"):
             self._title = title
-        if self._news is None or self._team != state.team:  # what is there on first sight is no news
-            self._news, self._team = News(calls(room)), state.team
-        if self._timer is None:
-            wait = self._news.wait(room, self._clock.steady())
+        before, self._news = self._news, {}
+        for state in states:
+            key = (state, state.team)
+            news = self._news[key] = before.get(key) or News(calls(state.room))  # first sight is no news
+            wait = None if state in self._timers else news.wait(state.room, self._clock.steady())
             if wait is not None:
-                self._timer = asyncio.get_running_loop().call_later(wait, self._ring)
+                self._timers[state] = asyncio.get_running_loop().call_later(wait, self._ring, state)
 
     async def leave(self) -> None:
         if self._opened:
             await asyncio.to_thread(visits.end_passthrough, self._opened)
 
-    def _ring(self) -> None:
-        self._timer = None
-        news = self._news.take(self._state.room, self._clock.steady()) if self._news else None
+    def _ring(self, state: RoomState) -> None:
+        del self._timers[state]
+        untold = self._news.get((state, state.team))
+        news = untold.take(state.room, self._clock.steady()) if untold else None
         if news:
+            title, text = news
+            if state.host:
+                title += f" on {one_line(state.host, 40)}"
             self._terminal.emit("\a")
             if self._terminal.is_real:
-                self._jobs.start(self._notify(*news))
+                self._jobs.start(self._notify(title, text))
 
     async def _notify(self, title: str, text: str) -> None:
         if command := desktop_command(title, text):
@@ -67,6 +74,18 @@ class Notifications:
                 self._opened = pane
             sequence = "\x1bPtmux;" + sequence.replace("\x1b", "\x1b\x1b") + "\x1b\\"
         self._terminal.emit(sequence)
+
+
+def _title(states: list[RoomState]) -> str:
+    rooms = [state.room for state in states if not state.outage]
+    parts = (
+        summary.counted(sum(len(room.decisions) for room in rooms), "decision"),
+        summary.counted(sum(map(summary.open_alerts, rooms)), "alert"),
+        "hub out of reach" if len(rooms) < len(states) else "",
+        one_line(states[0].room.info.name, 40) if len(states) == 1 else "all rooms",
+        "controlroom",
+    )
+    return " · ".join(filter(None, parts))
 
 
 def desktop_command(title: str, text: str) -> list[str] | None:

@@ -6,7 +6,6 @@ from typing import Protocol
 
 from controlroom.api.screen import PackedRecord
 from controlroom.api.teams import OpenTeam
-from controlroom.host import paths
 from controlroom.model.records import Agent
 from controlroom.ui import words
 from controlroom.ui.editor import Editor
@@ -28,7 +27,7 @@ lazy from controlroom.ui.toolkit.widget_page import WidgetPage
 class RoomObserver(Protocol):
     """The screen, as a room sees it."""
 
-    def room_replaced(self, *, first: bool) -> None: ...
+    def room_replaced(self, room: OpenRoom, *, first: bool) -> None: ...
     def settings_changed(self) -> None: ...
     def needs_changed(self) -> None: ...
     def open_page(self, page: WidgetPage) -> None: ...
@@ -47,10 +46,12 @@ class OpenRoom:
         notes: Sequence[str],
     ) -> None:
         self.link, self._ui, self._observer = link, dialogs.ui, observer
+        self.editor = editor
         self.state = RoomState(link.project.name, team, notes)
+        self.state.host = link.address.host
         self.hub = HubRequests(link, jobs, self._ui.tell)
         self.away = AwayDigest(self._ui, self.state, self.hub)
-        drafts = Drafts(paths.state_dir(link.project) / "draft.txt")
+        drafts = Drafts(link.folder / "draft.txt")
         reviews = Reviews(dialogs, self.state, self.hub, observer.open_page)
         self.panels = PanelGroup(
             dialogs, self.state, self.hub, drafts, editor, self._peek, self._read, reviews
@@ -101,15 +102,15 @@ class OpenRoom:
             panel.update(None)
         if first:
             self.loaded.set()
-            self.away.opened()
-        self._observer.room_replaced(first=first)
+        self._observer.room_replaced(self, first=first)
 
     def got_changes(self, rows: list[PackedRecord]) -> None:
         self._waiting += rows
         self._ui.redraw_soon()
 
     def lost_hub(self, why: str) -> None:
-        since = self.state.outage.since if self.state.outage else self._ui.clock.now()
+        with self._ui.clock.skewed(self.link.skew):
+            since = self.state.outage.since if self.state.outage else self._ui.clock.now()
         self._set_outage(Outage(why, since))
 
     def heard_hub_again(self) -> None:

@@ -1,11 +1,11 @@
 """Opening the files of whatever the user is looking at."""
 
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from controlroom.api.request import Request
 from controlroom.errors import Refused
-from controlroom.ui.editor import Editor
-from controlroom.ui.room.requests import HubRequests
+from controlroom.ui.open_room import OpenRoom
 from controlroom.ui.toolkit.widget_page import PageStack
 lazy from controlroom.api.files import FileRow
 lazy from controlroom.ui.screens.viewer import Viewer
@@ -19,11 +19,12 @@ class NamesFiles(Protocol):
 
 
 class ResultCommands:
-    def __init__(self, pages: PageStack, hub: HubRequests, editor: Editor) -> None:
-        self._pages, self._hub, self._editor = pages, hub, editor
+    def __init__(self, pages: PageStack, room_in_front: Callable[[], OpenRoom]) -> None:
+        self._pages, self._room_in_front = pages, room_in_front
 
     def do_view(self) -> None:
         page = self._pages.top
         if not isinstance(page.front, NamesFiles):
             raise Refused("Select a task, or a message that names a file")
-        self._pages.push(Viewer(page.ui, self._hub, self._editor, page.front.named_files()))
+        files, room = page.front.named_files(), self._room_in_front()
+        self._pages.push(Viewer(page.ui, room.hub, room.editor, files))

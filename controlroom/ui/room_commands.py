@@ -13,7 +13,6 @@ from controlroom.ui import words
 from controlroom.ui.dialogs import reports
 from controlroom.ui.dialogs.asking import RequestPrompt
 from controlroom.ui.dialogs.grant_list import GrantPicker
-from controlroom.ui.dialogs.mail import AlertDialog
 from controlroom.ui.dialogs.schedules import SchedulesDialog
 from controlroom.ui.dialogs.starting import ApplyChanges, StartRoom
 from controlroom.ui.room.away import AwayDigest
@@ -56,19 +55,6 @@ class RoomCommands:
         if not self._state.room.schedules:
             raise Refused("controlroom.toml had no [schedules] at the last `up`")
         SchedulesDialog(self._dialogs, self._state).open()
-
-    def do_alerts(self) -> None:
-        choices = [
-            Choice(alert.message, AlertDialog(self._dialogs, self._state, self._hub, alert).open, alert.code)
-            for alert in reversed(self._state.room.alerts.values())
-            if not alert.dismissed
-        ]
-        if not choices:
-            raise Refused("There are no alerts")
-        if len(choices) == 1:
-            choices[0].take()
-        else:
-            Picker(self._dialogs, "Alerts", choices).open()
 
     def do_stop_done(self) -> None:
         def report(names: list[str]) -> None:

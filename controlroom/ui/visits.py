@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from controlroom.api.agents import Visit
@@ -15,6 +16,7 @@ from controlroom.ui.room.state import RoomState
 from controlroom.ui.toolkit.jobs import Jobs
 from controlroom.ui.toolkit.terminal import Terminal
 from controlroom.ui.toolkit.widget_page import PageStack
+lazy from controlroom.api import bridge
 lazy from controlroom.ui.dialogs.paneless import PanelessDialog
 
 
@@ -25,6 +27,13 @@ class AboutAgent(Protocol):
     def agent(self) -> str | None: ...
 
 
+class RoomInFront(Protocol):
+    """The room of what has the keys. On a screen with many, a card need not be of the room in the panels."""
+
+    state: RoomState
+    hub: HubRequests
+
+
 def pane_owner(room: Room, agent: Agent) -> Agent:
     """The agent or, for one that runs inside another's process, that other."""
     inside = room.chain(agent.key) if agent.live and agent.role in ("teammate", "subagent") else []
@@ -33,25 +42,29 @@ def pane_owner(room: Room, agent: Agent) -> Agent:
 
 class PaneVisits:
     def __init__(
-        self, pages: PageStack, state: RoomState, hub: HubRequests, terminal: Terminal, jobs: Jobs
+        self, pages: PageStack, room_in_front: Callable[[], RoomInFront], terminal: Terminal, jobs: Jobs
     ) -> None:
-        self._pages, self._state, self._hub = pages, state, hub
+        self._pages, self._room_in_front = pages, room_in_front
         self._terminal, self._jobs = terminal, jobs
         self._bound: str | None = None  # the tmux server on which the way back is bound
         self._unbinding = asyncio.Lock()
 
     def do_open_pane(self) -> None:
-        front, room = self._pages.top.front, self._state.room
+        front = self._pages.top.front
         key = front.agent() if isinstance(front, AboutAgent) else None
+        shown = self._room_in_front()
+        state, room = shown.state, shown.state.room
+        if state.host and state.outage:
+            raise Refused(state.outage.why)
         agent = room.agents.get(key or "")
         if agent is None:
             raise Refused("No agent goes with this")
         in_leads_pane = front.place == "decisions" and agent.role == "teammate"  # where its prompts open
         lead = room.agents.get(agent.parent or "") if in_leads_pane else None
         if outside := views.outside_tmux(room, lead or agent):
-            PanelessDialog(self._pages.top.dialogs, self._state, self._hub, outside).open()
+            PanelessDialog(self._pages.top.dialogs, state, shown.hub, outside).open()
         else:
-            self._jobs.start(self._go(agent, pane_owner(room, lead or agent)))
+            self._jobs.start(self._go(shown, agent, pane_owner(room, lead or agent)))
 
     def user_is_here(self) -> None:
         """They came back, by whatever way."""
@@ -65,8 +78,15 @@ class PaneVisits:
             if socket:
                 await asyncio.to_thread(visits.unbind, socket)
 
-    async def _go(self, agent: Agent, shown_by: Agent) -> None:
-        found = await self._hub.call(Visit(agent=agent.key, shown_by=shown_by.key))
+    async def _go(self, shown: RoomInFront, agent: Agent, shown_by: Agent) -> None:
+        found = await shown.hub.call(Visit(agent=agent.key, shown_by=shown_by.key))
+        if host := shown.state.host:
+            command = bridge.command(
+                host, "visit", found["socket"], found["pane"], terminal=True, prompts=True
+            )
+            if await self._terminal.lend(command, os.environ):
+                raise Refused(f"The visit to {agent.name}'s pane on {host} broke off")
+            return
         target, home = tmux.Pane(found["socket"], found["pane"]), visits.own_pane()
         await self.unbind()
         self._bound = target.socket

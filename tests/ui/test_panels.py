@@ -13,6 +13,7 @@ from controlroom.ui.actions import ACTIONS, PLACES
 from controlroom.ui.actions import keymap as keymap_of
 from controlroom.ui.commands import ScreenCommands
 from controlroom.ui.conversation.page import ConversationPage
+from controlroom.ui.machines.commands import MachineCommands
 from controlroom.ui.panels import agents, chat, decisions, inbox, tasks
 from controlroom.ui.results import ResultCommands
 from controlroom.ui.review.page import ReviewPage
@@ -246,7 +247,15 @@ def test_every_action_has_a_handler_and_no_key_means_two_things():
     homes |= {"reading": ReadingPage, "review": ReviewPage}
     homes |= {"conversation": ConversationPage, "menu": chat.Chat}
     homes |= {"form": TaskForm, "viewer": Viewer}
-    general = (TaskCommands, ResultCommands, Overview, RoomCommands, ScreenCommands, PaneVisits)
+    general = (
+        MachineCommands,
+        TaskCommands,
+        ResultCommands,
+        Overview,
+        RoomCommands,
+        ScreenCommands,
+        PaneVisits,
+    )
     for action in ACTIONS:
         built_in = action.name == "newline"
         assert built_in or any(hasattr(home, f"do_{action.name}") for home in (homes[action.place], *general))

@@ -42,7 +42,9 @@ def draw_card(ui: ViewContext, state: RoomState, decision: Decision, held_up: in
     kind = {"choice": "", "permission": brief(decision.tool or "", 40)}.get(decision.kind, decision.kind)
     named_twice = not command and decision.summary.startswith(kind)
     asker, age = words.asker(state.room, decision), ui.clock.since(decision.time)
-    head = joined([(asker, "bold"), (age, "muted"), ("" if named_twice else kind, "accent")])
+    head = joined(
+        [_room_mark(state), (asker, "bold"), (age, "muted"), ("" if named_twice else kind, "accent")]
+    )
     if command and decision.details and decision.syntax == "text":
         head += ((" " + brief(decision.summary.removeprefix(kind).lstrip(": ")), ""),)
     text, whole = _command(decision, width) if command else _summary(decision, width)
@@ -79,6 +81,7 @@ def _review(ui: ViewContext, state: RoomState, decision: Decision, held_up: int,
     subject = f"#{brief(task.id)} {brief(task.subject)}" if task else brief(decision.summary)
     head = joined(
         [
+            _room_mark(state),
             (words.asker(state.room, decision), "bold"),
             (ui.clock.since(decision.time), "muted"),
             (f"review, round {number}" if number > 1 else "review", "accent"),
@@ -92,6 +95,10 @@ def _review(ui: ViewContext, state: RoomState, decision: Decision, held_up: int,
         rows += wrap_to(task.merge_note, width, 2, "other")
     rows.append(_stakes(ui, state, decision, held_up))
     return Card(hanging((("◆ ", "warn"),), filter(None, rows)), whole=False)
+
+
+def _room_mark(state: RoomState) -> Span:
+    return brief(state.label, 30), "bold+other"
 
 
 def _command(decision: Decision, width: int) -> Card:

@@ -1,6 +1,7 @@
 """The user's conversation with one agent, and nothing else."""
 
 import asyncio
+import os
 
 from rich.cells import cell_len
 
@@ -22,6 +23,7 @@ from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, Span, brief, cell, hanging, wrap
 from controlroom.ui.toolkit.prose import markdown, unfinished
 from controlroom.ui.toolkit.textbox import TextBox
+lazy from controlroom.host import images
 
 BOX_ROWS = 8
 SAVE_SECONDS = 0.5
@@ -44,7 +46,7 @@ class Chat(Stream):
         self, dialogs: DialogStack, state: RoomState, hub: HubRequests, drafts: Drafts, editor: Editor
     ) -> None:
         super().__init__(dialogs, state, hub)
-        self.composer = TextBox("composer")
+        self.composer = TextBox()
         self.completion = Completion(self.composer, hub, self._menu_changed)
         self._drafts, self._editor = drafts, editor
         self._saving: asyncio.TimerHandle | None = None
@@ -284,6 +286,8 @@ class Chat(Stream):
             box.set(f"{text}\n{box.text}" if box.text else text)
             settled()
 
+        if self.state.host and images.named_in(text, os.devnull):
+            self.ui.complain(f"Only the path goes to {self.state.host}, not the image. Copy the file there")
         self.sending.append(text)
         self._save_soon()
         self.hub.ask(request, then=settled, failed=refused)

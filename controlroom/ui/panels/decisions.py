@@ -36,13 +36,13 @@ class Decisions(Panel):
         self._answers = Answers(dialogs, state, hub)
         self._reviews, self._user_types = reviews, user_types
         self._proposals: dict[str, str | None] = {}
-        self._held_up: dict[str, int] = {}
+        self.held_up: dict[str, int] = {}
         self._read: Decision | None = None  # the selected card, if it was last drawn whole
 
     def update(self, changed: list[Record] | None) -> None:
         decisions = self.room.decisions.values()
-        self._held_up = {d.id: len(self.state.tasks.held_up(d)) for d in decisions}
-        ranked = sorted(decisions, key=lambda d: (-self._held_up[d.id], d.time))
+        self.held_up = {d.id: len(self.state.tasks.held_up(d)) for d in decisions}
+        ranked = sorted(decisions, key=lambda d: (-self.held_up[d.id], d.time))
         self.set_keys([d.id for d in ranked if self.matches(d.agent, d.summary, d.tool, d.details[:2000])])
         before, self._proposals = self._proposals, {d.id: d.proposed for d in decisions}
         if self.selected in before and before[self.selected] != self._proposals[self.selected]:
@@ -76,11 +76,15 @@ class Decisions(Panel):
     def body(self, width: int, height: int) -> list[Line]:
         rows = super().body(width, height)
         self._read = None
-        if decision := self.room.decisions.get(self.selected or ""):
-            card, whole = self._card(decision, self.width)
-            if whole and self.in_sight.count(decision.id) == len(card):
-                self._read = decision
+        if self.selected is not None:
+            all_rows = self.in_sight.count(self.selected) == len(self.lines(self.selected, self.width))
+            self.note_drawn(self.width, all_rows=all_rows)
         return rows
+
+    def note_drawn(self, width: int, *, all_rows: bool) -> None:
+        """The selected card has been drawn that wide. One key may answer it only if it was shown whole."""
+        decision = self.room.decisions[self.current()]
+        self._read = decision if all_rows and self._card(decision, width).whole else None
 
     def hints(self) -> list[Hint]:
         decision = self.room.decisions.get(self.selected or "")
@@ -169,4 +173,4 @@ class Decisions(Panel):
         return Choice(label, lambda: self._open(closed), words.outcome(self.room, closed))
 
     def _card(self, decision: Decision, width: int) -> Card:
-        return draw_card(self.ui, self.state, decision, self._held_up.get(decision.id, 0), width)
+        return draw_card(self.ui, self.state, decision, self.held_up.get(decision.id, 0), width)

@@ -33,7 +33,8 @@ class PanelGroup:
         reviews: Reviews,
     ) -> None:
         self.chat = Chat(dialogs, state, hub, drafts, editor)
-        self.decisions = Decisions(dialogs, state, hub, reviews, user_types=lambda: self.chat.typing)
+        self.own_decisions = Decisions(dialogs, state, hub, reviews, user_types=lambda: self.chat.typing)
+        self.decisions: Panel = self.own_decisions
         self.agents = Agents(dialogs, state, hub, peek, read)
         self.coordinator = Coordinator(dialogs, state, hub)
         tasks, inbox = Tasks(dialogs, state, hub, reviews), Inbox(dialogs, state, hub)
@@ -48,6 +49,10 @@ class PanelGroup:
     @property
     def reading_reports(self) -> bool:
         return self.coordinator.active and self.coordinator.unread() > 0
+
+    def share_decisions(self, shared: Panel) -> None:
+        """Makes panel 2 the one that holds the decisions of all rooms."""
+        self.decisions = self.active = self.by_name["decisions"] = shared
 
     def activate(self, name: str, *, typing: bool = True) -> None:
         before, self.active = self.active, self.by_name[name]

@@ -29,6 +29,8 @@ class Outage(NamedTuple):
 class RoomState:
     def __init__(self, folder_name: str, team: str | None, notes: Sequence[str]) -> None:
         self.folder_name = folder_name  # what the room is called until the hub has said
+        self.host: str | None = None  # the machine that the room is on, unless that is this one
+        self.label = ""  # what tells the room from the others, on a screen that has many
         self.team = team  # the native team that alone is shown
         self.notes = notes  # from `up`, shown until the user hides them
         self.room = Room()

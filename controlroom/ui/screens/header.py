@@ -14,6 +14,8 @@ def status_line(ui: ViewContext, state: RoomState, zoomed: bool, width: int) -> 
     """What needs the user is the last to go when the line is too long."""
     room = state.room
     name = brief(f"team {state.team}" if state.team else room.info.name or state.folder_name, 30)
+    if state.host:
+        name = f"{brief(state.host, 20)}:{name}"
     counts = [(text, STATUS_MARKS[status][1]) for status, text in summary.statuses(room).items()]
     decisions, alerts = summary.needs(room)
     badges = [(f" {text} ", role) for text, role in ((decisions, "needs"), (alerts, "alarm")) if text]

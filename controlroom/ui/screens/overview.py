@@ -26,6 +26,16 @@ class Overview(Page):
         yield from super().compose()
         yield self.panels.chat.composer
 
+    def turn_to(self, panels: PanelGroup, hide_notices: Callable[[], None]) -> None:
+        """Shows another room's panels. Each room has its own text box, with its own draft."""
+        self.put(self.panels.chat.composer, None)
+        self.panels, self._hide_notices = panels, hide_notices
+        if panels.chat.composer not in self.children:
+            self.put(panels.chat.composer, None)
+            self.mount(panels.chat.composer)
+            panels.chat.load_draft()
+        panels.make_stale()
+
     def own_target(self) -> Panel:
         return self.panels.active
 

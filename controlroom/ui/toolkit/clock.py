@@ -2,6 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from controlroom.model.text import span
 
@@ -9,9 +11,23 @@ from controlroom.model.text import span
 class Clock:
     def __init__(self) -> None:
         self.due = math.inf
+        self.skew = 0  # seconds that the clock which stamped what is being drawn is ahead of ours
 
     def now(self) -> float:
-        return time.time()
+        return time.time() + self.skew
+
+    def set_skew(self, skew: int) -> None:
+        self.due += skew - self.skew
+        self.skew = skew
+
+    @contextmanager
+    def skewed(self, skew: int) -> Iterator[None]:
+        before = self.skew
+        self.set_skew(skew)
+        try:
+            yield
+        finally:
+            self.set_skew(before)
 
     def steady(self) -> float:
         """Seconds from any start, for timing keys."""
@@ -19,7 +35,8 @@ class Clock:
 
     def label(self, when: float) -> str:
         """The time of day or, for what is older than one, the date. Five cells."""
-        return time.strftime("%H:%M" if self.now() - when < 86400 else "%b%d", time.localtime(when))
+        form = "%H:%M" if self.now() - when < 86400 else "%b%d"
+        return time.strftime(form, time.localtime(when - self.skew))
 
     def since(self, then: float) -> str:
         seconds = max(0.0, self.now() - then)

@@ -10,11 +10,12 @@ class Jobs:
         self._finished = finished
         self._running: set[asyncio.Task[None]] = set()
 
-    def start(self, work: Coroutine[object, object, None]) -> None:
+    def start(self, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
         # Textual makes tasks eager, which would run a job's start in the middle of the key that began it.
         task = asyncio.create_task(work, eager_start=False)
         self._running.add(task)
         task.add_done_callback(self._done)
+        return task
 
     async def cancel(self) -> None:
         for task in self._running:

@@ -10,7 +10,7 @@ from controlroom.model.text import plain
 class TextBox(TextArea):
     """A text area that is edited by calls, not by queued events, and so in step with every other key."""
 
-    def __init__(self, id: str) -> None:
+    def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id, highlight_cursor_line=False, compact=True)
         self.cursor_blink = False
 

@@ -1,0 +1,1 @@
+"""Rooms on other machines, and many rooms on one screen."""
