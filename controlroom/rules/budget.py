@@ -26,7 +26,7 @@ class Overrun:
 
     def why(self, now: float) -> str:
         """What a task that it holds back says."""
-        return f"it waits until {moment(self.until, now)}, or for the user's word: {self.what}"
+        return f"until {moment(self.until, now)}, unless the user says to go on: {self.what}"
 
 
 def overruns(room: Room, now: float) -> list[Overrun]:

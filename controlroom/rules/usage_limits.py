@@ -73,7 +73,7 @@ def is_held(room: Room, agent: Agent) -> bool:
 def why_held(room: Room, agent: Agent, now: float) -> str | None:
     """What a task or a message for this agent says, if it waits for a limit."""
     if account := limit_on(room, agent):
-        return f"it waits until {_end(account, now)}, for the usage limit of {account.title}"
+        return f"until {_end(account, now)}, for the usage limit of {account.title}"
     return "the usage limit has just ended" if is_due_to_go_on(room, agent) else None
 
 

@@ -34,14 +34,20 @@ topic = "the news"
 """
 
 
+def runs_out_after_first_call(model, plan):
+    model.on(None, lambda request: request.results and not plan.refused, plan.runs_out(10))
+
+
 @pytest.mark.slow
 def test_a_scheduled_chain_waits_out_a_limit_on_each_cli_and_the_digest_tells(sandbox):
     claude, codex, team = sandbox.model, sandbox.codex, Team(sandbox)
     plans = claude_plan, codex_plan = ClaudePlan(sandbox), CodexPlan(sandbox)
     begin, finish = tool("Bash", command="echo one >> draft.md"), tool("Bash", command="echo two >> draft.md")
-    claude.on("writer", "Task 1: ", begin, claude_plan.runs_out(10))
+    claude.on("writer", "Task 1: ", begin)
+    runs_out_after_first_call(claude, claude_plan)
     claude.on("writer", RESET, finish, room("update_task", id="1", status="completed"), "Drafted")
-    codex.on("editor", "Task 2: ", shell("cat draft.md >> final.md"), codex_plan.runs_out(10))
+    codex.on("editor", "Task 2: ", shell("cat draft.md >> final.md"))
+    runs_out_after_first_call(codex, codex_plan)
     finish = shell("echo three >> final.md")
     codex.on("editor", RESET, finish, room("update_task", id="2", status="completed"), "Edited")
     sandbox.up(CONFIG.replace("MINUTE", str(time.localtime(time.time() + 75).tm_min)))

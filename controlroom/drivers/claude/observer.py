@@ -25,7 +25,7 @@ from controlroom.drivers.claude.rows import Row
 from controlroom.drivers.claude.status import Reading, status_of
 from controlroom.drivers.claude.tools import TAKE_PASTES
 from controlroom.drivers.claude.transcript import Transcript
-from controlroom.drivers.claude.usage import CONTINUATION, NOT_NEEDED
+from controlroom.drivers.claude.usage import NOT_NEEDED, is_needless_continuation
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.model.mail import Parcel
@@ -242,8 +242,7 @@ class ClaudeObserver(Driver):
         name, now = event.hook_event_name, time.time()
         if now - self.feed.agent.heard_at > HEARD_EVERY:
             self.feed.update(heard_at=now)
-        if name == "UserPromptSubmit" and event.prompt.startswith(CONTINUATION) and self.feed.agent.is_member:
-            # It comes a minute or so after the reset, even if the room has had the work finished by then.
+        if name == "UserPromptSubmit" and is_needless_continuation(self.feed.agent, event.prompt):
             return events.refuse_prompt(NOT_NEEDED)
         self.prompts.hear(event)
         if event.agent_id is None:

@@ -3,6 +3,7 @@
 from typing import get_args
 
 from controlroom.drivers.claude.formats import Format
+from controlroom.model.records import Agent
 from controlroom.model.states import Failure, Window
 
 _SAME_AS: dict[str, Failure] = {
@@ -10,8 +11,11 @@ _SAME_AS: dict[str, Failure] = {
     "oauth_org_not_allowed": "authentication_failed",
 }
 
-# How the prompt begins with which the CLI goes on by itself after a reset. Its hook has no other mark.
-CONTINUATION = "Your claude.ai usage limit has reset. Continue the task"
+# How the prompts begin with which the CLI goes on by itself after a limit. Their hook has no other mark.
+_CONTINUATIONS = (
+    "Your claude.ai usage limit has reset. Continue the task",
+    "Your claude.ai usage is available again before the usage-limit reset. Continue the task",
+)
 NOT_NEEDED = "controlroom sees to this agent's work after a usage limit."
 
 
@@ -38,6 +42,11 @@ class QuotaLimits(Format):
     """On the transcript's row for a request that a plan's limit refused, and not on that of any other 429."""
 
     resets_at: float | None = None
+
+
+def is_needless_continuation(agent: Agent, prompt: str) -> bool:
+    """The CLI sends one even if the room has already continued the work, or has given it to another agent."""
+    return agent.is_member and agent.error is None and prompt.startswith(_CONTINUATIONS)
 
 
 def failure_of(error: str) -> Failure:
