@@ -64,7 +64,7 @@ class Supervisor:
                 return
             self._mark_starting(key)
             if asker := self.trust.hold(key):
-                self.port.feed(key).status("starting", "launch", f"once {asker} is trusted with the folder")
+                self.port.feed(key).status("starting", "launch", f"it waits for your answer to {asker}")
                 self.scheduler.spawn(self._start_after(key, asker, fresh))
                 return
             try:

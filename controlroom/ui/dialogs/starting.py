@@ -54,7 +54,8 @@ class ApplyChanges(_ConfigConfirm):
     def __init__(self, dialogs: DialogStack, state: RoomState, hub: HubRequests) -> None:
         super().__init__(dialogs, state, hub, "Use the new settings?")
         self.explain(
-            "No running agent is stopped. Agents can edit this file too, so check that you want each line."
+            "No running agent is stopped, and a stopped lead is resumed. "
+            "Agents can edit this file too, so check that you want each line."
         )
 
     def agreed(self) -> None:

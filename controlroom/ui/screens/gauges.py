@@ -28,7 +28,7 @@ def _gauge(account: Account, clock: Clock, length: Length) -> Span:
     elif windows := open_windows(account, now):
         fullest = windows[0]
         state, end = f"{int(fullest['used_percent'])}%", fullest["resets_at"]
-        role = "warn" if fullest["used_percent"] >= WARNING else "muted"
+        role = "other" if fullest["used_percent"] >= WARNING else "muted"
         in_full = f"{state} of {fullest['name']}, resets"
     else:
         return "", ""
