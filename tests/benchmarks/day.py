@@ -18,6 +18,7 @@ from tests.harness.messages_api import Stream
 OWNERS = ("builder-1", "builder-2", "builder-3", "builder-1")  # of tasks 1 to 4
 MODULES = ("refunds", "invoices", "coupons", "receipts")
 TASK_WITH_QUESTION, TASK_WITH_CRASH = 2, 3
+LAST_LINE = "assert total(2) == 4"  # of every change
 LONGEST_LULL = 90  # seconds without anything for the user to do
 
 
@@ -58,7 +59,7 @@ class Tally:
 class Day:
     """`Day(sandbox).play()`. `look` is called with the screen's text before each key."""
 
-    def __init__(self, sandbox, *, size=(160, 48), words=ENGLISH, look=lambda text: None):
+    def __init__(self, sandbox, *, size=(140, 36), words=ENGLISH, look=lambda text: None):
         self.sandbox, self.size, self.words, self.look = sandbox, size, words, look
         self.tally = Tally()
         self._granted = set()
@@ -202,7 +203,10 @@ class Day:
         elif "git commit" in card or re.search(r"\b(Write|Edit)\b", card):
             self._permit("Bash(git commit *)", opens="git commit" not in card)
         else:
-            self._press("Enter", until="a merge")
+            self._press("Enter", until="@@")
+            self.sandbox.wait_for(lambda: "loading…" not in self.screen.text(), "the whole change")
+            if LAST_LINE not in self.screen.text():
+                self._press("G", until=LAST_LINE)
             self._press("a")
 
     def _permit(self, rule, *, opens=False):
@@ -210,11 +214,19 @@ class Day:
         if rule in self._granted:
             if opens:
                 self._press("a", until="a approve   d deny")
+                self._read_on()
             self._press("a")
             return
         shown = self._press("A", until="Edit the rule")
+        self._read_on()
         self._granted.add(rule)
         self._press(re.search(rf" (\d) (?:Edit|Bash)\(.*?(?<={re.escape(rule)})", shown)[1])
+
+    def _read_on(self):
+        """Goes to the end of what does not fit the screen, since only then can it be approved."""
+        if "more lines" in self.screen.text():
+            self._press("G")
+            self.sandbox.wait_for(lambda: "more lines" not in self.screen.text(), "its end")
 
     def _press(self, key, until=None):
         last, at = self._last_key
