@@ -47,13 +47,17 @@ class Greeting(TypedDict):
 def command(
     host: str, errand: Errand, *words: str, terminal: bool = False, prompts: bool = False
 ) -> list[str]:
-    order = base64.b64encode(json.dumps([errand, *words]).encode()).decode()
-    return ssh.command(host, ["controlroom", "connect", order], terminal=terminal, prompts=prompts)
+    far = ["controlroom", "connect", order(errand, *words)]
+    return ssh.command(host, far, terminal=terminal, prompts=prompts)
 
 
-def read_order(order: str) -> list[str]:
+def order(errand: Errand, *words: str) -> str:
+    return base64.b64encode(json.dumps([errand, *words]).encode()).decode()
+
+
+def read_order(word: str) -> list[str]:
     try:
-        return [str(word) for word in json.loads(base64.b64decode(order))]
+        return list(map(str, json.loads(base64.b64decode(word))))
     except ValueError, TypeError:
         raise Refused("`connect` is for another machine's controlroom. Use `--on` or `--all`") from None
 

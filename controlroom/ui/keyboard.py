@@ -21,7 +21,8 @@ _MODIFIER = re.compile(r"(.*\+)?(\w+_(shift|control|alt|super|hyper|meta|lock))"
 _WITH_ALT = {"enter": "ctrl+j", "backspace": "ctrl+w", "d": "alt+delete", "delete": "alt+delete"}
 _WITH_ALT |= {"b": "ctrl+left", "left": "ctrl+left", "f": "ctrl+right", "right": "ctrl+right"}
 _WHILE_TYPING = ("back", "next_panel", "previous_panel", "palette", "leave", "clear", "page_up", "page_down")
-_AFTER_ESCAPE = (*PANELS, *_WHILE_TYPING, "up", "down", "filter", "zoom", "alerts", "help")
+_AFTER_ESCAPE: tuple[str, ...] = (*PANELS, *_WHILE_TYPING, "up", "down", "filter", "zoom", "alerts", "help")
+_AFTER_ESCAPE += ("next_room", "previous_room", "rooms", "sign_in")
 
 
 class Keyboard:

@@ -52,7 +52,7 @@ def _run(project: Path, words: list[str]) -> None:
         _write(bridge.greeting_line(str(project)))
     os.chdir(project)
     os.environ["PWD"] = str(project)
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "controlroom", *words])
+    os.execvp("controlroom", ["controlroom", *words])
 
 
 def _watch() -> None:
