@@ -24,7 +24,7 @@ async def test_the_top_line_has_the_fullest_window_until_it_resets(screen):
 async def test_a_limit_shows_on_a_narrow_screen_and_on_the_agent_that_waits(screen):
     accounts = [account("claude", limited_until=NOW + 600), account("codex", ("5h", 12, 1200))]
     async with screen([*team()[:3], agent("api", error="usage_limit"), *accounts], size=(80, 24)) as s:
-        await s.shows("claude limit till 22:23 · codex 12% till 22:33", "waits until 22:23")
+        await s.shows("claude limit till 22:23 · codex 12% till 22:33", " until 22:23")
 
 
 async def test_the_digest_has_the_limits_and_what_was_used(screen):

@@ -204,7 +204,7 @@ class Journal:
 
     def spending(self, after: float) -> list[Spending]:
         """Oldest first."""
-        sql = "SELECT data FROM records WHERE kind = 'spending' AND time > ? ORDER BY time"
+        sql = "SELECT data FROM records WHERE kind = 'spending' AND time > ? ORDER BY time, seq"
         records = (self._unpack("spending", json.loads(data)) for (data,) in self._db.execute(sql, (after,)))
         return [record for record in records if isinstance(record, Spending)]
 

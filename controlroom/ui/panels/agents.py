@@ -258,7 +258,7 @@ class Agents(Panel):
         account = limit_on(self.room, agent)
         if account and account.limited_until and agent.error == "usage_limit":
             until = moment(account.limited_until, self.ui.clock.now())
-            return joined([*parts, (f"waits until {until}", "other")])
+            return joined([*parts, (f"until {until}", "other")])
         if agent.error:
             parts.append((brief(agent.error), "bad"))
         if label := trouble.label(agent):
