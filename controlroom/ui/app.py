@@ -332,7 +332,9 @@ class ControlRoom(App[str]):
         state = self.room.state
         lines = [header.status_line(self.ui, self.rooms.about.state, self.overview.zoomed, width)]
         if self._every_room:
-            lines += strip.room_rows(self.ui, self.rooms, width, most=max(1, height // 8))
+            lines += strip.room_rows(
+                self.ui, self.rooms, width, max(1, height // 8), hints=not self.pages.top.keeps_keys
+            )
         lines += strip.trouble_rows(self.rooms, width)[: height // 4]
         lines += strip.neighbour_rows(self._neighbours.rooms, width)
         if banner := self.room.away.banner:

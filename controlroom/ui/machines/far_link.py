@@ -13,6 +13,7 @@ from controlroom.ui.machines.machine import FarMachine
 from controlroom.ui.room.link import Call, Link, Streams
 
 LEAST_SKEW_SECONDS = 3  # less than that may be the link's delay
+LONGEST_WAIT_SECONDS = ONCE_SECONDS - 4 * 86400  # well inside the time for which a hub knows a repeat
 
 
 class FarLink(Link):
@@ -30,7 +31,7 @@ class FarLink(Link):
         async with self.machine.connect("link", self.address.project) as far:
             ahead = round(far.greeting["time"] - time.time())
             self.skew = ahead if abs(ahead) >= LEAST_SKEW_SECONDS else 0
-            self._give_up(lambda call: time.time() - call.made_at > ONCE_SECONDS / 2, self._lost())
+            self._give_up(lambda call: time.time() - call.made_at > LONGEST_WAIT_SECONDS, self._lost())
             yield far.reader, far.writer
 
     def _arguments(self, given: Mapping[str, object]) -> Mapping[str, object]:

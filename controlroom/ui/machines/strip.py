@@ -10,7 +10,7 @@ from controlroom.ui.toolkit.lines import Line, Span, brief, clip, joined, spread
 _GAP: Span = (" │", "faint")
 
 
-def room_rows(ui: ViewContext, rooms: RoomSet, width: int, most: int) -> list[Line]:
+def room_rows(ui: ViewContext, rooms: RoomSet, width: int, most: int, *, hints: bool) -> list[Line]:
     """Every room, in words if they fit and else in signs. Those that need nothing are the first to go."""
     extras: list[Line] = [
         ((f" {brief(host, 30)} connecting", "muted"),)
@@ -31,7 +31,7 @@ def room_rows(ui: ViewContext, rooms: RoomSet, width: int, most: int) -> list[Li
         hidden += 1
         entries = [_entry(ui, rooms, room, signs=True) for room in shown]
         rows = _flowed([*entries, ((f" {hidden} more", "muted"),), *extras], width)
-    if width_of((*rows[-1], *keys)) < width:
+    if hints and width_of((*rows[-1], *keys)) < width:
         rows[-1] = spread(rows[-1], tuple(keys), width)
     return rows
 
