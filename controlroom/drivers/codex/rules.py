@@ -7,20 +7,16 @@ with an answer. So it is handed none. A request is allowed here when there can b
 import shlex
 from collections.abc import Sequence
 
+from controlroom.drivers import request_rules
 from controlroom.drivers.codex.prompts import COMMAND, PATCH, Prompt
 from controlroom.drivers.codex.wire import Item, script_of
 from controlroom.drivers.own_folder import own_folder, parts_below
-from controlroom.errors import Refused
 from controlroom.model.grants import OWN_FOLDER, Rule, offers_for, plain_words
 from controlroom.model.records import Agent
 
 
 def check_rule(text: str) -> None:
-    """Refuses a rule that could never match."""
-    rule = Rule.read(text)
-    if not (text == OWN_FOLDER or rule.tool.startswith("mcp__") or _command_of(rule)):
-        kinds = f"Bash(WORDS), Bash(WORDS *), {OWN_FOLDER} and mcp__SERVER__TOOL"
-        raise Refused(f"Codex cannot use {text}. It takes {kinds}")
+    request_rules.require_usable(text, "Codex")
 
 
 def offers(agent: Agent, prompt: Prompt, item: Item | None) -> list[list[str]]:
@@ -38,23 +34,10 @@ def offers(agent: Agent, prompt: Prompt, item: Item | None) -> list[list[str]]:
 
 def allows(agent: Agent, prompt: Prompt, item: Item | None, rules: Sequence[str]) -> bool:
     if words := _words(agent, prompt):
-        return any(_matches(Rule.read(rule), words) for rule in rules)
+        return request_rules.allow_command(rules, words)
     if OWN_FOLDER in rules and _edits_own_folder(agent, prompt, item):
         return True
     return any(name in rules for name in _tool_names(prompt))
-
-
-def _command_of(rule: Rule) -> list[str] | None:
-    """The words that a rule about commands starts with."""
-    return plain_words(rule.pattern.removesuffix(" *")) if rule.tool == "Bash" and rule.pattern else None
-
-
-def _matches(rule: Rule, words: list[str]) -> bool:
-    start = _command_of(rule)
-    if not start:
-        return False
-    takes_more = (rule.pattern or "").endswith(" *")
-    return start == (words[: len(start)] if takes_more else words)
 
 
 def _words(agent: Agent, prompt: Prompt) -> list[str] | None:
@@ -72,17 +55,15 @@ def _words(agent: Agent, prompt: Prompt) -> list[str] | None:
 
 
 def _edits_own_folder(agent: Agent, prompt: Prompt, item: Item | None) -> bool:
-    """Hidden files and folders are left out, since `.git` and Codex's own settings are among them."""
     if prompt.method != PATCH or prompt.request.grant_root or item is None or not item.changes:
         return False
     paths = [path for change in item.changes for path in (change.path, change.kind.move_path) if path]
-    places = [parts_below(own_folder(agent), path) for path in paths]
-    return all(parts and not any(name.startswith(".") for name in parts) for parts in places)
+    return request_rules.in_own_folder(agent, paths)
 
 
 def _tool_names(prompt: Prompt) -> list[str]:
     """The rules that name the MCP tool of a request, the narrowest first."""
-    meta, server = prompt.request.meta or {}, f"mcp__{prompt.request.server_name}"
+    meta = prompt.request.meta or {}
     if meta.get("codex_approval_kind") != "mcp_tool_call" or not meta.get("tool_name"):
         return []
-    return [f"{server}__{meta['tool_name']}", f"{server}__*", server]
+    return request_rules.naming_tool(str(prompt.request.server_name), str(meta["tool_name"]))

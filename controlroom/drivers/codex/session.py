@@ -11,10 +11,11 @@ from controlroom.drivers.codex import brief, mail, prompts, rollout, rules, scre
 from controlroom.drivers.codex.conversation import Conversation
 from controlroom.drivers.codex.notes import Notes
 from controlroom.drivers.codex.prompts import Prompt
-from controlroom.drivers.codex.rpc import Event, Rejected, Server
+from controlroom.drivers.codex.rpc import Rejected, Server
 from controlroom.drivers.codex.threads import ThreadState
 from controlroom.drivers.codex.usage import RateLimits
 from controlroom.drivers.codex.wire import Item, Request, Subscription, Thread, ThreadStatus, Turn, Usage
+from controlroom.drivers.jsonrpc import Event
 from controlroom.drivers.ports import Feed
 from controlroom.errors import Refused
 from controlroom.model.text import one_line
