@@ -57,7 +57,7 @@ def listing(*, without: Path | None = None) -> Listing:
         try:
             counts = asked[project].result() if project in asked else DOWN
             found["rooms"].append({"host": None, "project": str(project), **counts})
-        except Refused as error:
+        except (Refused, OSError) as error:
             found["problems"].append({"host": None, "project": str(project), "message": str(error)})
     return found
 

@@ -7,18 +7,13 @@ import psutil
 import pytest
 
 from tests.harness.machines import another_room, ask
-from tests.harness.puppets import team
+from tests.harness.puppets import Puppet, team
 
 STEP = '[[pipelines.post.steps]]\nowner = "coordinator"\nprompt = "Publish {topic}"\nconfirm = true\n'
 
 
 def said(machine, kind="text"):
     return [message["text"] for message in machine.call("log")["messages"] if message["kind"] == kind]
-
-
-def approve(screen, until):
-    """A card that has only just come into sight takes no key, and a doubled key counts once."""
-    screen.sandbox.wait_for(lambda: until() or screen.keys("2", "a"), every=0.7)
 
 
 def test_all_rooms_share_panel_two_and_keep_their_own_drafts(sandbox, far):
@@ -28,8 +23,8 @@ def test_all_rooms_share_panel_two_and_keep_their_own_drafts(sandbox, far):
     ask(far, "Far?")
     screen = sandbox.open("controlroom", "--all", cwd="/", size=(120, 36))
     screen.wait_for("Decisions (2)", "orders · coordinator", "devbox:api · coordinator", "▸orders")
-    screen.keys("j")
-    approve(screen, until=lambda: not far.status()["decisions"])  # both are decision 1 of their rooms
+    screen.keys("G", "a")
+    sandbox.wait_for(lambda: not far.status()["decisions"])  # both are decision 1 of their rooms
     assert len(sandbox.status()["decisions"]) == 1
 
     screen.keys("1")
@@ -54,15 +49,37 @@ def test_all_rooms_share_panel_two_and_keep_their_own_drafts(sandbox, far):
     assert said(sandbox) == []
 
 
+def test_a_card_of_another_room_is_read_whole_and_leads_to_that_rooms_pane(sandbox, far):
+    sandbox.up(team())
+    far.up('[agents.coordinator]\ncli = "command"\ncommand = ["sh", "-c", "echo far $((6*7)); cat"]\n')
+    choice = {"options": ["Yes", "No"], "default": "Yes", "details": "line\n" * 9 + "the catch"}
+    Puppet(far, "coordinator").call("request_decision", summary="Ship?", **choice)
+    screen = sandbox.open("controlroom", "--all", size=(120, 36))
+    assert "the catch" not in screen.wait_for("▸orders", "Ship?")
+    screen.keys("g", "a")
+    assert screen.wait_for("the catch").startswith(" devbox:api")
+    assert len(far.status()["decisions"]) == 1
+    screen.keys("o")
+    screen.wait_for("far 42")
+
+
+def test_a_host_that_never_answers_delays_no_other_room(sandbox, far):
+    sandbox.up(team())
+    ask(sandbox, "Near?")
+    far.link("mute")
+    screen = sandbox.open("controlroom", "--all", size=(120, 36))
+    screen.wait_for("devbox connecting", "Near?")
+    screen.keys("g", "a")
+    screen.wait_for("Nothing needs you in the rooms within reach")
+
+
 @pytest.mark.parametrize("lost", ["deaf", "mute"])
 def test_a_link_that_is_cut_in_mid_answer_loses_and_doubles_nothing(sandbox, far, lost):
     far.up(team())
     ask(far, "Ship?")
     screen = sandbox.open("controlroom", "--all", cwd="/", size=(120, 36))
     screen.wait_for("▸devbox:api", "Ship?")
-    screen.keys("Enter")
-    sandbox.wait_for(lambda: "asked" in screen.text() or screen.keys("2", "Enter"), every=0.7)
-    screen.keys("Escape", "1")
+    screen.keys("g", "1")
     screen.type("only once")
     screen.wait_for("only once")
     far.link(lost)
@@ -73,7 +90,7 @@ def test_a_link_that_is_cut_in_mid_answer_loses_and_doubles_nothing(sandbox, far
     far.link("down")
     screen.wait_for("devbox is out of reach", "2 to send", "L signs in", "as of ", "Ship?")
     far.link()
-    shown = screen.wait_for("Nothing needs you.", "Chose Yes", "only once")
+    shown = screen.wait_for("Nothing needs you.", "only once")
     assert shown.count("only once") == 1 and "out of reach" not in shown
     assert said(far) == ["only once"] and len(said(far, "answer")) == 1
 
@@ -114,7 +131,7 @@ def test_a_far_room_starts_with_its_own_environment_and_shows_its_panes_and_file
     far.call("create_task", subject="Write up", outputs=["report.md"])
     screen.keys("4")
     screen.wait_for("Write up")
-    screen.keys("v")
+    screen.keys("g", "v")
     screen.wait_for("Far findings")
     screen.keys("e")
     screen.wait_for("This file is on devbox")
