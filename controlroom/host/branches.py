@@ -84,9 +84,14 @@ def stray_tip(tree: Checkout, name: str, target: str, ignoring: Collection[str])
     return tip if tree.unmerged(tip, f"refs/heads/{target}") else None
 
 
-def commit_files(tree: Checkout, paths: Iterable[str], message: str) -> None:
-    """Commits these files as they are. A name that ends in a slash is a repository, and is left out."""
+def commit_files(tree: Checkout, branch: str | None, paths: Iterable[str], message: str) -> None:
+    """Commits these files as they are. A name that ends in a slash is a repository, and is left out.
+
+    No other branch than `branch` moves: a worktree that is on another is taken off it first.
+    """
     if names := "\0".join(path for path in paths if not path.endswith("/")):
+        if tree.branch() != branch:
+            tree.run("switch", "--detach")
         tree.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", input=f"{names}\0")
         tree.run("commit", "--quiet", "--no-gpg-sign", "--allow-empty", "--file=-", input=message)
 

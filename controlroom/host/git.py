@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -180,6 +180,11 @@ class Checkout:
     def pin(self, commit: str) -> None:
         """Keeps a commit from `git gc`, whatever becomes of its branch."""
         self.run("update-ref", f"{PINS}/{commit}", commit)
+
+    def unpin(self, commits: Set[str]) -> None:
+        pinned = self.run("for-each-ref", "--format=%(refname:lstrip=-1)", PINS).split()
+        if orders := "".join(f"delete {PINS}/{commit}\n" for commit in pinned if commit in commits):
+            self.run("update-ref", "--stdin", input=orders)
 
     def branch(self) -> str | None:
         return self.run("branch", "--show-current").strip() or None

@@ -66,7 +66,8 @@ def _outcome(repository: Checkout, branch: str, old: str, new: str) -> Outcome |
     tip = repository.tip(branch)
     if tip == old:
         return None
-    return Outcome.LANDED if tip and repository.contains(tip, new) else Outcome.STALE
+    landed = tip == new or (tip is not None and repository.contains(tip, new))
+    return Outcome.LANDED if landed else Outcome.STALE
 
 
 def _held(repository: Checkout, branch: str, trees: list[Checkout]) -> Obstacle | None:

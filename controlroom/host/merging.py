@@ -71,6 +71,8 @@ def stack(tree: Checkout, commits: Sequence[str], message: str) -> str | None:
 
 def carried(tree: Checkout, tip: str, target: str, commits: Sequence[str]) -> list[str]:
     """Those of the commits that a merge of `tip` would bring into `target`."""
+    if not commits:
+        return []
     arriving = set(tree.run("rev-list", tip, "--not", target, "--").split())
     return [commit for commit in commits if commit in arriving]
 

@@ -82,10 +82,15 @@ def own_worktree(main: Checkout, root: Path, commit: str) -> Checkout:
     return main.add_worktree(root, commit)
 
 
-def reset(tree: Checkout, commit: str, keep: Collection[str] = ()) -> None:
-    """Puts the hub's own worktree at a commit, without what a check left there, but for ignored files."""
+def move(tree: Checkout, commit: str) -> None:
+    """Puts the tracked files of the hub's own worktree at a commit."""
     _unlock(tree)
     tree.run("checkout", "--quiet", "--force", "--detach", commit)
+
+
+def reset(tree: Checkout, commit: str, keep: Collection[str] = ()) -> None:
+    """Puts the hub's own worktree at a commit, without what a check left there, but for ignored files."""
+    move(tree, commit)
     for name in tree.run("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]:
         if name in keep:
             continue

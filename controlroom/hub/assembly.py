@@ -26,6 +26,7 @@ from controlroom.hub.agents.trust import TrustQuestions
 from controlroom.hub.alerts import Alerts
 from controlroom.hub.changes.hand_in import HandIn
 from controlroom.hub.changes.lander import Lander
+from controlroom.hub.changes.leads import LeadsBranches
 from controlroom.hub.changes.opening import Opening
 from controlroom.hub.changes.operations import ReviewOperations
 from controlroom.hub.changes.rounds import Rounds
@@ -166,7 +167,7 @@ class Hub:
             tools,
             keeper,
             schedules,
-            Opening(store, project, repository, slots, hand_in),
+            Opening(store, project, repository, slots, rounds, hand_in),
         )
         self.config_watch = ConfigWatch(store, project, alerts, lifecycle)
         self.move = ProjectMove(store, project, alerts, lifecycle)
@@ -207,7 +208,8 @@ class Hub:
 
         branches = TaskBranches(store, project, repository, slots, rounds, hand_in)
         bench = Workbench(store, project, repository, slots, checks)
-        survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts, bench)
+        leads = LeadsBranches(store, scheduler, repository, hand_in)
+        survey = ChangeSurvey(store, scheduler, outbox, decisions, repository, rounds, verdicts, bench, leads)
         lander = Lander(store, project, outbox, repository, rounds, verdicts, bench)
         actions = ActionRunner(
             store,

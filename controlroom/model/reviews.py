@@ -32,6 +32,7 @@ class ChangeCard(TypedDict):
     paths: list[str]  # the first few
     check: str | None
     check_passed: bool  # False if the user accepted the task without it
+    failed_merged: str | None  # the check that these same files failed once merged, in an earlier round
     conflicts: list[str]  # the paths that conflict with the target
     clashes: list[str]  # the ids of the waiting changes that it conflicts with
     after: list[str]  # the ids of the changes that it is built on, which land first

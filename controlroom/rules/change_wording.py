@@ -62,7 +62,9 @@ def card_text(card: ChangeCard, trouble: str) -> str:
     lines = [card["summary"], f"{size}: {', '.join(card['paths'])}" + (f" and {more} more" if more else "")]
     if card["returned"]:
         lines.append(f"Round {card['round']}. {card['returned']}.")
-    if card["check"]:
+    if card["failed_merged"]:
+        lines.append(f"The check `{card['failed_merged']}` failed when these same files were merged.")
+    elif card["check"]:
         lines.append(f"The check `{card['check']}` {'passed' if card['check_passed'] else 'was skipped'}.")
     if card["conflicts"]:
         lines.append(f"It conflicts with {card['into']} in {some(card['conflicts'])}.")
@@ -118,7 +120,10 @@ def failed_merged(task: Task, command: str, failure: str) -> str:
 
 def take_out(task: Task, other: Task | None, commit: str) -> str:
     """For a branch that has a commit which must not land."""
-    whose = f"of task {other.id} that were not approved" if other else f"that {task.into} no longer has"
+    if other and (other.merge, other.commit) != ("merged", commit):
+        whose = f"of task {other.id} that were not approved"
+    else:
+        whose = f"that {task.into} no longer has"
     return (
         f"The branch of task {task.id} has commits {whose}, up to {commit[:12]}. Take them out before you "
         f"complete the task, as with `git rebase --onto {task.into} {commit[:12]}`."

@@ -27,13 +27,14 @@ def test_a_conflict_and_a_check_that_fails_only_once_merged_go_back_to_the_owner
     assert (sandbox.home / "runs").read_text().split() == ["1", "1", "0", "0", "0"]
 
     shop.complete(second, "git merge main || write same both")
-    shop.complete(third)
-    shop.card(third, "It failed `apart` once merged, and it has come back unchanged")
+    shop.complete(third, "git commit -q --allow-empty -m Again")
+    details = shop.card(third, "It failed `apart` once merged, and it has come back unchanged")["details"]
+    assert "`apart` failed when these same files were merged" in details and "passed" not in details
     shop.decide(third, "merge")
     shop.begin(third)
     shop.complete(third, "git merge -q main -m Update; git mv y z; git commit -qm Mend")
     shop.card(second, "It conflicted with main")
-    shop.card(third, "It failed `apart` once merged")
+    shop.card(third, "It failed `apart` once merged.\nThe check `apart` passed.")
     shop.merge(second), shop.merge(third)
     assert shop.sh("cat same z other; git status --porcelain -uno") == "both\n1\n1\nmine\n M other"
 

@@ -41,6 +41,7 @@ class Change:
         usual = {"round": number, "commit": commit, "into": "main", "owner": "api", "summary": "Now partial"}
         usual |= {"files": 2, "added": 7, "removed": 3, "paths": ["refunds.py"], "later": 0, "returned": ""}
         usual |= {"check": "tests", "check_passed": True, "conflicts": [], "clashes": [], "after": []}
+        usual |= {"failed_merged": None}
         handed_in = {"status": "completed", "merge": "review", "commit": commit, "round": number}
         asked = {"time": NOW, "agent": HUB, "summary": "Merge?", "task": "3", "change": usual | card}
         return [
@@ -104,6 +105,31 @@ async def test_the_card_says_what_bears_on_the_merge_and_cannot_merge_unseen(scr
         await s.press("escape", "2", "g", "a", "a")
         await s.shows("Review · #3", "Rule ten.")
         assert s.acts == []
+
+
+async def test_d_on_a_card_sends_back_a_change_that_failed_once_merged(screen, change):
+    async with screen([*team(), *change.records(failed_merged="tests")]) as s:
+        await s.shows("✗ tests failed once merged")
+        await s.press("escape", "2", "g", "d")
+        await s.shows("Send task 3 back")
+        await s.press("enter")
+        assert s.acts == []
+        await s.press("N", "o", "enter")
+        assert s.acts == [("decide", {"id": "1", "option": "revise", "how": "key", "reason": "No"})]
+
+
+async def test_a_change_is_dropped_only_once_that_is_confirmed(screen, change):
+    async with screen([*team(), *change.records()]) as s:
+        await review(s, change)
+        await s.press("x", "x")
+        await s.shows("Drop task 3?", "Its branch, work, is kept")
+        await s.press("escape")
+        assert s.acts == []
+        await s.press("x")
+        await s.shows("Drop task 3?")
+        await s.press("y")
+        assert s.acts == [("decide", {"id": "1", "option": "drop", "how": "key"})]
+        assert s.app.pages.top is s.app.overview
 
 
 async def test_a_change_merges_once_its_end_was_in_sight_and_the_next_card_is_safe(screen, change):

@@ -26,6 +26,7 @@ class _Change:
     fork: str
     carried: list[str]  # the commits of other tasks that it has and the target lacks
     empty: bool
+    unchanged: bool  # since the round before
 
 
 @dataclass(eq=False)  # its methods are jobs, which are compared
@@ -61,7 +62,8 @@ class HandIn:
             return task
         self.store.remember(REVISION.of(task.key), None)
         tip = self.tip(task)
-        change = tip and slow.result_of(self._pin, tip, task.into, self._beneath(task))
+        before = self.rounds.last(task)["commit"] if task.round else None
+        change = tip and slow.result_of(self._pin, tip, task.into, self._beneath(task), before)
         if not change or change.empty:
             return replace(task, merge_note=change_wording.NOTHING)
         return self._up_for_review(task, change, check_passed=check_passed)
@@ -93,8 +95,9 @@ class HandIn:
         """The agent that may review a change in the user's place. None may review its own."""
         room = self.store.room
         owner = room.agents.get(task.owner or "")
-        if branches.is_ours(task.into):
-            return owner.parent if owner else None
+        lead = room.agents.get(owner.parent or "") if owner else None
+        if lead and lead.branch and branches.is_ours(task.into):
+            return lead.key
         coordinator = room.with_role("coordinator")
         if self.project.config.merge.approve == "coordinator" and coordinator and coordinator != owner:
             return coordinator.key
@@ -107,7 +110,10 @@ class HandIn:
             commit=change.commit,
             base=change.base,
             fork=change.fork,
+            beneath=change.carried,
+            unchanged=change.unchanged,
             check_passed=check_passed,
+            failed_merged=self.rounds.last(task)["failed_merged"] if change.unchanged else None,
             comments=[],
             note="",
             returned="",
@@ -149,7 +155,7 @@ class HandIn:
             return f"its work is not all committed. Commit or remove {change_wording.some(paths)}"
         return None
 
-    def _pin(self, tip: str, into: str, others: tuple[str, ...]) -> _Change:
+    def _pin(self, tip: str, into: str, others: tuple[str, ...], before: str | None = None) -> _Change:
         main = self.repository.open()
         target = main.tip(into) or "HEAD"  # the survey finds a change whose target is gone another
         base = merging.base_of(main, tip, target, others)
@@ -158,4 +164,6 @@ class HandIn:
             main.pin(tip)
             if not main.contains(tip, base):
                 main.pin(base)
-        return _Change(tip, base, main.fork(tip, target), merging.carried(main, tip, target, others), empty)
+        carried = merging.carried(main, tip, target, others)
+        unchanged = before is not None and not main.differing(before, tip)
+        return _Change(tip, base, main.fork(tip, target), carried, empty, unchanged)

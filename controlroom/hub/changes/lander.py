@@ -70,9 +70,6 @@ class Lander:
         main = await bench.run(self.repository.open)
         old = await bench.run(require_tip, main, task.into)
         self.store.remember(HELD_AT.of(task.key), old)
-        if await bench.run(main.contains, old, commit):
-            self._merged(task)
-            return True
         if await self._carries_too_much(main, task, old):
             return True
         tree = await bench.open(main, old)
@@ -103,27 +100,21 @@ class Lander:
 
     async def _carries_too_much(self, main: Checkout, task: Task, target: str) -> bool:
         """Stops a change that would bring in commits which nobody has approved, or which the target shed."""
-        run, commit, others = self.bench.run, task.commit or "", self.rounds.of_others(task)
-        forks = [self.store.recall(STARTED_FROM.of(task.key)) or target, self.rounds.last(task)["fork"]]
-        carried = await run(merging.carried, main, commit, target, [*forks, *others])
+        run, others, round = self.bench.run, self.rounds.of_others(task), self.rounds.last(task)
+        started_from = self.store.recall(STARTED_FROM.of(task.key)) or target
+        suspects = [started_from, round["fork"], *round["beneath"], *others]
+        carried = await run(merging.carried, main, round["commit"], target, suspects)
         unmerged = [others[each].id for each in carried if each in others and others[each].merge != "merged"]
         task = self.store.update(
             self._latest(task), built_on=list(dict.fromkeys([*task.built_on, *unmerged]))
         )
         if reviews.landing_first(self.store.room, task):
             return True
-        for each in carried:
-            other = others.get(each)
-            if other is None:
-                unwanted = bool(await run(main.unmerged, each, target))
-            else:
-                approved = other.commit if other.merge in ("queued", "merged") else None
-                unwanted = not approved or not await run(main.contains, approved, each)
-            if unwanted:
-                why = "It carried commits that were not approved"
-                self._send_back(task, why, change_wording.take_out(task, other, each))
-                return True
-        return False
+        unwanted = await run(_first_unwanted, main, target, {each: others.get(each) for each in carried})
+        if unwanted:
+            advice = change_wording.take_out(task, others.get(unwanted), unwanted)
+            self._send_back(task, "It carried commits that were not approved", advice)
+        return unwanted is not None
 
     async def _blame(
         self, main: Checkout, tree: Checkout, task: Task, check: str, old: str, failure: str
@@ -132,6 +123,7 @@ class Lander:
         await self.bench.check_out(tree, old)
         own_failure = await self.bench.check(main, tree, task, check)
         if own_failure is None:
+            self.rounds.replace_last(self._latest(task), {**self.rounds.last(task), "failed_merged": check})
             self._send_back(
                 task,
                 f"It failed `{check}` once merged",
@@ -201,6 +193,23 @@ class Lander:
     def _send_back(self, task: Task, why: str, brief: str) -> None:
         with self.store.atomic():
             self.verdicts.send_back(self._latest(task), why, brief)
+
+
+def _first_unwanted(main: Checkout, target: str, carried: dict[str, Task | None]) -> str | None:
+    """A commit that must not reach the target. Each comes with the task that handed it in, if one did."""
+    merged = [commit for commit, task in carried.items() if task and task.merge == "merged"]
+    for commit, task in carried.items():
+        if task is None:
+            wanted = not main.unmerged(commit, target)
+        else:
+            wanted = task.merge in ("queued", "merged") and main.contains(task.commit or "", commit)
+        if not wanted:
+            return commit
+    # The target had these once, as a squash or as themselves, but the user may have undone that.
+    for commit in merging.independent(main, merged) if merged else ():
+        if not _was_merged_by_hand(main, merging.merge(main, target, commit)):
+            return commit
+    return None
 
 
 def _was_merged_by_hand(tree: Checkout, merged: merging.Merge) -> bool:

@@ -8,6 +8,7 @@ from controlroom.errors import Refused
 from controlroom.host import branches, paths
 from controlroom.host.git import Checkout
 from controlroom.hub.changes.hand_in import HandIn
+from controlroom.hub.changes.rounds import Rounds
 from controlroom.hub.project import Project
 from controlroom.hub.storage.store import Store
 from controlroom.hub.worktrees.repository import Repository
@@ -25,6 +26,7 @@ class Opening:
     project: Project
     repository: Repository
     slots: Slots
+    rounds: Rounds
     hand_in: HandIn
 
     def require_target(self, config: Config, env: dict[str, str]) -> None:
@@ -41,6 +43,20 @@ class Opening:
             with suppress(Refused):  # an agent that needs the repository says what is wrong with it
                 await self.repository.target(await asyncio.to_thread(self.repository.open))
         await self.take_over()
+        await self._unpin_merged()
+
+    async def _unpin_merged(self) -> None:
+        """A slot that is still on a task's branch needs its pins, which tell that its work was handed in."""
+        in_slots = {slot.task for slot in self.slots.all()}
+        spare: set[str] = set()
+        needed: set[str] = set()
+        for task in self.store.room.tasks.values():
+            pins = spare if task.merge == "merged" and task.key not in in_slots else needed
+            for round in self.rounds.of(task):
+                pins.update((round["commit"], round["base"]))
+        if spare - needed:
+            with suppress(Refused):  # it is tried again at the next `up`
+                await asyncio.to_thread(lambda: self.repository.open().unpin(spare - needed))
 
     async def take_over(self) -> None:
         """Release 0.1.0 had one branch for all of an agent's tasks. What is unmerged there is reviewed."""

@@ -13,7 +13,10 @@ class Round(TypedDict):
     commit: str
     base: str  # what its diff starts from
     fork: str  # the last commit of the target that it has
+    beneath: list[str]  # the commits of other tasks that it has, and that its diff may leave out
+    unchanged: bool  # its files are those of the round before
     check_passed: bool
+    failed_merged: str | None  # the check that these files failed once merged
     comments: list[LineComment]
     note: str  # what its reviewer added to the verdict
     returned: str  # why it went back to its owner, in a line
@@ -22,6 +25,9 @@ class Round(TypedDict):
 _ROUNDS = Note[list[Round]]("rounds")
 REVISION = Note[str]("revision")  # of a task whose change came back: what its brief says of that
 STARTED_FROM = Note[str]("started_from")  # of a task: the target's tip when its branch was made
+LANDED_UNDER_LEADS = Note[list[str]](
+    "landed_under_leads"
+)  # tasks whose work may need a change to carry it on
 HELD_AT = Note[str]("held_at")  # of a task: the target's tip when it last tried to land
 
 

@@ -8,6 +8,7 @@ from functools import lru_cache
 from controlroom.errors import Refused
 from controlroom.host import branches, changes, merging
 from controlroom.host.git import Checkout, readable
+from controlroom.hub.changes.leads import LeadsBranches
 from controlroom.hub.changes.rounds import HELD_AT, Round, Rounds
 from controlroom.hub.changes.verdicts import Verdicts
 from controlroom.hub.changes.workbench import Workbench
@@ -50,12 +51,14 @@ class ChangeSurvey:
     rounds: Rounds
     verdicts: Verdicts
     bench: Workbench
+    leads: LeadsBranches
     _main: Checkout | None = field(default=None, init=False)
     _surveyed: object = field(default=None, init=False)  # the state of things at the last survey
     _running: asyncio.Task[None] | None = field(default=None, init=False)
 
     def keep_up(self) -> None:
         """Starts a survey if a change or one of its branches has moved. Otherwise it runs no git."""
+        self.leads.keep_up()
         tasks = self.store.room.task_index.changes
         if not tasks:
             self._surveyed = None
@@ -128,7 +131,7 @@ class ChangeSurvey:
     def _card(self, task: Task, finding: _Finding, beneath: list[Task]) -> ChangeCard:
         *earlier, last = self.rounds.of(task)
         returned = earlier[-1]["returned"] if earlier else ""
-        if returned and earlier[-1]["commit"] == last["commit"]:
+        if returned and last["unchanged"]:
             returned += ", and it has come back unchanged"
         return {
             "round": task.round,
@@ -142,6 +145,7 @@ class ChangeSurvey:
             "paths": [readable(file.path) for file in finding.files[:PATHS_SHOWN]],
             "check": task.check,
             "check_passed": last["check_passed"],
+            "failed_merged": last["failed_merged"],
             "conflicts": finding.conflicts[:PATHS_SHOWN],
             "clashes": finding.clashes,
             "after": [other.id for other in beneath],
@@ -168,7 +172,7 @@ def _examine(main: Checkout, task: Task, round: Round) -> _Finding:
         found.contained, found.adds_nothing, found.on_target, found.conflicts = _try(
             main, found.target, commit
         )
-        tip = main.tip(task.branch or "")
+        tip = main.tip(task.branch or "") if task.merge == "review" else None  # only a card tells of it
         if tip and tip != commit:
             found.later = int(main.run("rev-list", "--count", tip, "--not", commit, found.target, "--"))
     except Refused as error:

@@ -75,7 +75,8 @@ class TaskBranches:
         owner = self.store.room.agents.get(slot.owner or "")
         if owner and owner.status in ("working", "waiting"):
             raise Refused(f"{owner.name} is still at work on the files of task {slot.task}")
-        await asyncio.to_thread(branches.commit_files, tree, paths, f"Unfinished work on task {slot.task}")
+        message = f"Unfinished work on task {slot.task}"
+        await asyncio.to_thread(branches.commit_files, tree, slot.branch, paths, message)
 
     async def _enter(
         self, main: Checkout, tree: Checkout, slot: Slot, task: Task, agent: Agent, into: str

@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass
 
 from controlroom.errors import Refused
-from controlroom.hub.changes.rounds import REVISION, Rounds
+from controlroom.host import branches
+from controlroom.hub.changes.rounds import LANDED_UNDER_LEADS, REVISION, Rounds
 from controlroom.hub.mail.outbox import Outbox
 from controlroom.hub.storage.store import Store
 from controlroom.hub.tasks.handoff import Handoff
@@ -55,6 +56,10 @@ class Verdicts:
         released = task.released or task.on_done != "notify" or not dependents
         note = task.merge_note if task.hold == "sent" else ""
         task = self.store.update(task, merge="merged", hold=None, merge_note=note, released=released)
+        if branches.is_ours(task.into):
+            self.store.remember(
+                LANDED_UNDER_LEADS, [*(self.store.recall(LANDED_UNDER_LEADS) or []), task.key]
+            )
         lead, goes_on = lead_of(room, task), bool(dependents) and released
         news = change_wording.landed(task, self.rounds.last(task)["note"])
         for agent in dict.fromkeys([lead, task.reviewer]):

@@ -47,9 +47,9 @@ class Workbench:
         return await asyncio.get_running_loop().run_in_executor(self._thread, job, *given)
 
     async def open(self, main: Checkout, commit: str) -> Checkout:
-        """The worktree, clean and at that commit."""
+        """The worktree at that commit. What a check left is cleared away when the merge is checked out."""
         tree = await self._make(main, commit)
-        await self.check_out(tree, commit)
+        await self.run(preparing.move, tree, commit)
         return tree
 
     async def make_early(self, main: Checkout, commit: str) -> None:
@@ -72,6 +72,7 @@ class Workbench:
         await self.run(preparing.copy_included, main, self.project.path, tree)
         setup = self._setup_of(task)
         if setup and setup not in self._prepared()["setups"]:
+            await self.check_out(tree, "HEAD")
             await self._set_up(main, tree, setup)
 
     async def commit(self, tree: Checkout, merged: merging.Merge, task: Task) -> str:

@@ -99,6 +99,8 @@ def _counts(added: int, removed: int) -> Line:
 
 
 def _check(change: ChangeCard) -> Span:
+    if change["failed_merged"]:
+        return (f"✗ {brief(change['failed_merged'], 30)} failed once merged", "bad")
     if change["check"] is None:
         return ("no check", "muted")
     name = brief(change["check"], 30)
