@@ -84,7 +84,7 @@ class ReviewPage(ReadingPage):
         if self._change.round > 1:
             label = "whole change" if self._loader.since_last_round else "last round only"
             hints += [(key, label) for key, _ in self.ui.hints("last_round")]
-        hints += self.ui.hints("next_file", "next_hunk", "search", "find_file", "context")
+        hints += self.ui.hints("next_diff", "next_hunk", "search", "find_file", "context")
         return hints + self.ui.hints("drop") if self._waiting else hints
 
     def do_merge(self) -> None:
@@ -113,13 +113,13 @@ class ReviewPage(ReadingPage):
         self._current_file()
         CommentPrompt(self.dialogs, self._hub, decision, self.view.document, self.view.cursor.item).open()
 
-    def do_next_file(self) -> None:
+    def do_next_diff(self) -> None:
         number, _ = self.view.document.locate(self.view.cursor.item)
         if self.view.document.complete and number + 1 == len(self.view.document.files):
             raise Refused("This is the last file")
         self._show_file(number + 1)
 
-    def do_previous_file(self) -> None:
+    def do_previous_diff(self) -> None:
         number, _ = self.view.document.locate(max(0, self.view.cursor.item - 1))
         self.view.go_to(self.view.document.heading_of(number) if number >= 0 else 0)
 
@@ -203,7 +203,7 @@ class ReviewPage(ReadingPage):
     def _current_file(self) -> int:
         number, _ = self.view.document.locate(self.view.cursor.item)
         if number < 0:
-            raise Refused(f"Go to a file first: {self.ui.keymap.key('next_file')} takes you to the next")
+            raise Refused(f"Go to a file first: {self.ui.keymap.key('next_diff')} takes you to the next")
         return number
 
     def _show_file(self, number: int) -> None:
