@@ -246,6 +246,9 @@ def _check_references(config: Config) -> None:
         if len(names) > 1 or (role == "coordinator" and not names):
             raise Refused(f"agents: a room has one agent with role = {role!r}, not {len(names)}")
     main = config.with_role("main")
+    if main and not VENDORS[config.agents[main].cli].can_be_main:
+        why = "its shell and editing tools cannot be taken away"
+        raise Refused(f'agents.{main}.cli: "{config.agents[main].cli}" cannot be the main agent, since {why}')
     others = [name for name in config.agents if name != main]
     for table, entries in (("agents", config.agents), ("templates", config.templates)):
         for name, entry in entries.items():

@@ -3,7 +3,7 @@
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.harness import Sandbox
+from tests.harness import Sandbox, clis
 from tests.harness.isolation import isolate
 
 # The same examples on every run, and no verdict that depends on how busy the machine is.
@@ -17,7 +17,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
-def pytest_configure():
+def pytest_configure(config):
+    if config.option.markexpr != "not slow":
+        clis.install_acp()
     isolate()
 
 

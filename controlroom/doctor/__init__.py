@@ -17,7 +17,7 @@ from controlroom.model.text import one_line
 from controlroom.setup.project import find_specialists, missing_documents, survey_of
 
 # At `up`, each warning or error with one of these codes is a note. All other errors share one.
-_ABOUT_STARTING = ("missing_program", "team_not_formed", "keychain")
+_ABOUT_STARTING = ("missing_program", "no_login", "team_not_formed", "keychain")
 _ABOUT_DOCUMENTS = ("docs_incomplete", "agent_dir")
 
 

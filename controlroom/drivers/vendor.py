@@ -30,6 +30,7 @@ class Vendor:
     requirement: Requirement | None = None  # the oldest version of that program, and how to install it
     uses_mcp: bool = False  # its agents get our tools from the MCP server
     config_keys: tuple[ConfigKey, ...] = ()
+    can_be_main: bool = True  # False where it has shell and editing tools that cannot be taken away
 
     # Finds the CLI's own record of an agent or, by a step's `subagent`, of one below it; None until there is
     # one. For a CLI without this, the conversation is the agent's mail and what its driver reported.

@@ -1,12 +1,13 @@
 """The list of the CLIs that controlroom knows. To add one, give it a folder, and put its record here."""
 
+from controlroom.drivers.acp.vendor import ACP, GEMINI, OPENCODE, QWEN
 from controlroom.drivers.claude.vendor import CLAUDE
 from controlroom.drivers.codex.vendor import CODEX
 from controlroom.drivers.command.vendor import COMMAND
 from controlroom.host.paths import TOKEN_VARIABLE
 
 # The first is the default. Of those installed, a new config prefers the earliest.
-_ALL = (CLAUDE, CODEX, COMMAND)
+_ALL = (CLAUDE, CODEX, GEMINI, OPENCODE, QWEN, ACP, COMMAND)
 
 VENDORS = frozendict({vendor.name: vendor for vendor in _ALL})
 DEFAULT = _ALL[0]

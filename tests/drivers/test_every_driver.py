@@ -7,13 +7,19 @@ from pathlib import Path
 import pytest
 
 from tests.drivers.team import Team, is_alive, toml
-from tests.harness import ApiError, Stream, room, tool, wait_for
+from tests.harness import ApiError, Stream, acp, room, tool, wait_for
 from tests.harness.messages_api import CONTEXT_TOKENS
 from tests.harness.responses_api import escalated
 
 CLIS = ["claude", "codex"]
-every_driver = pytest.mark.parametrize("worker", [*CLIS, "command"], indirect=True)
-every_cli = pytest.mark.parametrize("worker", CLIS, indirect=True)
+every_driver = pytest.mark.parametrize("worker", [*CLIS, "acp", *acp.SLOW, "command"], indirect=True)
+every_cli = pytest.mark.parametrize("worker", [*CLIS, "acp", *acp.SLOW], indirect=True)
+
+
+def model_for(sandbox, cli):
+    if cli in CLIS:
+        return sandbox.model if cli == "claude" else sandbox.codex
+    return None if cli == "command" else acp.for_sandbox(sandbox, cli)
 
 
 class Worker(Team):
@@ -23,7 +29,7 @@ class Worker(Team):
         super().__init__(sandbox)
         self.gate = threading.Event()
         sandbox.on_close.append(self.gate.set)
-        self.model = None if cli == "command" else sandbox.model if cli == "claude" else sandbox.codex
+        self.model = model_for(sandbox, cli)
         if self.model is None:
             program = [sys.executable, str(Path(__file__).with_name("program.py"))]
             self.up(toml("agents.w", cli=cli, command=program))
@@ -38,7 +44,7 @@ class Worker(Team):
         self.model.on("w", "use a tool", by_tool, "All done")
         self.model.on("w", "think aloud", Stream("First half, \n\n", self.gate, "second half"))
         self.model.on("w", "please touch ", touch, "All done")
-        self.up(toml("agents.w", cli=cli))
+        self.up(toml("agents.w", **acp.keys_for(cli)))
 
     def given(self):
         """All that it has been told in its present conversation."""

@@ -95,6 +95,7 @@ class Sandbox:
         self.tmux_socket = str(self.root / "run" / f"tmux-{os.getuid()}" / "default")
         self.on_failure = []  # functions whose text is added to the report of a failed wait
         self.on_close = []
+        self.deadline = DEADLINE  # seconds, for a wait that names no timeout
         self.write(self.home / ".tmux.conf", TMUX_CONF)
         self.write(self.home / ".gitconfig", "[user]\nname = Test\nemail = test@example.com\n")
 
@@ -212,10 +213,10 @@ class Sandbox:
         """The pane of one of the room's agents."""
         return Pane(self, self.wait_for(lambda: self.agent(agent).get("pane")))
 
-    def wait_for(self, condition, what=None, *, timeout=DEADLINE, every=0.02):
+    def wait_for(self, condition, what=None, *, timeout=None, every=0.02):
         """Returns the condition's first true value, or fails showing the panes, the room and the log."""
         __tracebackhide__ = True
-        return wait_for(condition, what, timeout=timeout, every=every, explain=self.describe)
+        return wait_for(condition, what, timeout=timeout or self.deadline, every=every, explain=self.describe)
 
     def describe(self):
         parts = []

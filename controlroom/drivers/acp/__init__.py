@@ -1,0 +1,1 @@
+"""Any CLI that speaks the Agent Client Protocol."""
