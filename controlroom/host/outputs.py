@@ -26,8 +26,7 @@ BY_PRODUCTS = {
 @dataclass(frozen=True, slots=True)
 class Output:
     path: str
-    before: str | None  # its `snapshot` at hand-out
-    since: float  # with no snapshot, it must have been modified since then
+    before: str  # its `snapshot` at hand-out
 
 
 def snapshot(path: str, handed_out: float | None) -> str:
@@ -65,15 +64,15 @@ def fault(output: Output) -> str | None:
         return "is missing"
     except (OSError, ValueError) as error:
         return f"cannot be read ({getattr(error, 'strerror', error)})"
-    before = {stamp: content for stamp, _, content in (line.partition(" ") for line in _lines(output.before))}
+    lines = (line.partition(" ") for line in output.before.splitlines())
+    before = {stamp: content for stamp, _, content in lines}
     alike = []
     for count, file in enumerate(_files_at(output.path)):
         if count == FILES_SEARCHED:
             return f"has over {FILES_SEARCHED:,} files, too many to search for a new one"
         if not file.stat.st_size:
             continue
-        written = file.stat.st_mtime >= output.since if output.before is None else file.stamp() not in before
-        if written:
+        if file.stamp() not in before:
             return None
         alike.append(file)
     # A file that was unpacked or copied into place can have the size and time of the one before.
@@ -127,10 +126,6 @@ def _files_at(path: str) -> Iterator[_File]:
             file = os.path.join(parent, name)
             with suppress(OSError):
                 yield _File(file, file.removeprefix(path), os.stat(file))
-
-
-def _lines(snapshot: str | None) -> list[str]:
-    return snapshot.splitlines() if snapshot else []
 
 
 def _digest(value: object) -> str:

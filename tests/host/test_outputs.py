@@ -1,7 +1,6 @@
 """What counts as writing an output that was there before."""
 
 import os
-import time
 
 import pytest
 
@@ -39,7 +38,7 @@ def test_an_output_is_compared_with_its_state_at_hand_out(tmp_path, change, outp
     for each in (file, file.with_name("b.md")):
         each.touch()
         rewrite(each, "old", shift=dated)
-    expected = outputs.Output(path, outputs.snapshot(path, None), time.time())
+    expected = outputs.Output(path, outputs.snapshot(path, None))
     make, counts = CHANGES[change]
     make(file)
     assert (outputs.fault(expected) is None) == counts
@@ -49,7 +48,7 @@ def test_a_file_too_large_to_compare_goes_by_its_time_and_a_pipe_is_not_read(tmp
     monkeypatch.setattr(outputs, "BYTES_COMPARED", 2)
     os.mkfifo(tmp_path / "pipe")
     (file := tmp_path / "large").write_text("old")
-    expected = outputs.Output(str(tmp_path), outputs.snapshot(str(tmp_path), None), 0)
+    expected = outputs.Output(str(tmp_path), outputs.snapshot(str(tmp_path), None))
     assert outputs.fault(expected) == "was not written since the task started"
     rewrite(file, "old", shift=-1)
     assert outputs.fault(expected) is None

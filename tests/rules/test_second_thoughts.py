@@ -84,7 +84,8 @@ def test_a_join_reads_the_same_file_from_each_worktree(sandbox):
     plans = []
     for id in "12":
         owner = begun(sandbox, id)
-        plans.append(sandbox.write(f"{sandbox.agent(owner.name)['cwd']}/plan.md", "A plan"))
+        plans.append(sandbox.write(f"{sandbox.agent(owner.name)['cwd']}/plan.md", f"Plan {id}"))
+        sandbox.run("sh", "-c", "git add plan.md && git commit -q -m Plan", cwd=plans[-1].parent)
         done(owner, id)
     assert "inputs:\n- {}\n- {}\n".format(*plans) in letter(begun(sandbox, "3"))
 
@@ -106,7 +107,7 @@ def test_a_folder_too_large_to_search_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr(outputs, "FILES_SEARCHED", 2)
     for name in "abc":
         (tmp_path / name).touch()
-    assert "too many to search" in outputs.fault(outputs.Output(str(tmp_path), "", 0))
+    assert "too many to search" in outputs.fault(outputs.Output(str(tmp_path), ""))
 
 
 def test_a_verdict_on_an_output_that_was_since_rewritten_and_marked_again_does_not_count(sandbox):

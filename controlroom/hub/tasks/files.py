@@ -1,6 +1,6 @@
 """Where a task's inputs and outputs are, and whether they are there.
 
-What reads the outputs goes through hub/slow.py, so it is for steps that can be run again.
+What reads the outputs goes through hub/storage/slow.py, so it is for steps that can be run again.
 """
 
 import os
@@ -82,11 +82,11 @@ class TaskFiles:
 
     def faults(self, task: Task) -> list[str]:
         """What is wrong with each output that does not count."""
+        self.note_outputs(task, late=True)
         expected = []
         for output, path in zip(task.outputs, self.outputs(task), strict=True):
-            saved = self.store.logged(_snapshot_key(task, output))
-            since = 0 if path in task.absent else _handed_out(task)
-            expected.append(disk.Output(path, saved[0] if saved else None, since))
+            saved = self.store.logged(self._snapshot_key(task, output))
+            expected.append(disk.Output(path, saved[0] if saved else ""))
         return slow.result_of(disk.faults, tuple(expected)) if expected else []
 
     def state_of_outputs(self, task: Task) -> str:
@@ -99,7 +99,7 @@ class TaskFiles:
         """
         present: dict[Note[str], str] = {}
         for output, path in zip(task.outputs, self.outputs(task), strict=True):
-            key = _snapshot_key(task, output)
+            key = self._snapshot_key(task, output)
             if path in task.absent or not os.path.exists(path):
                 self.store.once(key, "")
             elif not self.store.logged(key):
@@ -112,14 +112,16 @@ class TaskFiles:
                 self.store.once(key, snapshot)
         return replace(task, noted=task.outputs)
 
+    def _snapshot_key(self, task: Task, output: str) -> Note[str]:
+        """A task that is handed out again keeps its snapshots, unless it goes to another working tree."""
+        tree, owner = task.branch, self.store.room.agents.get(task.owner or "")
+        if owner and owner.worktree and task.first_dispatched_at is None:
+            tree = owner.worktree
+        return _SNAPSHOT.of(f"{task.key}:{_handed_out(task)}:{tree}:{output}")
+
 
 def _handed_out(task: Task) -> float:
     return task.first_dispatched_at or task.created_at
-
-
-def _snapshot_key(task: Task, output: str) -> Note[str]:
-    """A task that is handed out again keeps its snapshots, unless it goes to another working tree."""
-    return _SNAPSHOT.of(f"{task.key}:{_handed_out(task)}:{task.branch}:{output}")
 
 
 def _first_with(roots: list[Path], path: str) -> Path | None:
