@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import psutil
 
+from controlroom.host import desktop
 from controlroom.host.processes import Process, environment, is_hub, terminal_of
 
 Mark = Callable[[Mapping[str, str]], bool]  # whether an environment is one that we handed out
@@ -19,16 +20,19 @@ def marked(mark: Mark) -> list[Process]:
 def find(mark: Mark) -> list[Process]:
     """The marked processes and all below them, once the pane that they came from has no program.
 
-    A tmux server or a terminal program that inherited the mark may hold the user's own work by now.
-    So a tree of processes is left out whole if any of them has a terminal.
+    A tmux server, a terminal or a browser that inherited the mark may hold the user's own work by now.
+    So a tree of processes is left out whole if any of them has a terminal or is on the user's desktop.
     """
     candidates = marked(mark)
     below = {process: process.descendants() for process in candidates}
     nested = {process for descendants in below.values() for process in descendants}
+    on_desktop = desktop.programs_among({process.pid for process in (*candidates, *nested)})
     found: list[Process] = []
     for top in candidates:
         tree = [top, *below[top]]
-        if top not in nested and not any(map(_serves_others, tree)):
+        if top in nested or any(process.pid in on_desktop for process in tree):
+            continue
+        if not any(map(_serves_others, tree)):
             found += tree
     return found
 
