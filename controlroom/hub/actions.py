@@ -26,7 +26,7 @@ from controlroom.hub.tasks.schedules import ScheduleRunner
 from controlroom.hub.tasks.verifier import Verifier
 from controlroom.hub.usage.limits import UsageLimits
 from controlroom.model.notes import Note
-from controlroom.model.records import HUB, Task
+from controlroom.model.records import HUB, Alert, Task
 from controlroom.rules import actions as do
 from controlroom.rules import idle_shutdown, wording
 from controlroom.rules.engine import Engine
@@ -272,6 +272,12 @@ class ActionRunner:
         except Refused:
             if not agent.team:  # a teammate's driver raises an alert of its own
                 raise
+        if action.to_renew and agent.scheduled:
+            text = (
+                f"The jobs that {agent.name} had scheduled will not run, because it starts a new "
+                "conversation for each task. Put them in `[schedules]`, or set `fresh = false`"
+            )
+            self.alerts.add(Alert(code="jobs_ended", message=text, agent=agent.key))
 
     def _in_background(self, name: Name, work: Coroutine[None, None, None]) -> asyncio.Task[None]:
         def ended(task: asyncio.Task[None]) -> None:
