@@ -19,7 +19,9 @@ def test_a_request_becomes_tasks_and_decisions_and_ends_with_the_worker_shut_dow
         "Build refunds",
         room("start_agent", template="worker", name="api"),
         room("create_task", subject="Design the schema", owner="api"),
-        room("create_task", subject="Write the endpoint", owner="api", blocked_by=["1"]),
+        room(
+            "create_task", subject="Write the endpoint", owner="api", blocked_by=["1"], outputs=["refunds.py"]
+        ),
         room(
             "request_decision", summary="Partial refunds?", options=["Yes", "No"], default="Yes", blocks=["2"]
         ),
@@ -35,7 +37,7 @@ def test_a_request_becomes_tasks_and_decisions_and_ends_with_the_worker_shut_dow
     model.on(
         "api",
         prompted("Write the endpoint"),
-        tool("Bash", command="touch refunds.py"),
+        tool("Bash", command="echo pass > refunds.py"),
         room(finish, id="2", status="completed", reason="Endpoint written"),
         "Finished.",
     )
@@ -61,9 +63,9 @@ def test_a_request_becomes_tasks_and_decisions_and_ends_with_the_worker_shut_dow
 
     approve("Partial refunds?")
     team.hears("coordinator", "I chose option 1 of decision 1")
-    screen.wait_for("touch refunds.py", "Decisions (1)")
+    screen.wait_for("echo pass > refunds.py", "Decisions (1)")
     assert not (sandbox.project / "refunds.py").exists()
-    approve("touch refunds.py")
+    approve("echo pass > refunds.py")
     team.wait_for((sandbox.project / "refunds.py").exists)
 
     shown = screen.wait_for("Refunds are live")
@@ -76,6 +78,10 @@ def test_a_request_becomes_tasks_and_decisions_and_ends_with_the_worker_shut_dow
     assert "Refunds are live" in team.texts("coordinator")
     assert team.texts("chat") == ["Add refunds", "Passed on."]
 
+    screen.keys("4", "G")
+    screen.wait_for("verified")
+    assert [task["verified"] for task in sandbox.status()["tasks"]] == [False, True]
+
     worker = psutil.Process(team.idle("api")["pid"])
     screen.keys("3", "G")
     team.wait_for(
@@ -85,4 +91,3 @@ def test_a_request_becomes_tasks_and_decisions_and_ends_with_the_worker_shut_dow
     sandbox.wait_status("api", "stopped")
     assert worker not in sandbox.processes()
     assert team.alerts() == []
-    print(screen.text())

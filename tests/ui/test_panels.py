@@ -91,6 +91,32 @@ async def test_adopting_needs_consent_to_the_change_shown(screen):
         assert (op, args["agent"], args["role"], args["main"]) == ("adopt", "solo", "coordinator", True)
 
 
+async def test_adopting_shows_a_changed_config_and_agrees_to_that_one(screen):
+    plain = agent("solo", role="agent", origin="watched", parent=None)
+    async with screen([team(chat=None, up=False)[0], plain]) as s:
+        s.results |= {
+            "adopt_preview": {"summary": ["One file changes"], "diff": ""},
+            "config_changes": {"digest": "shown", "diff": '+ checks.lint = "make deploy"'},
+            "adopt": {"agent": "coordinator", "notes": []},
+        }
+        await s.press("escape", "3", "+", "enter", "enter")
+        await s.shows("One file changes", "has changed since the last", '+ checks.lint = "make deploy"')
+        await s.press("y")
+        await s.shows("Adopted coordinator")
+        assert s.acts[-1][1]["config"] == "shown"
+
+
+async def test_scheduled_jobs_are_on_the_row_and_stopping_their_agent_asks_first(screen):
+    async with screen([*team(), agent("night", scheduled=2)]) as s:
+        await s.shows("2 scheduled")
+        await s.press("escape", "3", "G", "x")
+        await s.shows("Shut night down?", "has jobs scheduled")
+        assert s.acts == []
+        await s.press("y")
+        op, args = s.acts[-1]
+        assert (op, args["agent"], args["force"]) == ("stop", "night", True)
+
+
 async def test_selecting_a_task_marks_its_kin_and_statuses_move_nothing(screen):
     async with screen(orders()) as s:
 
