@@ -14,6 +14,7 @@ class TaskIndex:
         self.under_way: dict[str | None, list[Task]] = {}  # by owner
         self.ready: dict[str | None, list[Task]] = {}  # by owner, in the order of hand-out
         self.unconfirmed: list[Task] = []  # only the user's go-ahead is missing
+        self.unnoted: list[Task] = []  # never handed out, with outputs whose state is not yet journalled
         self.checking: list[Task] = []
         self.refused: list[Task] = []  # a completion was refused
         self.denied: list[Task] = []  # the user marked it complete, and its check failed
@@ -50,6 +51,8 @@ class TaskIndex:
             if status == "in_progress":
                 self.under_way.setdefault(task.owner, []).append(task)
                 continue
+            if task.noted != task.outputs and task.team is None and task.first_dispatched_at is None:
+                self.unnoted.append(task)
             if task.owner is None:
                 self.teams_with_spare_work.add(task.team)
             free = not task.blocked_by or self._check_blockers(tasks, task)

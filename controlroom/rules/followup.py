@@ -28,6 +28,7 @@ ALERTS_SHOWN = 20  # of each kind
 def follow_up(room: Room, clock: Clock) -> Found:
     if room.info.up:
         yield from (Check(task) for task in room.task_index.checking)
+    yield from (NoteOutputs(task) for task in room.task_index.unnoted)  # it can be completed as it is
     leads = native.live_leads(room)
     for key, tasks in room.task_index.under_way.items():
         yield from (NoteOutputs(task) for task in tasks if task.noted != task.outputs)

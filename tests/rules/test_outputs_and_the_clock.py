@@ -6,6 +6,7 @@ import time
 import pytest
 
 from controlroom.errors import Refused
+from controlroom.model.records import unpack
 from tests.harness.puppets import team
 from tests.rules.test_completion import done
 from tests.rules.test_second_thoughts import begun
@@ -19,6 +20,10 @@ def write(sandbox, name, *, days):
     os.utime(sandbox.write(name, "A report"), (when, when))
 
 
+def tasks_of(sandbox):
+    return [unpack(table, data) for table, _, data in sandbox.call("subscribe")["records"] if table == "task"]
+
+
 def test_a_task_that_was_never_handed_out_goes_by_its_outputs_when_it_was_made(sandbox):
     sandbox.up(team())
     sandbox.call("down")
@@ -27,6 +32,7 @@ def test_a_task_that_was_never_handed_out_goes_by_its_outputs_when_it_was_made(s
         sandbox.call("create_task", subject="Report", outputs=[name])
     sandbox.call("create_task", subject="Report")
     sandbox.call("update_task", id="3", outputs=["added.md"])
+    sandbox.wait_for(lambda: all(task.noted for task in tasks_of(sandbox)))
     for name in ("fresh.md", "added.md"):
         write(sandbox, name, days=-1)
     with pytest.raises(Refused, match="was not written since"):

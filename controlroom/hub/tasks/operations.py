@@ -43,7 +43,6 @@ class TaskOperations:
             raise Refused(f"{TASK_LIMIT:,} tasks are already open. Finish or cancel some first")
         blank = Task(id=self.store.next_id("task"), subject="", creator=caller.key, created_at=time.time())
         task = self.editor.edited(caller, blank, request)
-        self.verifier.files.note_outputs(task, late=False)  # it can be completed without being handed out
         self.store.put(task)
         return task
 
@@ -67,8 +66,6 @@ class TaskOperations:
         elif request.reason is not None or request.status == "pending":
             task = with_reason(task, request.reason or "")
         task = self._save_edit(caller, before, task, move)
-        if task.outputs != before.outputs:
-            self.verifier.files.note_outputs(task, late=True)
 
         wants_to_start = request.status == "in_progress" and task.status == "pending" and not caller.is_user
         if wants_to_start and task.owner in (None, caller.key):
