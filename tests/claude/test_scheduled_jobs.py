@@ -1,7 +1,11 @@
-"""A job that an agent set itself is never ended silently."""
+"""A job that an agent set itself is never ended silently, and hides no stall."""
 
+import pytest
+
+from controlroom.rules.actions import Nudge
 from tests.claude.team import ALONE
 from tests.harness import room, tool
+from tests.rules.world import World
 
 
 def test_the_restart_of_a_fresh_worker_says_that_its_job_will_not_run(team, sandbox, model):
@@ -20,3 +24,11 @@ def test_the_restart_of_a_fresh_worker_says_that_its_job_will_not_run(team, sand
     team.call("create_task", subject="Something else", owner="night")
     team.hears("night", "Something else")
     assert "jobs_ended" in team.alerts()
+
+
+@pytest.mark.parametrize(("has", "nudged"), [({"scheduled": 1}, True), ({"background": 1}, False)])
+def test_a_job_for_later_does_not_excuse_resting_on_a_task(has, nudged):
+    world = World()
+    world.agent("night", **has)
+    world.task("1", "night", status="in_progress")
+    assert bool(world.did(Nudge, seconds=120)) == nudged
