@@ -53,7 +53,10 @@ def test_a_patch_a_tool_and_questions(sandbox, codex, team):
     assert (decision["kind"], decision["options"]) == ("question", ["Tabs", "Spaces"])
     sandbox.wait_status("w", "idle")
     sandbox.controlroom("decide", decision["id"], "Spaces")
-    sandbox.wait_for(lambda: codex.seen("w", '"Tabs or spaces?": Spaces'))
+    answer = f"My answer to question 1 of decision {decision['id']}: option 2"
+    items = sandbox.wait_for(lambda: codex.seen("w", answer))[0].body["input"]
+    assert {item.get("role") for item in items if "Spaces" in json.dumps(item)} == {None, "assistant"}
+    assert any("Option 2: Spaces" in json.dumps(item) for item in items)
     sandbox.wait_status("w", "idle")
 
     team.type_in(sandbox.pane("w"), "/plan")

@@ -139,6 +139,7 @@ class CodexDriver(Driver):
         session, own = self._connected(Refused)
         if not ref.startswith(OPEN_QUESTION):
             raise Refused(f"{self.feed.agent.name} is no longer waiting for that")
+        await mail.inject(session.server, own.thread.id, "assistant", prompts.question_in_words(decision))
         words = Parcel([], prompts.answer_in_words(decision, answer))
         await session.server.call("turn/start", threadId=own.thread.id, **mail.submission(words))
 

@@ -32,9 +32,12 @@ def ids_of(client_id: str | None) -> list[str]:
     return _ID.findall(client_id or "")
 
 
-async def inject(server: Server, thread: str, role: Literal["user", "developer"], text: str) -> None:
+async def inject(
+    server: Server, thread: str, role: Literal["user", "developer", "assistant"], text: str
+) -> None:
     """Adds to what the model reads next, without starting a turn."""
-    item = {"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}
+    kind = "output_text" if role == "assistant" else "input_text"
+    item = {"type": "message", "role": role, "content": [{"type": kind, "text": text}]}
     await server.call("thread/inject_items", threadId=thread, items=[item])
 
 

@@ -69,13 +69,25 @@ def reviewed(action: dict[str, object], ref: str) -> Decision:
     return replace(_permission(str(action["type"]), subject, subject, action), ref=ref, fingerprint=None)
 
 
+def question_in_words(decision: Decision) -> str:
+    """What the agent asked, with the numbers by which `answer_in_words` refers to it."""
+    lines = [f"I asked this as decision {decision.id}:"]
+    for number, asked in enumerate(decision.questions, 1):
+        lines.append(f"Question {number}: {asked['question']}")
+        lines += [f"  Option {place}: {option}" for place, option in enumerate(asked["options"], 1)]
+    return "\n".join(lines)
+
+
 def answer_in_words(decision: Decision, answer: Answer) -> str:
+    """This goes as the user's own message, so it has none of the agent's words."""
     if not answer.allow:
-        return f"I am not answering your question. {answer.reason}".strip()
-    pairs = zip(decision.questions, answer.answers, strict=False)
-    return "\n".join(
-        f"My answer to {_json(asked['question'])}: {', '.join(labels)}" for asked, labels in pairs
-    )
+        return f"I am not answering decision {decision.id}. {answer.reason}".strip()
+    lines = []
+    for number, (asked, given) in enumerate(zip(decision.questions, answer.answers, strict=False), 1):
+        options = asked["options"]
+        picks = [f"option {options.index(each) + 1}" if each in options else each for each in given]
+        lines.append(f"My answer to question {number} of decision {decision.id}: {', '.join(picks)}")
+    return "\n".join(lines)
 
 
 def _question(asked: list[tuple[str, list[str]]]) -> Decision:
