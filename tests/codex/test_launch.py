@@ -140,7 +140,10 @@ def test_an_untrusted_folder_waits_for_the_user_and_a_dead_server_is_named(sandb
 
 
 def test_logged_out_or_misconfigured(sandbox, team):
-    config = sandbox.write(sandbox.home / ".codex/config.toml", "check_for_update_on_startup = false")
+    trusted = toml(f'projects."{sandbox.project}"', trust_level="trusted")  # or v would wait for w's dialog
+    config = sandbox.write(
+        sandbox.home / ".codex/config.toml", f"check_for_update_on_startup = false\n{trusted}"
+    )
     team.up(WORKER + toml("agents.v", cli="codex", args=["--enable", "no_such_feature"]))
     assert "not logged in" in team.start("w", "waiting")["why"]
     assert "Sign in" in team.wait_decision()["details"]

@@ -5,16 +5,18 @@ import json
 from tests.claude.team import Team
 
 
-def test_the_leads_ask_for_trust_once(sandbox, model):
+def test_trust_is_asked_for_once(sandbox, model):
     team, state = Team(sandbox), sandbox.home / ".claude.json"
     sandbox.write(state, json.loads(state.read_text()) | {"projects": {}})
     sandbox.up()
     assert (team.decision().agent, sandbox.agent("coordinator")["pid"]) == ("main", None)
+    sandbox.call("start_agent", template="worker", name="w")
+    sandbox.wait_for(lambda: "your answer to main" in sandbox.agent("w")["why"])
     pane = sandbox.pane("main")
     team.wait_for(lambda: "❯ Yes" in pane.text() or pane.keys("Down"), every=0.3)
     pane.press_in_dialog("Enter")
-    for lead in ("main", "coordinator"):
-        sandbox.wait_status(lead, "idle")
+    for name in ("main", "coordinator", "w"):
+        sandbox.wait_status(name, "idle")
     assert len(team.history("decisions")) == 1 and team.decisions() == team.alerts() == []
 
 

@@ -1,4 +1,4 @@
-"""Letting one lead ask whether a folder may be trusted, while another that would ask the same waits."""
+"""Letting one agent ask whether a folder may be trusted, while the others that would ask the same wait."""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -21,10 +21,8 @@ class TrustQuestions:
     _waiting: set[str] = field(default_factory=set, init=False)
 
     def hold(self, key: str) -> str | None:
-        """If a lead has to wait, the one that asks in its place. `answered` ends the wait."""
+        """If an agent has to wait, the one that asks in its place. `answered` ends the wait."""
         agents = self.store.room.agents
-        if agents[key].role == "worker":
-            return None
         ahead = [
             other
             for other in agents.values()
