@@ -28,7 +28,7 @@ class FileText(TypedDict):
     text: str | None  # None if it is not text
     size: int  # in bytes
     whole: bool  # False if `text` is only its start
-    program: bool  # the system's opener would run it
+    is_document: bool  # the system's opener would only show it
 
 
 class ReadFile(Request[FileText], who="user"):

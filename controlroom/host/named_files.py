@@ -17,7 +17,12 @@ _QUOTED = re.compile(r"`([^`\n]{1,400})`|\"([^\"\n]{1,400})\"|\]\(<?([^)>\n]{1,4
 _WORD = re.compile(r"[\w~./@+#:-]+")
 _SCRIPT_RUN = re.compile(r"[!-~]+|[^!-~]+")
 _LINE = re.compile(r"(.+?)(?:(?::|#L)(\d{1,9})(?:[:-]L?\d+)?)?[.:]*")
-_RUN_WHEN_OPENED = (".command", ".desktop", ".fileloc", ".jar", ".terminal", ".tool")
+# The system's opener runs, installs or follows too many kinds of file to list, so these are those it may get.
+_DOCUMENT = re.compile(
+    r"\.(txt|log|md|markdown|rst|json|csv|tsv|html?|pdf|epub|docx|xlsx|pptx|od[pst]"
+    r"|png|jpe?g|gif|webp|avif|heic|bmp|tiff?|svg|mp[34]|m4a|wav|flac|ogg|mov|webm)",
+    re.IGNORECASE,
+)
 
 
 class Named(NamedTuple):
@@ -29,7 +34,7 @@ class Named(NamedTuple):
 class Content(NamedTuple):
     text: str | None
     size: int
-    program: bool
+    is_document: bool
 
 
 def named_in(text: str, roots: Sequence[Path]) -> list[Named]:
@@ -66,9 +71,9 @@ def read(path: Path) -> Content:
         raise Refused(f"{path} does not exist") from None
     except (OSError, ValueError) as error:
         raise Refused(f"{path} cannot be read: {error}") from None
-    program = bool(status.st_mode & 0o111) or path.resolve().suffix.lower() in _RUN_WHEN_OPENED
+    named_as_document = all(_DOCUMENT.fullmatch(each.suffix) for each in (path, path.resolve()))
     text = None if b"\0" in data else data.decode("utf-8-sig", "replace")
-    return Content(text, status.st_size, program)
+    return Content(text, status.st_size, named_as_document and not status.st_mode & 0o111)
 
 
 def _candidates(text: str) -> list[tuple[int, str]]:

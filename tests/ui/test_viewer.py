@@ -4,8 +4,11 @@ import os
 
 import pytest
 
+from controlroom.host import named_files
+from controlroom.model.records import Decision, Entry
 from controlroom.ui.editor import OPENER
-from tests.ui.rooms import message, task, team
+from tests.conversations.records import SESSION, append, path_in, said
+from tests.ui.rooms import NOW, agent, message, task, team
 
 pytestmark = pytest.mark.anyio
 
@@ -53,3 +56,34 @@ async def test_the_opener_gets_a_document_and_never_a_program(screen, sandbox, m
         await s.press("O")
         await s.shows("Opened")
         assert log.read_text() == f"{page}\n"
+        page.unlink()
+        page.symlink_to(sandbox.write("other.command", "echo hello"))
+        s.later(5)
+        await s.press("j", "O")
+        await s.shows("could run it")
+
+
+@pytest.mark.parametrize("name", ["a.py", "a.sh", "a.webloc", "a.pkg", "a.exe", "a.desktop", "a.xlsm", "pdf"])
+def test_what_is_not_known_as_a_document_is_kept_from_the_opener(tmp_path, name):
+    (tmp_path / name).touch()
+    assert not named_files.read(tmp_path / name).is_document
+
+
+async def test_files_open_from_wherever_their_names_are_read(screen, sandbox):
+    sandbox.write("plan.md", "the whole plan")
+    append(path_in(sandbox), said("计划在plan.md里"))
+    records = [
+        *team(),
+        agent("api", session=SESSION, cwd=str(sandbox.project)),
+        task(1, outputs=["plan.md"]),
+        Decision(id="1", kind="choice", agent="api", summary="Is plan.md right?", options=["Yes", "No"]),
+        Entry(id="coordinator:1", time=NOW, agent="coordinator", text="See plan.md"),
+    ]
+    ways = {"2": "Is plan.md", "3": "计划在", "4": "Outputs", "5": "See plan.md"}
+    async with screen(records) as s:
+        for panel, text in ways.items():
+            await s.press("escape", panel, "G", "enter")
+            await s.shows(text)
+            await s.press("v")
+            await s.shows("the whole plan")
+            await s.press("escape")

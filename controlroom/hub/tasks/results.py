@@ -45,8 +45,9 @@ class ResultOperations:
 
     @ReadFile.handler
     async def read_file(self, caller: Caller, request: ReadFile) -> FileText:
-        text, size, program = await asyncio.to_thread(named_files.read, self.project.path / request.path)
-        return {"text": text, "size": size, "whole": size <= named_files.MOST_BYTES, "program": program}
+        text, size, is_document = await asyncio.to_thread(named_files.read, self.project.path / request.path)
+        whole = size <= named_files.MOST_BYTES
+        return {"text": text, "size": size, "whole": whole, "is_document": is_document}
 
 
 def _files_of(output: str, roots: list[Path]) -> list[Named]:

@@ -15,6 +15,7 @@ from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, brief, date_time, hanging, joined, tinted, wrap
 from controlroom.ui.toolkit.prose import as_written, for_approval
 from controlroom.ui.toolkit.questions import Prompt
+lazy from controlroom.api.files import FilesNamed
 
 
 class _Question(NamedTuple):
@@ -37,6 +38,9 @@ class DecisionDialog(Dialog):
 
     def agent(self) -> str:
         return self.decision.agent
+
+    def named_files(self) -> FilesNamed:
+        return FilesNamed(text=f"{self.decision.summary}\n{self.decision.details}", agent=self.decision.agent)
 
     def version(self) -> object:
         return self.decision

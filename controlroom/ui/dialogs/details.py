@@ -15,6 +15,7 @@ from controlroom.ui.toolkit.dialog import Dialog, DialogStack
 from controlroom.ui.toolkit.keys import Hint
 from controlroom.ui.toolkit.lines import Line, brief, cell, date_time, hanging, wrap
 from controlroom.ui.toolkit.prose import markdown
+lazy from controlroom.api.files import TaskResults
 
 
 def table(rows: Mapping[str, str | None], width: int) -> list[Line]:
@@ -88,6 +89,12 @@ class TaskDetails(Dialog):
     def agent(self) -> str | None:
         task = self._state.room.tasks.get(self._key)
         return task.owner if task else None
+
+    def named_files(self) -> TaskResults:
+        return TaskResults(id=self._key)
+
+    def hints(self) -> list[Hint]:
+        return self.ui.hints("back", "down", "up", "view", "copy")
 
     def version(self) -> object:
         return list(self._state.room.tasks.values()), list(self._state.room.decisions)

@@ -4,7 +4,7 @@ from controlroom.api.fixes import SavedRequest
 from controlroom.api.room import Dismiss
 from controlroom.api.screen import MessageText, PackedRecord, Thread
 from controlroom.errors import Refused
-from controlroom.model.records import Alert, Message, StreamItem
+from controlroom.model.records import Alert, Entry, Message, StreamItem
 from controlroom.ui import words
 from controlroom.ui.room.requests import HubRequests
 from controlroom.ui.room.state import RoomState, unpacked
@@ -29,12 +29,7 @@ def show(dialogs: DialogStack, state: RoomState, hub: HubRequests, item: StreamI
     elif isinstance(item, Message):
         ThreadDialog(dialogs, state, hub, item).open()
     else:
-        reader = Reader(dialogs, f"{words.who(state.room, item.agent)} · {date_time(item.time)}")
-        if item.kind == "ran":
-            reader.show(lambda width: chop(item.text, width), item.text)
-        else:
-            reader.show(lambda width: markdown(item.text, width, dialogs.ui.theme), item.text)
-        reader.open()
+        _EntryReader(dialogs, state, item).open()
 
 
 def copy(ui: ViewContext, hub: HubRequests, item: StreamItem) -> None:
@@ -53,6 +48,21 @@ def apply_fix(ui: ViewContext, hub: HubRequests, alert: Alert, index: int) -> No
         ui.tell(note or f"Done: {fix['label']}")
 
     hub.ask(SavedRequest(fix=fix), then=report)
+
+
+class _EntryReader(Reader):
+    """Something that an agent said or ran."""
+
+    def __init__(self, dialogs: DialogStack, state: RoomState, entry: Entry) -> None:
+        super().__init__(dialogs, f"{words.who(state.room, entry.agent)} · {date_time(entry.time)}")
+        self._entry = entry
+        if entry.kind == "ran":
+            self.show(lambda width: chop(entry.text, width), entry.text)
+        else:
+            self.show(lambda width: markdown(entry.text, width, dialogs.ui.theme), entry.text)
+
+    def named_files(self) -> FilesNamed:
+        return FilesNamed(text=self._entry.text, agent=self._entry.agent)
 
 
 class ThreadDialog(Dialog):

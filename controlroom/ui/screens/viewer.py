@@ -65,12 +65,8 @@ class Viewer(ReadingPage):
         self._editor.edit_file(self._file()["path"], then=lambda: self._load(line))
 
     def do_open_file(self) -> None:
-        path = self._file()["path"]
-        if self._read is None:
-            raise Refused("This file has not been read, so it is not opened")
-        if self._read["program"]:
-            raise Refused(f"Opening this file could run it. {self.ui.keymap.key('edit_file')} edits it")
-        self._editor.open_file(path, then=lambda: self.ui.tell(f"Opened {path}"))
+        """The file is looked at again, since an agent may have replaced it while it was being read."""
+        self.run_worker(self._open_in_app(self._file()["path"]))
 
     def do_copy(self) -> None:
         if self._read and self._read["text"]:
@@ -85,6 +81,16 @@ class Viewer(ReadingPage):
 
     def _line(self) -> int:
         return self._document.line_of(self.view.cursor.item)
+
+    async def _open_in_app(self, path: str) -> None:
+        try:
+            if not (await self._hub.call(ReadFile(path=path)))["is_document"]:
+                edit = self.ui.keymap.key("edit_file")
+                raise Refused(f"This is no known kind of document, so its app could run it. {edit} edits it")
+            self._editor.open_file(path, then=lambda: self.ui.tell(f"Opened {path}"))
+        except Refused as error:
+            self.ui.complain(str(error))
+            self.ui.redraw_soon()
 
     async def _find(self) -> None:
         try:
@@ -126,10 +132,10 @@ class Viewer(ReadingPage):
             return
         text, path = self._read["text"], self._file()["path"]
         if text is None:
-            opener = self.ui.keymap.key("open_file")
-            self._show(
-                Remark(f"This is not text ({self._read['size']:,} bytes). {opener} opens it in its own app.")
-            )
+            remark = f"This is not text ({self._read['size']:,} bytes)."
+            if self._read["is_document"]:
+                remark += f" {self.ui.keymap.key('open_file')} opens it in its own app."
+            self._show(Remark(remark))
             return
         lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
         if not text:
