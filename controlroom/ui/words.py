@@ -129,3 +129,9 @@ def state_of(agent: Agent | None) -> list[Span]:
         return []
     used, role = context(agent)
     return [(agent.status, STATUS_MARKS[agent.status][1]), (f"context {used}" if used else "", role)]
+
+
+def tool_call(line: str, folder: str) -> str:
+    """A call in one line. A path starts at the agent's folder, whose own path would fill the row."""
+    tool, space, subject = line.partition(" ")
+    return tool + space + subject.removeprefix(f"{folder}/") if folder else line

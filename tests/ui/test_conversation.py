@@ -49,6 +49,15 @@ async def test_calls_are_folded_under_the_details_and_it_is_live(screen, sandbox
         assert s.acts == [("say", {"text": "hi", "to": "api"})]
 
 
+async def test_a_file_is_named_from_the_agents_folder_and_its_lines_are_counted(screen, sandbox, file):
+    path = f"{sandbox.project}/src/new.py"
+    append(file, ran("w", "Write", file_path=path, content="one\ntwo\n"))
+    async with screen(room(sandbox, status="working", activity=f"Write {path}")) as s:
+        await s.shows("Write src/new.py")
+        await s.press(*OPEN)
+        await s.shows("▸ Write src/new.py", "+2 −0")
+
+
 async def test_a_long_one_is_held_in_part_and_searched_whole(screen, sandbox, file, monkeypatch):
     monkeypatch.setattr(window, "KEPT", 150)
     append(file, "".join(map(turn, range(1000))))

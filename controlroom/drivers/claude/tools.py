@@ -86,8 +86,11 @@ class Call:
         elif self.name in ("Edit", "Write") and "file_path" in rest:
             path, old = str(rest.pop("file_path")), str(rest.pop("old_string", ""))
             new = str(rest.pop("new_string" if self.name == "Edit" else "content", ""))
+            after = (
+                new.removesuffix("\n") if self.name == "Write" else new
+            )  # its last line end starts no line
             lines = difflib.unified_diff(
-                old.split("\n") if old else [], new.split("\n"), path, path, lineterm=""
+                old.split("\n") if old else [], after.split("\n"), path, path, lineterm=""
             )
             changed = self._hunks(path, old, new) if in_context else None
             text = f"--- {path}\n+++ {path}\n{changed}" if changed else "\n".join(lines) or path

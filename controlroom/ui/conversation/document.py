@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from controlroom.api.conversations import Step
 from controlroom.model.records import USER
 from controlroom.model.summary import counted
+from controlroom.ui import words
 from controlroom.ui.conversation.window import Window
 from controlroom.ui.toolkit.code import code_rows
 from controlroom.ui.toolkit.context import ViewContext
@@ -24,12 +25,12 @@ _DIFF_ROLES = {"+": "diff.added", "-": "diff.removed"}
 class ConversationDocument(Document):
     """Its items are those of the window, and then any prose that is being written."""
 
-    def __init__(self, ui: ViewContext, window: Window, name: str, heading: str) -> None:
+    def __init__(self, ui: ViewContext, window: Window, name: str, heading: str, folder: str) -> None:
         self.window = window
         self.query = ""  # a folded call shows the lines that hold this
         self.writing = ""
         self.all_unfolded = False
-        self._ui, self._name, self._heading = ui, name, heading
+        self._ui, self._name, self._heading, self._folder = ui, name, heading, folder
         self._toggled: set[str] = set()
         self._drawn: dict[str, tuple[object, list[Line]]] = {}
         self._sources: dict[str, Source] = {}
@@ -102,7 +103,7 @@ class ConversationDocument(Document):
         output = result["text"].splitlines() if result else []
         detail = [] if step["text"].endswith(step["detail"]) else step["detail"].split("\n")
         mark = "·" if not folds else "▾" if unfolded else "▸"
-        line = "Output" if step is result else brief(step["text"])
+        line = "Output" if step is result else brief(words.tool_call(step["text"], self._folder))
         head = spread(((f"  {mark} ", MARGIN), (line, "other")), self._gist(step, result), width)
         if unfolded:
             lines = [*self._detail(step, detail), *(((text, "muted"),) for text in output)]

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from controlroom.api.agents import Interrupt
 from controlroom.api.conversations import Step
+from controlroom.api.files import FilesNamed
 from controlroom.api.mail import Say
 from controlroom.errors import Refused
 from controlroom.ui import words
@@ -48,9 +49,9 @@ class ConversationPage(ReadingPage):
         self._is_subagent = started_by is not None
         heading = f"{self._who} › {brief(started_by['text'], 60)}" if started_by else self._who
         self._window = Window(hub.call, agent, started_by["subagent"] if started_by else "")
-        self._steps = ConversationDocument(
-            ui, self._window, "subagent" if started_by else self._who, f"Conversation of {heading}"
-        )
+        speaker = "subagent" if started_by else self._who
+        folder = state.room.agents[agent].cwd if agent in state.room.agents else ""
+        self._steps = ConversationDocument(ui, self._window, speaker, f"Conversation of {heading}", folder)
         self._view = ConversationView(ui, self._steps, self._details)
         super().__init__(ui, self._view)
         self._moving = asyncio.Lock()  # held while the window changes
@@ -63,6 +64,9 @@ class ConversationPage(ReadingPage):
     def agent(self) -> str:
         return self._key
 
+    def named_files(self) -> FilesNamed:
+        return FilesNamed(text=self._steps.text(self._view.cursor.item), agent=self._key)
+
     def hints(self) -> list[Hint]:
         agent, item = self._state.room.agents.get(self._key), self._view.cursor.item
         step = self._steps.step(item)
@@ -73,6 +77,7 @@ class ConversationPage(ReadingPage):
             "next_match" if self._view.query else "search": True,
             "details": self._steps.folds(item),
             "cut_short": not self._is_subagent and agent is not None and agent.status == "working",
+            "view": True,
             "copy": True,
             "page_keys": True,
             "agent_details": not self._is_subagent,

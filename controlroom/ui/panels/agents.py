@@ -264,8 +264,8 @@ class Agents(Panel):
         if label := trouble.label(agent):
             parts.append((label, "bad"))
         else:
-            doing = agent.activity if agent.status == "working" and agent.activity else agent.why
-            parts.append((brief(doing), "muted"))
+            running = words.tool_call(agent.activity, agent.cwd) if agent.status == "working" else ""
+            parts.append((brief(running or agent.why), "muted"))
         if agent.background:
             parts.append((f"{agent.background} in background", "muted"))
         if agent.scheduled:
