@@ -104,6 +104,8 @@ class Reports:
         question = port.recall(notes.ASKED_TRUST.of(feed.agent.key))
         if event["id"] == TRUST and event["allow"] and question:
             port.remember(notes.TRUSTED.of(question), port.room.info.up_at)
+        elif event["id"] == TRUST:  # the keeper leaves, which is no failure
+            feed.update(stopping=True, stopped_by="user")
         for decision in feed.prompts():
             if decision.ref == event["id"] and event["typed"]:
                 feed.withdraw(decision.id, "pane", "allow" if event["allow"] else "deny")
