@@ -67,15 +67,12 @@ class ActionRunner:
     lander: Lander
     schedules: ScheduleRunner
     _switching: set[str] = field(default_factory=set, init=False)  # agents whose worktree changes branch
-    _work: dict[Name, asyncio.Task[None]] = field(
-        default_factory=dict, init=False
-    )  # checks, shutdowns and slow reading under way
-    _read: dict[Name, _Reading] = field(
-        default_factory=dict, init=False
-    )  # good for the next pass of the rules only
-    _resting: dict[Name, float] = field(
-        default_factory=dict, init=False
-    )  # actions that are not tried before then
+    # Checks, shutdowns and slow reading under way.
+    _work: dict[Name, asyncio.Task[None]] = field(default_factory=dict, init=False)
+    # Good for the next pass of the rules only.
+    _read: dict[Name, _Reading] = field(default_factory=dict, init=False)
+    # Actions that are not tried before then.
+    _resting: dict[Name, float] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.engine = Engine(self.store.room, time.time(), self.alerts.fault)

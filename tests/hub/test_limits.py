@@ -48,3 +48,21 @@ def test_one_past_a_limit_is_refused_and_leaves_nothing(sandbox, monkeypatch, li
         assert len(getattr(hub.store.room, table)) == 3
 
     in_hub(sandbox, scenario)
+
+
+def test_a_room_that_is_full_of_open_messages_still_takes_their_replies(sandbox, monkeypatch):
+    monkeypatch.setattr("controlroom.hub.mail.outbox.OPEN_LIMIT", 3)
+
+    async def scenario(hub, _):
+        def send(sender, **fields):
+            return hub.operations.perform(Caller(sender), "send_message", {"text": "Hello", **fields})
+
+        requests = [send("coordinator", to="api")["id"] for _ in range(3)]
+        with pytest.raises(Refused, match="3 messages are unread"):
+            send("docs", to="coordinator", kind="reply")
+        hub.delivery.receipt("api", requests, "read")
+        for id in requests:
+            send("api", to="coordinator", reply_to=id)
+        assert [hub.store.get("message", id).state for id in requests] == ["answered"] * 3
+
+    in_hub(sandbox, scenario)

@@ -18,9 +18,8 @@ LEFTOVER_GRACE_SECONDS = 2
 class Leftovers:
     store: Store
     project: Project
-    _commands: dict[str, list[processes.Process]] = field(
-        default_factory=dict, init=False
-    )  # what last ran below each agent
+    # What last ran below each agent.
+    _commands: dict[str, list[processes.Process]] = field(default_factory=dict, init=False)
 
     def forget(self, agent: str) -> None:
         self._commands.pop(agent, None)

@@ -50,7 +50,7 @@ class Outbox:
         if not plain(text).strip():
             raise Refused("The message is empty")
         if sender != HUB and not automatic:
-            self._check_limits(sender)
+            self._check_limits(sender, to, kind)
         id, file = self.store.next_id("message", "m"), None
         summary = one_line(summary or text, 200)
         if len(text) > LONG_TEXT and sender != USER and kind != "task":
@@ -130,8 +130,14 @@ class Outbox:
         if lead and lead.is_member and agent.key != self.store.room.info.chat:
             self.tell(lead.key, f"The user told {agent.name} directly, and that wins:\n{text}", wake=False)
 
-    def _check_limits(self, sender: str) -> None:
-        if sender != USER and len(self.store.room.messages) >= OPEN_LIMIT:
+    def _answers_a_request(self, sender: str, to: str, kind: RoutedKind) -> bool:
+        """Such a reply is always taken, or a full room could never drain."""
+        messages = self.store.room.messages.values()
+        return kind == "reply" and any((m.kind, m.sender, m.to) == ("request", to, sender) for m in messages)
+
+    def _check_limits(self, sender: str, to: str, kind: RoutedKind) -> None:
+        full = sender != USER and len(self.store.room.messages) >= OPEN_LIMIT
+        if full and not self._answers_a_request(sender, to, kind):
             raise Refused(f"{OPEN_LIMIT:,} messages are unread or unanswered. Send no more until some are")
         now, recent = time.monotonic(), self._sent_at.setdefault(sender, deque(maxlen=SENDS_A_MINUTE))
         if len(recent) == SENDS_A_MINUTE and now - recent[0] < 60:
