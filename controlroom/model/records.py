@@ -373,6 +373,7 @@ class Info:
     alert_after: float = 60.0
     templates: list[str] = field(default_factory=list)
     template_clis: dict[str, str] = field(default_factory=dict)
+    template_descriptions: dict[str, str] = field(default_factory=dict)
     usd_per_day: float | None = None
     max_usage: float | None = None
     budget_answers: dict[str, BudgetAnswer] = field(default_factory=dict)  # by the figure that was passed

@@ -1,5 +1,7 @@
 """Changing a task from the screen, and starting a worker."""
 
+from dataclasses import replace
+
 import pytest
 
 from controlroom.errors import Refused
@@ -76,7 +78,10 @@ async def test_a_native_task_has_no_form(screen):
 async def test_a_worker_is_started_from_a_template(screen):
     async with screen(room()) as s:
         s.results["start_agent"] = {"name": "builder-1", "status": "starting"}
-        await s.press("escape", "3", "s", "down", "enter")
+        await s.put(replace(s.hub.store.room.info, template_descriptions={"builder": "Changes files"}))
+        await s.press("escape", "3", "s")
+        assert "Changes files" in s.row("builder")
+        await s.press("down", "enter")
         assert s.acts == [("start_agent", {"template": "builder"})]
         await s.shows("builder-1: starting")
 

@@ -156,6 +156,7 @@ class Lifecycle:
                 chat=chat.key if chat else None,
                 max_working=config.room.max_working,
                 templates=list(config.templates),
+                template_descriptions={name: each.description for name, each in config.templates.items()},
                 template_clis={name: template.cli for name, template in config.templates.items()},
                 usd_per_day=config.budget.usd_per_day,
                 max_usage=config.budget.max_usage,

@@ -157,7 +157,11 @@ class Agents(Panel):
                 then=lambda agent: self.ui.tell(f"{agent['name']}: {agent.get('note', agent['status'])}"),
             )
 
-        choices = [Choice(template, partial(start, template)) for template in self.room.info.templates]
+        info = self.room.info
+        choices = [
+            Choice(template, partial(start, template), info.template_descriptions.get(template, ""))
+            for template in info.templates
+        ]
         Picker(self.dialogs, "Start a worker from", choices, none="The room has no templates").open()
 
     def do_fold_agents(self) -> None:
