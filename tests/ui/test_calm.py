@@ -3,6 +3,7 @@
 import pytest
 
 from controlroom.model.records import HUB
+from controlroom.ui.toolkit import markdown, theme
 from tests.ui.rooms import NOW, agent, alert, choice, message, orders, permission, said, task, team
 
 pytestmark = pytest.mark.anyio
@@ -128,3 +129,12 @@ async def test_a_long_chat_is_not_crowded_out(screen):
     async with screen([*orders(), *talk, *traffic], size=(160, 45)) as s:
         sheets = s.app.pages.top.sheets
         assert sheets["chat"].box.height >= sheets["coordinator"].box.height
+
+
+@pytest.mark.parametrize("name", ["dark", "light"])
+def test_code_in_markdown_has_only_the_themes_colours_and_no_amber(name):
+    chosen = theme.load(name)
+    lines = markdown.typeset("```python\nclass Refund:\n    days = 30  # at most\n```", 40, chosen)
+    inks = {chosen.style(role).color.name for line in lines for _, role in line}
+    assert chosen.colours["literal"] in inks
+    assert inks <= set(chosen.colours.values()) - {chosen.colours["warn"]}

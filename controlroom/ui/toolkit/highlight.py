@@ -16,7 +16,7 @@ LINES_AHEAD = 150
 SLICE_SECONDS = 0.002  # how long a key may have to wait
 
 # By the start of the name of Pygments' token type. The first that fits counts.
-_ROLES = {
+TOKEN_ROLES = {
     "Comment.Preproc": "code.keyword",
     "Comment": "code.comment",
     "Literal.String.Doc": "code.comment",
@@ -122,7 +122,7 @@ def _lexed(path: str, text: str) -> Iterator[Line]:
 @cache
 def _role(kind: tuple[str, ...]) -> str:
     name = ".".join(kind)
-    return next((role for start, role in _ROLES.items() if name.startswith(start)), "")
+    return next((role for start, role in TOKEN_ROLES.items() if name.startswith(start)), "")
 
 
 def _language(path: PurePosixPath) -> str | None:

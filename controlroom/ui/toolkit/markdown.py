@@ -6,11 +6,12 @@ from typing import ClassVar
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions
 from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement, TableElement
-from rich.syntax import Syntax
+from rich.syntax import ANSISyntaxTheme, Syntax
 from rich.table import Table
 from rich.text import Text
 from rich.theme import Theme as RichTheme
 
+from controlroom.ui.toolkit.highlight import TOKEN_ROLES
 from controlroom.ui.toolkit.lines import Line, clean, text_of
 from controlroom.ui.toolkit.theme import Theme
 
@@ -29,10 +30,11 @@ class _Code(CodeBlock):
         code = str(self.text).rstrip()
         raised = console.get_style("selected").bgcolor
         assert raised
+        styles = {tuple(token.split(".")): console.get_style(role) for token, role in TOKEN_ROLES.items()}
         yield Syntax(
             code,
             self.lexer_name,
-            theme=self.theme,
+            theme=ANSISyntaxTheme(styles),
             word_wrap=True,
             padding=(0, 1),
             background_color=raised.name,
@@ -57,8 +59,8 @@ class _Markdown(Markdown):
         "table_open": _Table,
     }
 
-    def __init__(self, text: str, code_theme: str) -> None:
-        super().__init__("", code_theme=code_theme, hyperlinks=False)
+    def __init__(self, text: str) -> None:
+        super().__init__("", hyperlinks=False)
         self.parsed = _PARSER.parse(text)
         for token in self.parsed:
             for child in token.children or []:
@@ -69,7 +71,7 @@ class _Markdown(Markdown):
 
 def typeset(text: str, width: int, theme: Theme) -> list[Line]:
     console = Console(width=width, theme=RichTheme(theme.roles), color_system="truecolor")
-    rows = console.render_lines(_Markdown(text, theme.code), pad=False)
+    rows = console.render_lines(_Markdown(text), pad=False)
     lines = [tuple((part.text, str(part.style or "")) for part in row) for row in rows]
     while lines and not text_of(lines[0]).strip():
         del lines[0]

@@ -18,7 +18,6 @@ class Theme:
         data = _read(name)
         self.name = name
         self.dark: bool = data["dark"]
-        self.code: str = data["code"]
         self.colours: dict[str, str] = data["colours"]
         self.roles = self.colours | {
             role: text.format(**self.colours) for role, text in _read("roles").items()
