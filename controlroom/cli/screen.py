@@ -12,7 +12,7 @@ from controlroom.host import paths, user_config
 lazy from controlroom.api import local_rooms
 lazy from controlroom.api.teams import OpenTeam
 lazy from controlroom.cli.machines import near_end
-lazy from controlroom.cli.machines.caller import require_user
+lazy from controlroom.cli.machines.caller import asking_hubs_about_caller, require_user
 lazy from controlroom.host import tmux, visits
 lazy from controlroom.ui.app import ControlRoom
 lazy from controlroom.ui.machines.far_link import FarLink
@@ -64,19 +64,21 @@ def open_far(host: str, path: str, *, team: str | None, sidebar: bool, read_only
 
 def open_all(*, sidebar: bool, read_only: bool) -> None:
     """Starts in the room of the working directory if that runs, and else in any that does."""
-    require_user()
     if sidebar:
+        require_user()
         _open_beside(Path.cwd(), paths.far_state_dir(), ["--all", *_options(None, read_only)])
         return
-    _require_terminal()
     settings = user_config.load()
     running = [Path(project) for project, has_hub in local_rooms.running().items() if has_hub]
     here = paths.find_project()
     first = here if here in running else next(iter(running), None)
-    _import_textual()
+    with asking_hubs_about_caller():  # they answer while Textual is imported
+        _import_textual()
+        open_app = ControlRoom
+    _require_terminal()
     link = Link(first) if first else NoLink()
     machines = [FarMachine(host) for host in settings.hosts]
-    _run(ControlRoom(link, read_only=read_only, settings=settings, machines=machines, every_room=True))
+    _run(open_app(link, read_only=read_only, settings=settings, machines=machines, every_room=True))
 
 
 def _require_terminal() -> None:

@@ -6,7 +6,7 @@ import psutil
 
 from tests.benchmarks.timing import cpu_ms, first_frame
 from tests.harness import Sandbox
-from tests.harness.machines import FarSandbox, another_room, ask
+from tests.harness.machines import FarSandbox, another_room, ask, leave
 from tests.harness.puppets import team
 
 RUNS = 7
@@ -15,24 +15,29 @@ ROUND_TRIP_SECONDS = 0.15
 ALL = ["controlroom", "--all"]
 
 
-def first_frames(sandbox):
-    samples = []
+def first_frames(one, ten):
+    """Timed in turns, so that a drift in the machine's speed falls on both."""
+    took = {one: [], ten: []}
     for _ in range(RUNS):
-        took, pane, _ = first_frame(sandbox, ALL, "coordinator")
-        samples.append(took)
-        pane.keys("q")
-        pane.wait_for("Pane is dead")
-    return samples
+        for sandbox, samples in took.items():
+            milliseconds, pane, _ = first_frame(sandbox, ALL, "coordinator")
+            samples.append(milliseconds)
+            leave(pane)
+    return {
+        "First frame, 1 room (ms)": took[one],
+        "First frame, 10 rooms (ms)": took[ten],
+        "First frame, 10 rooms over 1": [many / single for single, many in zip(*took.values(), strict=True)],
+    }
 
 
 def many_rooms():
-    with Sandbox() as sandbox:
+    with Sandbox() as alone, Sandbox() as sandbox:
+        alone.up(team())
         sandbox.up(team())
-        figures = {"First frame, 1 room (ms)": first_frames(sandbox)}
         names = [f"side{number}" for number in range(9)]
         for name in names:
             another_room(sandbox, name)
-        figures["First frame, 10 rooms (ms)"] = first_frames(sandbox)
+        figures = first_frames(alone, sandbox)
         _, pane, camera = first_frame(sandbox, ALL, "side8")
         figures["Turning to the next room (ms)"] = [
             camera.time(lambda: camera.keys("'>'"), f"▸{name}", quiet=0.2) for name in [*names, "orders"] * 2

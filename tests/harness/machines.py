@@ -83,3 +83,10 @@ def ask(machine, question):
     """Has a room's puppet coordinator ask the user a question, whose default is Yes."""
     coordinator = puppets.Puppet(machine, "coordinator")
     coordinator.call("request_decision", summary=question, options=["Yes", "No"], default="Yes")
+
+
+def leave(screen):
+    """Leaves a screen, and waits until its process has ended."""
+    screen.keys("q")
+    dead = ("display-message", "-p", "-t", screen.id, "#{pane_dead}")
+    screen.sandbox.wait_for(lambda: screen.sandbox.tmux(*dead).strip() == "1")

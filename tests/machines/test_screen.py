@@ -6,7 +6,7 @@ import sys
 import psutil
 import pytest
 
-from tests.harness.machines import another_room, ask
+from tests.harness.machines import another_room, ask, leave
 from tests.harness.puppets import Puppet, team
 
 STEP = '[[pipelines.post.steps]]\nowner = "coordinator"\nprompt = "Publish {topic}"\nconfirm = true\n'
@@ -42,8 +42,7 @@ def test_all_rooms_share_panel_two_and_keep_their_own_drafts(sandbox, far):
     screen.wait_for("blog 1 decision", "Decisions (2)")
     title = ("display-message", "-p", "-t", screen.id, "#{pane_title}")
     sandbox.wait_for(lambda: "2 decisions · all rooms" in sandbox.tmux(*title))
-    screen.keys("q")
-    sandbox.wait_for(lambda: "Pane is dead (status 0" in screen.text())
+    leave(screen)
     sandbox.open("controlroom", "--on", far.address).wait_for("devbox:api", "still unsent")
     sandbox.open("controlroom", cwd=blog).wait_for("1 decision in orders", "controlroom --all")
     assert said(sandbox) == []

@@ -1,8 +1,9 @@
 """Keeping agents to their own room. A far hub sees only ssh, so it cannot tell who is behind that."""
 
 import os
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from controlroom.api import local_rooms
@@ -16,6 +17,13 @@ PATIENCE_SECONDS = 0.5
 
 def require_user() -> None:
     """Refuses a caller that its environment, its ancestry or any hub on this machine shows to be an agent."""
+    with asking_hubs_about_caller():
+        pass
+
+
+@contextmanager
+def asking_hubs_about_caller() -> Iterator[None]:
+    """`require_user`, with other work done in the block while the hubs answer."""
     for name in AGENT_VARIABLES:
         if name in os.environ:
             raise Refused(f"Only the user may reach other rooms, and {name} is set, as in an agent's shell")
@@ -24,7 +32,9 @@ def require_user() -> None:
             raise Refused("Only the user may reach other rooms, and an agent started this command")
     projects = [project for project, has_socket in paths.known_projects().items() if has_socket]
     with ThreadPoolExecutor(16) as pool:
-        list(pool.map(_require_user_in, projects))
+        answers = pool.map(_require_user_in, projects)
+        yield
+        list(answers)
 
 
 def _require_user_in(project: Path) -> None:
