@@ -14,6 +14,7 @@ from controlroom.model.text import one_line
 
 def decision_for(agent: Agent, request: Request) -> Decision:
     call, is_trust = request["call"], request["ref"] == TRUST
+    is_exact = not (is_trust or call.get("abridged"))  # or another call could read the same
     return Decision(
         kind="permission",
         summary=one_line(line_of(call)),
@@ -21,7 +22,7 @@ def decision_for(agent: Agent, request: Request) -> Decision:
         syntax=call["syntax"],
         options=["allow", "deny"],
         tool=call["tool"],
-        fingerprint=None if is_trust else json.dumps([call["tool"], call["details"]]),
+        fingerprint=json.dumps([call["tool"], call["details"]]) if is_exact else None,
         takes_rules=not is_trust,
         similar=_offers(agent, call),
         ref=request["ref"],

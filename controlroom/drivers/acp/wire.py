@@ -41,6 +41,7 @@ class Call(TypedDict):
     command: NotRequired[str]  # only if running that in the agent's folder is all that it does
     paths: NotRequired[list[str]]  # only if editing these is all that it does
     mcp: NotRequired[list[str]]  # the server and the tool
+    abridged: NotRequired[bool]  # the CLI gave only its own summary of the input
 
 
 class Request(TypedDict):

@@ -38,10 +38,14 @@ def describe(call: Json, order: Order) -> Call:
     given = _json(call["rawInput"]) if call.get("rawInput") else ""
     if mcp := _mcp_tool(call, order):
         details = "\n".join(filter(None, [given or title, text_of(call)]))
-        return Call(tool=".".join(mcp), subject=given or title, details=details, syntax="text", mcp=mcp)
+        shown = Call(tool=".".join(mcp), subject=given or title, details=details, syntax="text", mcp=mcp)
+        shown["abridged"] = "rawInput" not in call
+        return shown
     details = "\n".join(filter(None, [title, given, text_of(call)]))
     tool = "Tool" if kind == "other" else str(kind).capitalize()
-    return Call(tool=tool, subject=title, details=details, syntax="text")
+    places = ", ".join(str(place["path"]) for place in call.get("locations") or [])
+    subject = places if places and kind in ("read", "edit") else title
+    return Call(tool=tool, subject=subject, details=details, syntax="text", abridged="rawInput" not in call)
 
 
 def text_of(call: Json) -> str:

@@ -64,7 +64,8 @@ class Updates:
         self._running.clear()
 
     def _merge(self, update: Json) -> dict[str, Any]:
-        known = self._calls.get(update["toolCallId"], {"firstTitle": update.get("title")})
+        name = update.get("title") if update.get("sessionUpdate") == "tool_call" else None
+        known = self._calls.get(update["toolCallId"], {"firstTitle": name})
         call = self._calls[update["toolCallId"]] = calls.merged(known, update)
         return call
 
