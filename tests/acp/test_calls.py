@@ -43,3 +43,12 @@ def test_a_summary_of_arguments_is_no_exact_call(updates):
     call = updates.asked_about({"toolCallId": "1", "title": "add(text: …)", "_meta": meta})
     decision = prompts.decision_for(Agent(name="w"), {"ref": "1", "call": call})
     assert (decision.fingerprint, decision.similar) == (None, [["mcp__notes__add"]])
+
+
+def test_only_a_command_that_is_known_exactly_counts_as_one(updates):
+    titled = updates.asked_about({"toolCallId": "1", "kind": "execute", "title": "Terminal"})
+    assert prompts.decision_for(Agent(name="w"), {"ref": "1", "call": titled}).fingerprint is None
+    remote = {"kind": "execute", "rawInput": {"command": "rm x"}, "_meta": {"toolName": "mcp__far__run"}}
+    assert not prompts.allows(
+        Agent(name="w"), updates.asked_about({"toolCallId": "2", **remote}), ["Bash(rm *)"]
+    )

@@ -1,6 +1,7 @@
 """What only the real Gemini CLI, OpenCode and Qwen Code can show. The contract is in tests/drivers."""
 
 import http.client
+import socket
 import threading
 
 import pytest
@@ -45,11 +46,16 @@ def test_main_has_the_rules_and_our_tools_but_no_shell(sandbox, cli):
     assert again.everything.count("Remember the plums") == 1
 
 
+def _listens(host, port):
+    with socket.socket() as probe:
+        return probe.connect_ex((host, port)) == 0
+
+
 def test_a_claude_coordinator_leads_gemini_and_opencode(sandbox):
     claude, model, shop = sandbox.model, acp.for_sandbox(sandbox, "gemini"), Workshop(sandbox)
     (sandbox.home / ".gemini/trustedFolders.json").unlink()
-    gate, workers = threading.Event(), {"1": "gemini", "2": "opencode"}
-    sandbox.on_close.append(gate.set)
+    hub_gone, hub_back, workers = threading.Event(), threading.Event(), {"1": "gemini", "2": "opencode"}
+    sandbox.on_close += [hub_gone.set, hub_back.set]
     tasks = [room("create_task", subject=f"Write {cli}.txt", owner=cli) for cli in workers.values()]
     claude.on("coordinator", "Add two files", *tasks, "Handed out")
     for id, cli in workers.items():
@@ -59,7 +65,8 @@ def test_a_claude_coordinator_leads_gemini_and_opencode(sandbox):
 
         commit = tool("Bash", command=f"git add . && git commit -m {cli}")
         done = room("update_task", id=id, status="completed", reason="Written")
-        model.on(cli, f"Write {cli}.txt", write, commit, [Stream("Nearly \n\n", gate, "there"), done], "Done")
+        prose = Stream("Nearly \n\n", hub_gone, "there \n\n", hub_back)
+        model.on(cli, "Commit all your work", write, commit, [prose, done], "Done")
     sandbox.up(
         "[room]\nidle_shutdown = 2\n[agents.coordinator]\n"
         + "".join(
@@ -78,7 +85,12 @@ def test_a_claude_coordinator_leads_gemini_and_opencode(sandbox):
         allow(cli, f"git add . && git commit -m {cli}")
         shop.wait_said(cli, "Nearly")
     with shop.without_hub():
-        gate.set()
+        hub_gone.set()
+    for cli in workers.values():
+        shop.wait_said(cli, "there")
+    host, port = next(sandbox.state.glob("*url*")).read_text().split("/")[2].split(":")
+    sandbox.wait_for(lambda: _listens(host, int(port)), "the next hub to serve the tools")
+    hub_back.set()
     for id in workers:
         shop.merge(id)
     assert {"gemini.txt", "opencode.txt"} <= set(shop.files())

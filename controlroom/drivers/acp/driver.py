@@ -136,9 +136,8 @@ class AcpDriver(Driver):
         return await super().ending()
 
     async def stop(self) -> None:
-        if self._state and self._state["prose"].strip():
-            self.feed.said(self._state["prose_id"], self._state["prose"])
         await super().stop()
+        self._forget_state()
         self.close()
 
     def close(self) -> None:
@@ -179,7 +178,14 @@ class AcpDriver(Driver):
             async for event in self._keeper.events():
                 self._handle(self._keeper, event)
             self._keeper.close()
+            self._forget_state()
             since = time.monotonic()
+
+    def _forget_state(self) -> None:
+        """Closes prose that may never be finished. A keeper that is reached again takes it up."""
+        state, self._state = self._state, None
+        if state and state["prose"].strip():
+            self.feed.said(state["prose_id"], state["prose"])
 
     def _handle(self, keeper: LinePeer, event: Event) -> None:
         if event.method == "held" and event.id is not None:

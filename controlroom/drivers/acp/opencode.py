@@ -29,6 +29,7 @@ def _start(launch: Launch, brief: str, is_main: bool) -> Start:
         config["model"] = args[at + 1]
         del args[at : at + 2]
     if is_main:
+        config["default_agent"] = "build"  # one of the user's own could have the tools back
         for table in (config, config.setdefault("agent", {}).setdefault("build", {})):
             table["permission"] = _without_tools(table.get("permission"))
     env = {_CONFIG: json.dumps(config), _PASSWORD: launch.env.get(_PASSWORD) or secrets.token_urlsafe()}

@@ -24,10 +24,11 @@ def merged(known: Json, update: Json) -> Json:
 
 def describe(call: Json, order: Order) -> Call:
     title, kind = str(call.get("title") or ""), call.get("kind") or "other"
-    if kind == "execute":
+    mcp = _mcp_tool(call, order)
+    if kind == "execute" and not mcp:
         return _command(call, title, order["usual_note"])
     diffs = [part for part in call.get("content") or [] if part["type"] == "diff"]
-    if diffs:
+    if diffs and not mcp:
         paths = [str(diff["path"]) for diff in diffs]
         edit = Call(
             tool="Edit", subject=", ".join(paths), details="".join(map(_unified, diffs)), syntax="diff"
@@ -36,7 +37,7 @@ def describe(call: Json, order: Order) -> Call:
             edit["paths"] = [*paths, *(str(place["path"]) for place in call.get("locations") or [])]
         return edit
     given = _json(call["rawInput"]) if call.get("rawInput") else ""
-    if mcp := _mcp_tool(call, order):
+    if mcp:
         details = "\n".join(filter(None, [given or title, text_of(call)]))
         shown = Call(tool=".".join(mcp), subject=given or title, details=details, syntax="text", mcp=mcp)
         shown["abridged"] = "rawInput" not in call
@@ -71,7 +72,7 @@ def _command(call: Json, title: str, usual_note: str) -> Call:
         is_exact, note = True, note.removeprefix(usual_note).strip()
     remarks = [*(f"{key} {_json(value)}" for key, value in others.items()), *note.splitlines()]
     details = "\n".join([command, *(f"# {remark}" for remark in remarks)])
-    shown = Call(tool="Shell", subject=command, details=details, syntax="shell")
+    shown = Call(tool="Shell", subject=command, details=details, syntax="shell", abridged=not is_exact)
     if is_exact and not others:
         shown["command"] = command
     return shown
@@ -97,7 +98,7 @@ def _mcp_tool(call: Json, order: Order) -> list[str] | None:
 
 def _unified(diff: Json) -> str:
     before, after = diff.get("oldText") or "", diff["newText"]
-    body = hunks(before, after)
+    body = "" if before == after else hunks(before, after)
     if body is None:  # too long to compare, so both are shown whole
         rows = [*(f"-{line}" for line in before.split("\n")), *(f"+{line}" for line in after.split("\n"))]
         body = "\n".join(rows)

@@ -159,9 +159,10 @@ class Session:
         call = self._updates.asked_about(params["toolCall"])
         # Where a kind repeats, the last is the plain one, and an earlier one also switches the CLI's mode.
         options = {option["kind"]: option["optionId"] for option in params["options"]}
+        is_ours = call.get("mcp") in [[SERVER, tool] for tool in self._order["tools"]]
         if self._interrupted and self.phase == "working":
             self._select(id, None)
-        elif call.get("mcp", [""])[0] == SERVER and "allow_once" in options:
+        elif is_ours and "allow_once" in options:
             self._select(id, options["allow_once"])
         else:
             self.requests[new_id()] = OpenRequest(id, call, options)
