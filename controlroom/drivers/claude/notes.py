@@ -53,9 +53,26 @@ class Progress(TypedDict, total=False):
     riding: dict[str, str]
 
 
+class CountedUpTo(TypedDict):
+    """A place in a subagent's transcript, with the last reply before it and that reply's tokens."""
+
+    offset: int
+    reply: str
+    tokens: int
+
+
+class SubagentTokens(TypedDict):
+    """How far the tokens of one conversation's subagents have been counted."""
+
+    session: str
+    since: float  # rows before this are history
+    files: dict[str, CountedUpTo]  # by name
+
+
 # Each of these is kept for one agent: `PROGRESS.of(agent.key)`.
 PROGRESS = Note[Progress]("claude")
 COST = Note[float]("claude-cost")  # the CLI's own last figure
+SUBAGENT_TOKENS = Note[SubagentTokens]("claude-subagent-tokens")
 WINDOWS = Note[list[Window]]("claude-windows")  # as its status line last gave them
 HAS_TOOLS = Note[bool]("claude-tools")  # whether its process has listed our tools, once that is known
 HOME = Note[str]("claude-home")  # the folder that a wrapper script gave the CLI

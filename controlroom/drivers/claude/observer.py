@@ -10,7 +10,16 @@ from pydantic import ValidationError
 
 from controlroom.api.conversations import SlashCommand
 from controlroom.drivers.base import Answer, Driver, Hook, HookReply, NotNow
-from controlroom.drivers.claude import TESTED_VERSION, events, guards, jobs, outage, registry, transcript
+from controlroom.drivers.claude import (
+    TESTED_VERSION,
+    events,
+    guards,
+    jobs,
+    outage,
+    registry,
+    subagent_tokens,
+    transcript,
+)
 from controlroom.drivers.claude.conversation import Conversation
 from controlroom.drivers.claude.delivery import Delivery
 from controlroom.drivers.claude.dialogs import Dialogs
@@ -86,6 +95,8 @@ class ClaudeObserver(Driver):
         self.read_transcript()
         if self.transcript and self.transcript.path == path:
             return
+        self._count_subagents()
+        subagent_tokens.begin(self.feed, path)
         self.transcript = Transcript(path)
         if self._saved.get("path") == str(path):
             self.transcript.offset = self._saved["offset"]
@@ -127,6 +138,10 @@ class ClaudeObserver(Driver):
         if trouble := self.transcript.trouble:
             self.transcript.trouble = None
             self._not_understood("transcript", trouble)
+
+    def _count_subagents(self) -> None:
+        if self.transcript:
+            subagent_tokens.count(self.feed, self.transcript.path)
 
     async def _clear_box(self) -> None:
         with suppress(NotNow):
@@ -171,6 +186,8 @@ class ClaudeObserver(Driver):
         session, turn = self.session, self.conversation.turns.latest
         just_ended = self.feed.agent.status != "idle"
         self.prompts.forget_calls()
+        if just_ended:
+            self._count_subagents()
         if just_ended or self.conversation.receipts.told:
             self.delivery.unfetched(self.conversation.receipts.unfetched())
         if session and (just_ended or self._durable_jobs is None):
@@ -245,6 +262,8 @@ class ClaudeObserver(Driver):
         if name == "UserPromptSubmit" and is_needless_continuation(self.feed.agent, event.prompt):
             return events.refuse_prompt(NOT_NEEDED)
         self.prompts.hear(event)
+        if name == "SubagentStop":
+            self._count_subagents()
         if event.agent_id is None:
             if name == "SessionStart":
                 self._enter_session(event.session_id, Path(event.transcript_path))
