@@ -40,3 +40,10 @@ async def test_the_digest_has_the_limits_and_what_was_used(screen):
         await s.press("escape", "w")
         await s.shows("Schema · 40,000 tokens · $1.50", "Claude waited from 20:16 to 22:11")
         assert "$" not in s.row("web (codex) · 2,000 tokens")
+
+
+async def test_a_crowded_top_line_keeps_the_resets_before_the_counts_of_agents(screen):
+    accounts = [account("claude", limited_until=NOW + 600), account("codex", ("5h", 12, 1200))]
+    crowd = [agent(status, status=status) for status in ("working", "waiting", "stopped", "starting")]
+    async with screen([*team()[:3], *crowd, *accounts], size=(80, 24)) as s:
+        await s.shows("claude limit till 22:23 · codex 12% till 22:33")

@@ -9,6 +9,7 @@ from controlroom.ui.toolkit.clock import Clock
 from controlroom.ui.toolkit.lines import Span
 
 WARNING = 80  # percent
+WITHOUT_RESET = 2  # how many of the ways to show them, the last ones, leave the reset out
 Length = Literal["long", "short", "bare"]
 
 

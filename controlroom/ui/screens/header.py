@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from controlroom.model import summary
 from controlroom.ui.room.state import RoomState
-from controlroom.ui.screens.gauges import gauges
+from controlroom.ui.screens.gauges import WITHOUT_RESET, gauges
 from controlroom.ui.toolkit.context import ViewContext
 from controlroom.ui.toolkit.lines import Line, Span, brief, hanging, joined, width_of, wrap
 from controlroom.ui.words import STATUS_MARKS
@@ -35,10 +35,12 @@ def status_line(ui: ViewContext, state: RoomState, zoomed: bool, width: int) -> 
             return (*left, (" " * max(1, spare), ""), *right)
         if demo not in ("", "demo"):
             demo = "demo"
+        elif len(usage) > WITHOUT_RESET + 1:
+            del usage[0]
+        elif counts:  # they go before a reset does, since the agents' panel shows as much
+            counts.pop()
         elif len(usage) > 1:
             del usage[0]
-        elif counts:
-            counts.pop()
         else:
             name = ""
 
