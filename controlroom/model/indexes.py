@@ -57,7 +57,7 @@ class TaskIndex:
                 self.teams_with_spare_work.add(task.team)
             free = not task.blocked_by or self._check_blockers(tasks, task)
             if task.queued_behind:
-                free = free and not any(tasks[id].open for id in task.queued_behind)
+                free = free and not any(tasks[id].unsettled for id in task.queued_behind)
             if free and task.confirm:
                 self.unconfirmed.append(task)
             if free and not task.confirm and key not in self.undecided:

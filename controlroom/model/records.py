@@ -68,6 +68,7 @@ class Agent:
     error: str | None = None  # the API error that ended the last turn: a Failure
     limit_dialog: bool = False  # its CLI keeps a dialog about the usage limit open, even after the reset
     retrying: bool = False  # its CLI is retrying a request that failed
+    retries: int = 0  # overloads in a row after which it was told to continue, with no task
     interrupted: bool = False  # the user cut its last turn short
     spent: bool = False  # its conversation has had a turn
     stopped_by: Literal["user", "lead", "idle", "down"] | None = None
@@ -209,6 +210,11 @@ class Task:
     @property
     def awaits_merge(self) -> bool:
         return self.merge in ("review", "queued")
+
+    @property
+    def unsettled(self) -> bool:
+        """Whether it may yet change the project."""
+        return self.open or self.awaits_merge
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -373,6 +379,7 @@ class Info:
     alert_after: float = 60.0
     templates: list[str] = field(default_factory=list)
     template_clis: dict[str, str] = field(default_factory=dict)
+    worktree_templates: list[str] = field(default_factory=list)
     template_descriptions: dict[str, str] = field(default_factory=dict)
     usd_per_day: float | None = None
     max_usage: float | None = None

@@ -142,10 +142,10 @@ class Room:
         return [t for t in self.tasks.values() if t.team == task.team and task.id in t.blocked_by]
 
     def holders(self, task: Task) -> list[Task]:
-        """Its blockers that are not yet completed and released, and the open tasks that it queues behind."""
+        """Its blockers that are not yet completed and released, and the tasks that it still queues behind."""
         holders = [b for b in self.blockers(task) if b.status != "completed" or not b.released]
         if task.queued_behind:
-            holders += [self.tasks[id] for id in task.queued_behind if self.tasks[id].open]
+            holders += [self.tasks[id] for id in task.queued_behind if self.tasks[id].unsettled]
         return holders
 
     def holds(self, task: Task, *, except_for: ChoiceCause | None = None) -> list[str]:

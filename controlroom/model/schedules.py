@@ -12,10 +12,11 @@ def last_run(room: Room, schedule: Schedule) -> list[Task]:
 def result(room: Room, schedule: Schedule) -> RunResult | None:
     if schedule.error:
         return "not_started"
-    statuses = {task.status for task in last_run(room, schedule)}
+    tasks = last_run(room, schedule)
+    statuses = {task.status for task in tasks}
     if "failed" in statuses:
         return "failed"
-    if statuses & {"pending", "in_progress"}:
+    if any(task.unsettled for task in tasks):
         return "open"
     if "cancelled" in statuses:
         return "cancelled"

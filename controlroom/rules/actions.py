@@ -100,7 +100,7 @@ class Continue:
 
 @dataclass(frozen=True)
 class GoOn:
-    """Get an agent going again whose turn a usage limit cut short."""
+    """Get an agent going again whose turn a usage limit or an overload cut short."""
 
     agent: str
 

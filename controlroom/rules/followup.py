@@ -17,10 +17,9 @@ from controlroom.rules.alerts import AlertCause, retry_fix
 from controlroom.rules.authority import lead_of
 from controlroom.rules.clock import Clock
 from controlroom.rules.dispatch import owner_gone, why_gone
+from controlroom.rules.overloads import TEMPORARY_ERRORS, back_off
 
 Found = Iterator[Action | AlertCause]
-TEMPORARY_ERRORS = ("rate_limit", "server_error", "overloaded")
-LONGEST_BACK_OFF = 900  # seconds
 AT_ONCE = 5  # tasks of one owner that are followed up; the next come as those are settled
 ALERTS_SHOWN = 20  # of each kind
 
@@ -49,10 +48,6 @@ def _follow_team_task(room: Room, clock: Clock, task: Task, lead: Agent) -> Foun
     # A busy lead may name an owner first, and spawn it afterwards.
     elif task.owner in room.agents or not waiting.is_busy(room, lead):
         yield owner_gone(room, clock, task, why)
-
-
-def back_off(clock: Clock, retries: int) -> float:
-    return float(min(clock.patience / 2 * 2 ** min(retries, 20), LONGEST_BACK_OFF))
 
 
 def _follow_room_tasks(room: Room, clock: Clock, key: str, tasks: list[Task]) -> Found:
@@ -153,7 +148,7 @@ def ended_tasks(room: Room, clock: Clock) -> Iterator[AlertCause]:
         behind = stranded.get(task.key, [])
         text = f"Task {wording.named(task)} failed: {wording.sentence(task.reason)}"
         if behind:
-            text += f" It holds up {wording.listed(behind)}."
+            text += f" It holds up {wording.listed(behind)}.{_later_runs_held(room, task)}"
         fixes = [retry_fix(task), fix("Cancel it and what comes after", CancelChain(id=task.key))]
         yield AlertCause("task_failed", 0, f"{text} Retry or cancel it", task.owner, task.key, fixes=fixes)
     if not room.info.up:
@@ -181,5 +176,24 @@ def ended_tasks(room: Room, clock: Clock) -> Iterator[AlertCause]:
         else:
             why, step = "it was cancelled", "Retry it, or cancel what comes after"
             fixes = [retry_fix(task), fix("Cancel what comes after", CancelChain(id=task.key))]
-        text = f"Task {wording.named(task)} holds up {wording.listed(behind)}: {why}. {step}"
+        text = f"Task {wording.named(task)} holds up {wording.listed(behind)}: {why}."
+        text += f"{_later_runs_held(room, task)} {step}"
         yield AlertCause("chain_stalled", clock.patience, text, task=task.key, fixes=fixes)
+
+
+def _later_runs_held(room: Room, step: Task) -> str:
+    """Sentences on what else waits while the rest of a step's run stays open."""
+    if not step.pipeline:
+        return ""
+    rest, queued = {step.id}, []
+    for task in room.tasks.values():  # a step comes after the one that blocks it
+        if task.open and task.team is None:
+            if not rest.isdisjoint(task.blocked_by):
+                rest.add(task.id)
+            elif not rest.isdisjoint(task.queued_behind):
+                queued.append(task)
+    text = f" Queued behind this run: {wording.listed(queued)}." if queued else ""
+    schedule = room.schedules.get(step.schedule or "")
+    if schedule and step.id in schedule.tasks:
+        text += f" The schedule {schedule.name} is skipped until this is settled."
+    return text

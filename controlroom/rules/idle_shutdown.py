@@ -6,7 +6,7 @@ from controlroom.api import agents
 from controlroom.api.fixes import fix
 from controlroom.model.records import Agent
 from controlroom.model.room import Room
-from controlroom.rules import native
+from controlroom.rules import native, overloads
 from controlroom.rules.actions import Action, Set, Stop
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
@@ -40,6 +40,8 @@ def countdown(agent: Agent) -> Hashable:
 
 
 def _is_spare(room: Room, agent: Agent) -> bool:
+    if overloads.is_retried(room, agent):
+        return False
     return agent.status == "idle" and not agent.pinned and not agent.stopping and room.done(agent)
 
 

@@ -1,13 +1,16 @@
 """Waiting out a CLI's usage limit under one alert, and going on once it has reset."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from controlroom.api.fixes import fix
 from controlroom.api.usage import MoveWaitingTasks, TryNow
 from controlroom.model.records import Account, Agent, Task
 from controlroom.model.room import Room
+from controlroom.model.states import Fix
 from controlroom.model.summary import counted
 from controlroom.model.usage import limit_on, moment
+from controlroom.rules import wording
 from controlroom.rules.actions import Action, GoOn, Set
 from controlroom.rules.alerts import AlertCause
 from controlroom.rules.clock import Clock
@@ -93,6 +96,17 @@ def waiting_tasks(room: Room, cli: str) -> list[Task]:
     return found
 
 
+def fit_for(room: Room, template: str, tasks: list[Task]) -> list[Task]:
+    """Those that a worker from that template may take over.
+
+    Outside a worktree, a task would lose its branch and change the user's own files with no review.
+    """
+    if template in room.info.worktree_templates:
+        return tasks
+    in_worktrees = {key for key, agent in room.agents.items() if agent.worktree}
+    return [task for task in tasks if not task.into and task.owner not in in_worktrees]
+
+
 def _alert(room: Room, account: Account, now: float) -> AlertCause:
     tasks = waiting_tasks(room, account.cli)
     messages = [
@@ -105,23 +119,24 @@ def _alert(room: Room, account: Account, now: float) -> AlertCause:
         text = f"{account.title} is at its usage limit until {_end(account, now)}"
     else:
         text = f"{account.title} is at its usage limit, with no reset given. Next try: {_end(account, now)}"
-    if waiting := " and ".join(
-        filter(None, (counted(len(tasks), "task"), counted(len(messages), "message")))
-    ):
-        text += f". Waiting: {waiting}"
+    counts = counted(len(tasks), "task"), counted(len(messages), "message")
+    if any(counts):
+        text += f". Waiting: {' and '.join(filter(None, counts))}"
     if room.info.up:
         text += ". Work goes on by itself then"
     fixes = [fix("Try now", TryNow(cli=account.cli))]
-    if tasks and room.info.up:
-        for template in _templates_with_room(room)[:TEMPLATES_OFFERED]:
-            label = f"Give the waiting tasks to {template} ({room.info.template_clis[template]})"
-            fixes.append(fix(label, MoveWaitingTasks(cli=account.cli, template=template)))
+    if room.info.up:
+        fixes += islice(_moves(room, account.cli, tasks), TEMPLATES_OFFERED)
     return AlertCause(CODE, 0, text, about=account.cli, fixes=fixes)
 
 
-def _templates_with_room(room: Room) -> list[str]:
+def _moves(room: Room, cli: str, tasks: list[Task]) -> Iterator[Fix]:
     limited = {account.cli for account in room.accounts.values() if account.limited}
-    return [name for name, cli in room.info.template_clis.items() if cli not in limited]
+    for template, its_cli in room.info.template_clis.items():
+        movable = fit_for(room, template, tasks)
+        if movable and its_cli not in limited:
+            which = "the waiting tasks" if len(movable) == len(tasks) else wording.listed(movable)
+            yield fix(f"Give {which} to {template} ({its_cli})", MoveWaitingTasks(cli=cli, template=template))
 
 
 def _end(account: Account, now: float) -> str:

@@ -13,7 +13,7 @@ from controlroom.model.tool_names import INTERRUPT_AGENT, SEND_MESSAGE
 from controlroom.rules import supervision, waiting, wording
 from controlroom.rules.alerts import AlertCause, resume_fixes
 from controlroom.rules.clock import Clock
-from controlroom.rules.followup import TEMPORARY_ERRORS
+from controlroom.rules.overloads import TEMPORARY_ERRORS, is_retried
 
 CONTEXT_FULL = 0.9
 ACCOUNT_ERRORS = ("authentication_failed", "billing_error", "usage_limit")  # no agent can mend these
@@ -74,7 +74,9 @@ def watch_deaths(room: Room, clock: Clock) -> Iterator[AlertCause]:
 def watch_requests(room: Room, clock: Clock) -> Iterator[AlertCause]:
     for key, requests in room.mail_index.owing.items():
         agent = room.agents.get(key)
-        if not room.info.up or agent is None or agent.status not in ("idle", "stopped") or agent.error:
+        if not room.info.up or agent is None or agent.status not in ("idle", "stopped"):
+            continue
+        if agent.error and agent.live:  # the error has an alert of its own
             continue
         first = next((m for m in requests if not waiting.may_put_off(room, agent, m.sender)), None)
         if first is None or waiting.has_busy_worker(room, agent):
@@ -119,9 +121,8 @@ def _silent(room: Room, clock: Clock, agent: Agent) -> Iterator[AlertCause]:
 
 
 def _api_error(room: Room, clock: Clock, agent: Agent) -> AlertCause:
-    tasks = [task for task in room.task_index.under_way.get(agent.key, ()) if task.team is None]
     step = _STEPS.get(agent.error or "", "Open its pane to see the error, then tell it to continue")
-    if tasks and agent.error in TEMPORARY_ERRORS:
+    if is_retried(room, agent):
         step = "It will be told to continue, after a longer pause each time"
     words = "Your last turn ended in an API error. Check what is already done, then continue."
     fixes = [fix("Continue now", Say(to=agent.key, text=words))] if "deliver" in agent.can else []

@@ -90,7 +90,7 @@ class AgentFeed:
         )
 
     def turn_ended(self, last_words: str = "", *, error: Failure | None = None) -> None:
-        self.store.update(self.agent, error=error, activity="")
+        self.store.update(self.agent, error=error, activity="", retries=self.agent.retries if error else 0)
         last_words = "" if error else last_words
         if last_words:
             self.meter.turn_answered(self.agent)

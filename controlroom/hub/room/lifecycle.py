@@ -158,6 +158,7 @@ class Lifecycle:
                 templates=list(config.templates),
                 template_descriptions={name: each.description for name, each in config.templates.items()},
                 template_clis={name: template.cli for name, template in config.templates.items()},
+                worktree_templates=[name for name, template in config.templates.items() if template.worktree],
                 usd_per_day=config.budget.usd_per_day,
                 max_usage=config.budget.max_usage,
                 pipelines=list(config.pipelines),

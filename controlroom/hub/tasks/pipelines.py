@@ -74,7 +74,7 @@ class Pipelines:
         return run
 
     def _in_the_way_of(self, run: list[Task]) -> list[str]:
-        """The open tasks of earlier runs that write the same files, and the steps that go on to read them."""
+        """The unsettled tasks of earlier runs that write the same files, and the steps that read them."""
         outputs, own = {path for task in run for path in task.outputs}, {task.id for task in run}
         in_the_way: list[str] = []
         writing: set[str] = set()
@@ -83,7 +83,7 @@ class Pipelines:
                 continue
             if not outputs.isdisjoint(task.outputs) or not writing.isdisjoint(task.blocked_by):
                 writing.add(task.id)
-                if task.open:
+                if task.unsettled:
                     in_the_way.append(task.id)
         return in_the_way
 

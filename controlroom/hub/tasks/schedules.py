@@ -82,7 +82,7 @@ class ScheduleRunner:
         ]
 
     def _is_open(self, schedule: Schedule) -> bool:
-        return any(task.open for task in schedules.last_run(self.store.room, schedule))
+        return any(task.unsettled for task in schedules.last_run(self.store.room, schedule))
 
     def _run(self, schedule: Schedule) -> list[str]:
         wanted, user = self.project.config.schedules[schedule.name], Caller(USER)
