@@ -29,7 +29,7 @@ def count(feed: Feed, transcript: Path) -> None:
         more, files[path.name] = read_on(path, files.get(path.name, start), saved["since"])
         tokens += more
     if files != saved["files"]:
-        feed.port.remember(key, {**saved, "files": files})
+        feed.port.remember(key, SubagentTokens(session=saved["session"], since=saved["since"], files=files))
     if tokens:
         feed.used(tokens=tokens)
         if feed.agent.tokens_used is not None:
