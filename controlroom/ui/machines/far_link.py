@@ -14,6 +14,7 @@ from controlroom.ui.room.link import Call, Link, Streams
 
 LEAST_SKEW_SECONDS = 3  # less than that may be the link's delay
 LONGEST_WAIT_SECONDS = ONCE_SECONDS - 4 * 86400  # well inside the time for which a hub knows a repeat
+LATE_SECONDS = 30  # after that the user no longer expects an action, such as a stop, to happen
 
 
 class FarLink(Link):
@@ -31,7 +32,7 @@ class FarLink(Link):
         async with self.machine.connect("link", self.address.project) as far:
             ahead = round(far.greeting["time"] - time.time())
             self.skew = ahead if abs(ahead) >= LEAST_SKEW_SECONDS else 0
-            self._give_up(lambda call: time.time() - call.made_at > LONGEST_WAIT_SECONDS, self._lost())
+            self._give_up(_is_too_late, self._lost())
             yield far.reader, far.writer
 
     def _arguments(self, given: Mapping[str, object]) -> Mapping[str, object]:
@@ -44,7 +45,7 @@ class FarLink(Link):
         return f"{self.machine.host} is out of reach" if self.machine.trouble else why
 
     def _lost(self) -> str:
-        return f"{self.machine.host} is out of reach. Check later whether this took effect"
+        return f"The link to {self.machine.host} dropped. Check later whether this took effect"
 
     def _went_away(self) -> str:
         return f"The link to {self.machine.host} dropped"
@@ -55,6 +56,11 @@ class FarLink(Link):
     @property
     def unsent(self) -> int:
         return sum(map(_is_users_word, self._waiting.values()))
+
+
+def _is_too_late(call: Call) -> bool:
+    """A laptop that slept may connect at its first try, with no failure that would have ended the call."""
+    return time.time() - call.made_at > (LONGEST_WAIT_SECONDS if _is_users_word(call) else LATE_SECONDS)
 
 
 def _is_users_word(call: Call) -> bool:
