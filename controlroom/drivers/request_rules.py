@@ -7,6 +7,8 @@ from controlroom.errors import Refused
 from controlroom.model.grants import OWN_FOLDER, Rule, plain_words
 from controlroom.model.records import Agent
 
+_SETTINGS_IN_SIGHT = ("opencode.json", "opencode.jsonc")  # they set permissions, and name programs to start
+
 
 def require_usable(text: str, title: str) -> None:
     """Refuses a rule that could never match, in the name of that CLI."""
@@ -21,14 +23,18 @@ def allow_command(rules: Sequence[str], words: list[str]) -> bool:
 
 
 def in_own_folder(agent: Agent, paths: Iterable[str]) -> bool:
-    """Hidden files and folders are left out, since `.git` and the CLIs' own settings are among them."""
+    """The CLIs' own settings are left out, and all hidden files and folders, since `.git` is among them."""
     places = [parts_below(own_folder(agent), path) for path in paths]
-    return all(parts and not any(name.startswith(".") for name in parts) for parts in places)
+    return all(parts and not any(map(_is_guarded, parts)) for parts in places)
 
 
 def naming_tool(server: str, tool: str) -> list[str]:
     """The rules that name an MCP tool, the narrowest first."""
     return [f"mcp__{server}__{tool}", f"mcp__{server}__*", f"mcp__{server}"]
+
+
+def _is_guarded(name: str) -> bool:
+    return name.startswith(".") or name.casefold() in _SETTINGS_IN_SIGHT
 
 
 def _command_of(rule: Rule) -> list[str] | None:
