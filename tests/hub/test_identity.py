@@ -27,6 +27,8 @@ def test_an_agents_environment_is_refused_the_users_commands(sandbox, puppet):
     for env in ({"CLAUDE_PID": "1"}, {"CODEX_THREAD_ID": "t"}, {"CONTROLROOM_TOKEN": "stale"}):
         for command in [*USERS_ONLY[:2], ("send", "coordinator", "hello")]:
             assert f"{next(iter(env))} is set" in sandbox.controlroom(*command, env=env, check=False).stderr
+    for name in ("GEMINI_CLI", "OPENCODE", "QWEN_CODE"):
+        assert f"{name} is set" in sandbox.controlroom(*USERS_ONLY[0], env={name: "1"}, check=False).stderr
     assert len(sandbox.status()["decisions"]) == 1
     assert "for agents" in sandbox.controlroom("send", "main", "hello", check=False).stderr
 

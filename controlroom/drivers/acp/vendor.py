@@ -31,7 +31,14 @@ def _speaker(name: str, title: str, dialect: Callable[[], Dialect]) -> Vendor:
 
 
 def _known(
-    name: str, title: str, dialect: Callable[[], Dialect], *, package: str, oldest: str, own_file: str
+    name: str,
+    title: str,
+    dialect: Callable[[], Dialect],
+    *,
+    package: str,
+    oldest: str,
+    own_file: str,
+    shell_variable: str,
 ) -> Vendor:
     return replace(
         _speaker(name, title, dialect),
@@ -41,6 +48,7 @@ def _known(
         check=lambda survey: check(survey, name, dialect()),
         own_files=lambda folder: [folder / own_file] if holds_text(folder / own_file) else [],
         project_files=(own_file,),
+        shell_variables=(shell_variable,),
     )
 
 
@@ -51,6 +59,7 @@ _GEMINI = _known(
     package="@google/gemini-cli",
     oldest="0.72",
     own_file="GEMINI.md",
+    shell_variable="GEMINI_CLI",
 )
 GEMINI = replace(_GEMINI, check=lambda survey: [*_GEMINI.check(survey), *gemini.check_rules_reach(survey)])
 OPENCODE = _known(
@@ -60,6 +69,7 @@ OPENCODE = _known(
     package="opencode-ai",
     oldest="1.19",
     own_file="AGENTS.md",
+    shell_variable="OPENCODE",
 )
 QWEN = _known(
     "qwen",
@@ -68,6 +78,7 @@ QWEN = _known(
     package="@qwen-code/qwen-code",
     oldest="0.35",
     own_file="QWEN.md",
+    shell_variable="QWEN_CODE",
 )
 ACP = replace(
     _speaker("acp", "An ACP agent", lambda: other.DIALECT), config_keys=("command",), can_be_main=False
