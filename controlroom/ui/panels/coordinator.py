@@ -35,12 +35,15 @@ class Coordinator(Stream):
 
     def draw(self, item: StreamItem, width: int) -> list[Line]:
         when: Line = ((self.ui.clock.label(item.time) + " ", "muted"),)
-        label = 13 if width >= 50 else 9
+        label = 14 if width >= 50 else 9
         if isinstance(item, Entry):
             verb = {"said": "says", "ran": "runs", "note": "note"}[item.kind]
             head = (*when, (cell(f"  {verb}", label), "muted"))
             rows, role = (SAID_ROWS, "") if item.kind == "said" else (1, "muted")
-            return hanging(head, wrap_to(item.text, width - 6 - label, rows, role))
+            agent, text = self.room.agents.get(item.agent), item.text
+            if agent and item.kind == "ran":
+                text = words.tool_call(text, agent.cwd)
+            return hanging(head, wrap_to(text, width - 6 - label, rows, role))
         assert isinstance(item, Message)
         sent = item.sender == views.coordinator_of(self.room, self.state.chat_target)
         other = f"{'→' if sent else '←'} {words.who(self.room, item.to if sent else item.sender)}"
