@@ -64,6 +64,7 @@ def command(pane, words):
 def sandbox():
     made = Sandbox(project="home/orders")
     made.env["COLORTERM"] = "truecolor"
+    made.deadline = 120  # three real CLIs start at once
     return made
 
 
@@ -121,6 +122,29 @@ def real_room():
         pane.wait_for("Decisions (2)", "alembic", "Four tasks")
         pane.keys("Escape", "2", "Escape")
         shoot(pane, "room", "enter details")
+
+
+def conversation():
+    with sandbox() as box:
+        box.write("refunds.py", "def refund(order, amount):\n    return gateway.refund(order.id, amount)\n")
+        guard = "    if amount > order.total:\n        raise RefundTooLarge(amount)\n    return gateway"
+        box.model.on(
+            "coordinator",
+            "larger than its order",
+            tool("Read", file_path="refunds.py"),
+            tool("Edit", file_path="refunds.py", old_string="    return gateway", new_string=guard),
+            tool("Bash", command="grep -rn RefundTooLarge ."),
+            "A refund above the order's total now raises `RefundTooLarge`, in `refunds.py:3`.",
+        )
+        box.write(box.home / ".claude/settings.json", {"permissions": {"defaultMode": "acceptEdits"}})
+        box.up("[agents.coordinator]\n")
+        box.call("say", text="No refund may be larger than its order.", to="coordinator")
+        pane = box.open("controlroom", size=(100, 26))
+        pane.wait_for("A refund above")
+        pane.keys("Escape", "3", "Enter")
+        pane.wait_for("Conversation of", "now raises")
+        pane.keys("Up", "Up", "Up", "Up", "Enter")
+        shoot(pane, "conversation", "▾ Edit")
 
 
 def task_graph():
@@ -209,5 +233,5 @@ def sidebar():
 
 
 if __name__ == "__main__":
-    for scene in (real_room, scripted_room, task_graph, review, doctor, sidebar):
+    for scene in (real_room, conversation, scripted_room, task_graph, review, doctor, sidebar):
         scene()
