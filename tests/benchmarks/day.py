@@ -224,9 +224,9 @@ class Day:
 
     def _read_on(self):
         """Goes to the end of what does not fit the screen, since only then can it be approved."""
-        if "more lines" in self.screen.text():
+        if "more line" in self.screen.text():
             self._press("G")
-            self.sandbox.wait_for(lambda: "more lines" not in self.screen.text(), "its end")
+            self.sandbox.wait_for(lambda: "more line" not in self.screen.text(), "its end")
 
     def _press(self, key, until=None):
         last, at = self._last_key

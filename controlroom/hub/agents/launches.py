@@ -52,6 +52,8 @@ class Launches:
         self.store.update(
             room.agents[key], cwd=cwd, cli=spec.cli, session=room.agents[key].session if same else None
         )
+        if not same:
+            self.store.update(room.agents[key], error=None)  # a new conversation has nothing to continue
         self.store.update(room.agents[key], pinned=self.roster.pinned(room.agents[key], spec))
         rules = self.grants.to_hand(room.agents[key])
         self.grants.note_held(room.agents[key], rules)

@@ -113,7 +113,8 @@ class Supervisor:
         self.store.update(
             feed.agent,
             stopped_by=None,
-            error=None,
+            # What a usage limit cut short is still to be continued at the reset.
+            error="usage_limit" if feed.agent.error == "usage_limit" else None,
             pid=None,
             pid_started=None,
             pane=None,

@@ -86,7 +86,11 @@ class Dialog(View):
         return ((brief(self.name), "key"),)
 
     def note(self) -> Line:
-        return ((f"↓ {self.unread} more lines", "other"),) if self.unread > 0 else ()
+        return (
+            ((f"↓ {self.unread} more {'line' if self.unread == 1 else 'lines'}", "other"),)
+            if self.unread > 0
+            else ()
+        )
 
     def hints(self) -> list[Hint]:
         return self.ui.hints("back", "down", "up", "copy")
