@@ -1,7 +1,7 @@
 """What a rule can ask the hub to do."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import cast
 
 from controlroom.model.changes import Changeable
 from controlroom.model.records import Account, Agent, Alert, Decision, Message, Schedule, Task
@@ -21,7 +21,7 @@ class Set:
     """Change fields of a record, and nothing else: `Set(task, retries=0)`. mypy checks names and values."""
 
     record: Agent | Task | Message | Alert | Account | Schedule
-    fields: dict[str, Any]
+    fields: dict[str, object]
 
     def __init__[**Fields, Kind: Schedule | Agent | Task | Message | Alert | Account](
         self, record: Changeable[Fields, Kind], /, *_: Fields.args, **fields: Fields.kwargs
