@@ -62,7 +62,7 @@ def test_the_users_documents_are_only_added_to(site, dress):
     site.write("CLAUDE.md", dress(OWN_STATE))
     site.write("AGENTS.md", dress(OWN_RULES))
     site.write("controlroom.toml", dress(PIPELINE))
-    assert site.init() == ["CLAUDE.md", "AGENTS.md"]
+    assert site.init() == ["controlroom.toml", "CLAUDE.md", "AGENTS.md"]  # it proposes to allow the check
     assert site.read("CLAUDE.md") == dress(OWN_STATE + "\n@AGENTS.md\n")
     rules = site.read("AGENTS.md")
     assert rules.startswith(dress(OWN_RULES + "\n\n<!-- controlroom:begin"))
@@ -78,7 +78,8 @@ def test_a_stale_block_is_refreshed_and_nothing_around_it(site, mend):
     assert site.findings() == []
     site.write("controlroom.toml", PIPELINE)
     assert site.alarms() == ["docs_incomplete"]
-    assert getattr(site, mend)() == ["AGENTS.md"]
+    proposals = ["controlroom.toml"] if mend == "init" else []  # to allow the check
+    assert getattr(site, mend)() == [*proposals, "AGENTS.md"]
     assert "`writer`" in site.read("AGENTS.md") and "Ne jamais abandonner" in site.read("AGENTS.md")
     assert site.findings() == []
 

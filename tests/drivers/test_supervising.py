@@ -34,7 +34,7 @@ def test_the_coordinators_tools_fit_their_limit_and_are_described_once(sandbox):
     assert {"inspect_agent", "interrupt_agent", "resume_agent", "review_task"} <= names
     brief = (sandbox.state / "agents/coordinator/brief.md").read_text(encoding="utf-8")
     assert brief in request.system and set(NAMED_TOOL.findall(brief)) <= names
-    assert "builder (has a worktree)" in brief and "Never merge" in brief
+    assert re.search(r"builder \(.*?; has a worktree\)", brief) and "Never merge" in brief
     assert not [each["name"] for each in ours if each["description"][:60] in request.everything]
 
 
