@@ -43,6 +43,7 @@ from controlroom.model.states import Ability
 
 HEARD_EVERY = 1.0  # seconds between updates of `heard_at` and `wrote_at`, each of which reaches every screen
 CALL_LOOKS, CALL_LOOK_EVERY = 20, 0.25  # for a tool call that the CLI has yet to write down
+END_SECONDS = 3  # for which the end of a turn is awaited once the CLI is idle
 
 
 class ClaudeObserver(Driver):
@@ -188,7 +189,10 @@ class ClaudeObserver(Driver):
         self.prompts.forget_calls()
         if just_ended:
             self._count_subagents()
-        if just_ended or self.conversation.receipts.told:
+        told = self.conversation.receipts.told
+        if told and self._end_is_on_its_way():
+            asyncio.get_running_loop().call_later(END_SECONDS, self.report)
+        elif just_ended or told:
             self.delivery.unfetched(self.conversation.receipts.unfetched())
         if session and (just_ended or self._durable_jobs is None):
             self._durable_jobs = jobs.count_durable(session)
@@ -197,6 +201,13 @@ class ClaudeObserver(Driver):
         if session and session.idle_after(ended_at):
             has_shell = session.status == "shell"
             self.feed.update(background=max(1, self.feed.agent.background) if has_shell else 0)
+
+    def _end_is_on_its_way(self) -> bool:
+        """The registry can say idle just before the hook or the row that tells whether the turn failed."""
+        session, turn = self.session, self.conversation.turns.latest
+        if session is None or turn is None or turn.ended_at is not None:
+            return False
+        return 0 <= time.time() - session.since < END_SECONDS
 
     def save(self) -> None:
         saved = self.conversation.saved()
