@@ -1,13 +1,15 @@
 """`controlroom log`."""
 
+from contextlib import closing
 from datetime import datetime
 
 import click
 
+from controlroom.api.client import Client
 from controlroom.api.room import Log
-from controlroom.cli.calls import call
 from controlroom.cli.options import json_option, team_option
 from controlroom.cli.show import show, show_json
+from controlroom.host.paths import find_project
 lazy from controlroom.api.rows import MessageRow
 
 
@@ -16,17 +18,18 @@ lazy from controlroom.api.rows import MessageRow
 @team_option
 def log(as_json: bool, team: str | None) -> None:
     """Show every message, oldest first."""
-    after = None
-    while True:
-        page = call(Log(team=team, after=after))
-        for message in page["messages"]:
-            if as_json:
-                show_json(message)
-            else:
-                show(_describe(message))
-        after = page["next"]
-        if after is None:
-            return
+    with closing(Client(find_project())) as hub:
+        after = None
+        while True:
+            page = hub.call(Log(team=team, after=after))
+            for message in page["messages"]:
+                if as_json:
+                    show_json(message)
+                else:
+                    show(_describe(message))
+            after = page["next"]
+            if after is None:
+                return
 
 
 def _describe(message: MessageRow) -> str:
