@@ -1,6 +1,6 @@
 """Short ways to ask what a sandbox's room holds."""
 
-from controlroom.model.records import unpack
+from controlroom.model.packing import unpack
 
 ALONE = '[agents.coordinator]\nrole = "coordinator"\n'
 

@@ -7,7 +7,7 @@ import pytest
 from controlroom.drivers.claude.tools import Call
 from controlroom.drivers.codex.wire import Item
 from controlroom.drivers.talk import only_talks
-from controlroom.model.records import unpack
+from controlroom.model.packing import unpack
 from controlroom.rules import choices, delivery, routing
 from controlroom.rules.actions import Ask, Start, Withdraw
 

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from controlroom.errors import Refused
-from controlroom.model.records import unpack
+from controlroom.model.packing import unpack
 from tests.harness.puppets import team
 from tests.rules.test_completion import done
 from tests.rules.test_second_thoughts import begun

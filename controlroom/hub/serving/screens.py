@@ -5,7 +5,8 @@ from collections.abc import Callable
 
 from controlroom.api.screen import PackedRecord
 from controlroom.hub.storage.store import Changes
-from controlroom.model.records import Entry, Record, pack
+from controlroom.model.packing import pack
+from controlroom.model.records import Entry, Record
 from controlroom.model.states import Table
 from controlroom.model.streaming import ADDED, added_text
 

@@ -15,7 +15,8 @@ from typing import Any, get_args
 from controlroom.errors import Refused
 from controlroom.host.folders import inode_of
 from controlroom.hub.storage.pieces import Pieces
-from controlroom.model.records import Alert, Decision, Entry, Message, Record, Spending, pack, unpack
+from controlroom.model.packing import pack, unpack
+from controlroom.model.records import Alert, Decision, Entry, Message, Record, Spending
 from controlroom.model.room import Room
 from controlroom.model.states import Table
 from controlroom.model.views import parties

@@ -13,7 +13,8 @@ from controlroom.errors import Refused
 from controlroom.hub.storage.journal import Journal, is_damage
 from controlroom.model.changes import Changeable
 from controlroom.model.notes import Note
-from controlroom.model.records import Record, pack
+from controlroom.model.packing import pack
+from controlroom.model.records import Record
 from controlroom.model.room import Room
 from controlroom.model.states import Table
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from controlroom.api.screen import PackedRecord
-from controlroom.model.records import Decision, Entry, Record, Task, unpack
+from controlroom.model.packing import unpack
+from controlroom.model.records import Decision, Entry, Record, Task
 from controlroom.model.room import Room
 from controlroom.model.streaming import ADDED
 from controlroom.model.views import chat_target, in_scope

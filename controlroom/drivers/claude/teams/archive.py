@@ -8,7 +8,8 @@ from controlroom.drivers.claude.teams import files
 from controlroom.drivers.claude.teams.notes import TASK_BLOCKS, TASK_STAMPS
 from controlroom.drivers.ports import Port
 from controlroom.host.paths import private_dir, write_private
-from controlroom.model.records import Agent, Task, pack, unpack
+from controlroom.model.packing import pack, unpack
+from controlroom.model.records import Agent, Task
 
 
 def names(port: Port) -> list[str]:
